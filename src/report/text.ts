@@ -70,32 +70,6 @@ export function mermaidLabel(text: string): string {
   return label.replace(/[^\p{L}\p{M}\p{N} .,'?!+=_…-]/gu, (character) => `#${character.codePointAt(0)};`);
 }
 
-/** Up to 40 of `a-z`, `0-9` and `-`; never empty. A title in another script gets a hash, to keep titles apart. */
-export function slug(text: string): string {
-  const plain = text
-    .normalize("NFKD")
-    .replace(/\p{M}|['’]/gu, "")
-    .toLowerCase()
-    .replaceAll("ß", "ss");
-  const suffix = /[^\P{L}a-z]/u.test(plain) ? [hash(text)] : [];
-  const room = suffix.length > 0 ? 32 : 40;
-  const words = (plain.match(/[a-z\d]+/g) ?? []).join("-");
-  const kept =
-    words.length > room
-      ? words
-          .slice(0, room + 1)
-          .replace(/-[^-]*$/, "")
-          .slice(0, room)
-      : words;
-  return [kept || "run", ...suffix].join("-");
-}
-
-function hash(text: string): string {
-  let value = 0;
-  for (const character of text) value = (Math.imul(value, 31) + (character.codePointAt(0) ?? 0)) >>> 0;
-  return value.toString(36);
-}
-
 function printable(text: string): string {
   return stripAnsi(text)
     .replace(/\r\n?|[\u2028\u2029]/g, "\n")

@@ -4,7 +4,7 @@ import remarkGfm from "remark-gfm";
 import remarkParse from "remark-parse";
 import { unified } from "unified";
 import { expect, test } from "vitest";
-import { code, commitText, fenced, inline, logText, mermaidLabel, prose, slug } from "../../src/report/text.ts";
+import { code, commitText, fenced, inline, logText, mermaidLabel, prose } from "../../src/report/text.ts";
 import { parseCommands } from "../../src/run/command-parser.ts";
 
 const parser = unified().use(remarkParse).use(remarkGfm).freeze();
@@ -107,13 +107,4 @@ test("commits and logs obey nothing in the text", () => {
     expect(logText(text)).not.toMatch(/^\s*::|##\[|[^\P{Cc}\n\t]/mu);
     expect(mermaidLabel(text).replace(/#\d+;/g, "")).not.toMatch(/["`<>[\]#;%\n]/);
   });
-});
-
-test("slugs are short, safe in a branch name, and keep other scripts apart", () => {
-  expect(slug("Café: don't ../break.lock")).toBe("cafe-dont-break-lock");
-  expect(slug("添加登录")).not.toBe(slug("添加搜索"));
-  const property = fc.property(fc.string({ unit: "grapheme", maxLength: 80, size: "max" }), (text) => {
-    expect(slug(text)).toMatch(/^(?=.{1,40}$)[a-z\d]+(-[a-z\d]+)*$/);
-  });
-  fc.assert(property, { seed: 1 });
 });
