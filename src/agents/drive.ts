@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { dirname, join } from "node:path";
+import pLimit from "p-limit";
 import type { AgentConfig } from "../config/config.ts";
 import type { Env, Exit, Seat } from "../sandbox/sandbox.ts";
 import type { Adapter, Api, Setup } from "./adapter.ts";
@@ -40,10 +41,8 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<{ e
     wasNotional ||= watcher.notional;
     return { ...(await usageOf(watcher.charges, config)), ...(wasNotional && { notional: watcher.notional }) };
   }
-  let told = Promise.resolve();
-  function spent() {
-    told = told.then(usage).then(session.onUsage);
-  }
+  const inTurn = pLimit(1);
+  const spent = () => void inTurn(() => usage().then(session.onUsage));
   const watcher = new Watcher({ progress: session.onProgress, spent, stop: (why) => early.abort(why) }, rig.identity);
 
   /** How the latest call through the proxy failed. */
@@ -66,11 +65,11 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<{ e
   const ran = await run(adapter, setup, { ...session, signal }, watcher, used)
     .catch((error: Error): Ending => ({ as: "failed", detail: error.message }))
     .finally(proxy?.close);
-  await told;
+  const total = await inTurn(usage);
   const ending: Ending = early.signal.reason ?? ran;
   // A status says more than a CLI's silence, or than its summary of an error.
   const better = refusal && ["failed", "idle", "timeout"].includes(ending.as) ? watcher.explain(refusal) : ending;
-  return { ending: better.as === "failed" ? ending : better, usage: { ...(await usage()), ...used } };
+  return { ending: better.as === "failed" ? ending : better, usage: { ...total, ...used } };
 }
 
 async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Watcher, used: Usage): Promise<Ending> {

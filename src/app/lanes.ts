@@ -1,8 +1,10 @@
+import pLimit, { type LimitFunction } from "p-limit";
+
 /** Runs a task after the earlier ones of its lane. Tasks of one `kind` that are still waiting run as one. */
 export type Lanes = (lane: string, task: () => Promise<void>, kind?: string) => Promise<void>;
 
 interface Lane {
-  last: Promise<unknown>;
+  inTurn: LimitFunction;
   waiting: Map<string, Promise<void>>;
 }
 
@@ -10,17 +12,15 @@ interface Lane {
 export function createLanes(): Lanes {
   const lanes = new Map<string, Lane>();
   return (name, task, kind) => {
-    const lane: Lane = lanes.get(name) ?? { last: Promise.resolve(), waiting: new Map() };
+    const lane: Lane = lanes.get(name) ?? { inTurn: pLimit(1), waiting: new Map() };
     lanes.set(name, lane);
     const twin = kind && lane.waiting.get(kind);
     if (twin) return twin;
-    const done = lane.last.then(() => {
+    const done = lane.inTurn(() => {
       if (kind) lane.waiting.delete(kind);
       return task();
     });
     if (kind) lane.waiting.set(kind, done);
-    const last: Promise<unknown> = done.catch(() => {}).then(() => lane.last === last && lanes.delete(name));
-    lane.last = last;
-    return done;
+    return done.finally(() => lane.inTurn.activeCount === 0 && lanes.delete(name));
   };
 }

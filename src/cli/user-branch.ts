@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { fetchMissing } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Run } from "../run/run.ts";
@@ -13,7 +14,7 @@ export class UserBranch implements Mirror {
   /** Where the two copies last agreed. It is kept as a ref, so that it outlives the process. */
   readonly #agreedRef: string;
   #lastSeen: string | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(home: Home, repository: Repository, run: Run) {
     this.#home = home;
@@ -87,11 +88,5 @@ export class UserBranch implements Mirror {
     return (
       (await this.#repository.attempt(["rev-parse", "--verify", "--quiet", ref])).stdout.toString().trim() || undefined
     );
-  }
-
-  #inTurn(task: () => Promise<void>): Promise<void> {
-    const result = this.#turn.then(task);
-    this.#turn = result.catch(() => {});
-    return result;
   }
 }

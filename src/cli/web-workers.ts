@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
 import { logText } from "../report/text.ts";
 import type { Run } from "../run/run.ts";
 import { hasDueWork } from "../run/schedule.ts";
@@ -13,24 +14,21 @@ const JOIN_POLL_MS = 150;
 export class Workers {
   readonly #home: Home;
   readonly #stopping = new AbortController();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #turns = new Map<string, LimitFunction>();
 
   constructor(home: Home) {
     this.#home = home;
   }
 
   isAttended(run: Run): boolean {
-    return this.#turns.has(run.id) || runningJob(run) !== undefined;
+    return Boolean(this.#turns.get(run.id)?.activeCount) || runningJob(run) !== undefined;
   }
 
   /** One change to a run at a time: `ralph run` lifts a hold as it starts, so a pause must wait until it has. */
   inTurn<Result>(id: string, change: () => Promise<Result>): Promise<Result> {
-    const result = (this.#turns.get(id) ?? Promise.resolve()).then(change);
-    const turn: Promise<unknown> = result
-      .catch(() => {})
-      .then(() => this.#turns.get(id) === turn && this.#turns.delete(id));
-    this.#turns.set(id, turn);
-    return result;
+    const inTurn = this.#turns.get(id) ?? pLimit(1);
+    this.#turns.set(id, inTurn);
+    return inTurn(change);
   }
 
   /** Starts a worker if the run needs one, and waits until it has joined or ended. Gives the error that ended it. */

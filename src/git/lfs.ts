@@ -3,6 +3,7 @@ import { createWriteStream, existsSync, readFileSync, rmSync } from "node:fs";
 import { mkdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import pLimit from "p-limit";
 import pMap from "p-map";
 import type { Remote } from "./repository.ts";
 
@@ -47,7 +48,7 @@ export class LargeFiles {
   readonly folder: string;
   readonly #remote: Remote;
   readonly #unsent = new Set<LargeFile>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(folder: string, remote: Remote) {
     this.folder = folder;
@@ -57,12 +58,10 @@ export class LargeFiles {
   /** An object that the server lacks stays a pointer, as it would in anyone's clone. */
   download(files: readonly LargeFile[]): Promise<void> {
     // In turn, since several checkouts want the same objects at the same moment.
-    const done = this.#turn.then(() => {
+    return this.#inTurn(() => {
       const missing = files.filter(({ oid }) => !existsSync(this.#pathOf(oid)));
       return this.#transfer("download", missing, (answer) => this.#receive(answer));
     });
-    this.#turn = done.catch(() => {});
-    return done;
   }
 
   /** They are uploaded before the next push. */

@@ -40,9 +40,6 @@ export async function remoteRefs(repository: Repository, patterns: readonly stri
   return refs;
 }
 
-/** Two fetches that both cut history short would contend for one lock. */
-const shallowTurns = new WeakMap<Repository, Promise<unknown>>();
-
 /** Fetches whichever of these commits are not here yet. Of the history behind `root`, only `depth` commits come. */
 export async function fetchMissing(
   repository: Repository,
@@ -54,10 +51,7 @@ export async function fetchMissing(
   const found = await repository.git(["cat-file", "--batch-check"], { input });
   const missing = [...found.matchAll(/^(\w+) missing$/gm)].map(([, commit = ""]) => commit);
   if (!root || !missing.includes(root.commit)) return fetchCommits(repository, missing);
-  const fetchRoot = () => fetchCommits(repository, [root.commit], `--depth=${root.depth}`);
-  const turn = Promise.resolve(shallowTurns.get(repository)).then(fetchRoot, fetchRoot);
-  shallowTurns.set(repository, turn);
-  await turn;
+  await repository.shallowFetch(() => fetchCommits(repository, [root.commit], `--depth=${root.depth}`));
   if (missing.length > 1) await fetchMissing(repository, missing);
 }
 

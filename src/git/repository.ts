@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
+import pLimit from "p-limit";
 import { launch } from "../sandbox/launcher.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import type { Detours } from "./filters.ts";
@@ -66,6 +67,8 @@ export class Repository {
   /** For the commits of the feature branch and of the state branch, where they must be signed and there is no key. */
   readonly signers: { code?: Signer; state?: Signer } = {};
   readonly largeFiles: LargeFiles;
+  /** Two fetches that both cut history short would contend for one lock. */
+  readonly shallowFetch = pLimit(1);
   /** By path, once `openSubmodules` has looked. Undefined for one that cannot be fetched. */
   readonly submodules = new Map<string, Repository | undefined>();
   /** Set before the first checkout is made. */

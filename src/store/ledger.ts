@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import pLimit from "p-limit";
 import { advance } from "../run/advance.ts";
 import type { Advanced, EventBody, RunEvent } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
@@ -23,7 +24,7 @@ export class Ledger {
   /** A save whose reply never came, and the events that it held. */
   #doubtful: { id: string; events: Set<RunEvent> } | undefined;
   #refusals = new WeakMap<RunEvent, string>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
   readonly #store: Store;
   readonly now: () => number;
 
@@ -155,11 +156,5 @@ export class Ledger {
     if (advanced.run !== this.run) this.#unsaved.push(event);
     this.run = advanced.run;
     return advanced;
-  }
-
-  #inTurn(task: () => Promise<void>): Promise<void> {
-    const result = this.#turn.then(task);
-    this.#turn = result.catch(() => {});
-    return result;
   }
 }

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Gate } from "../../run/gates.ts";
 import type { GateResult } from "../../run/run.ts";
 import type { Station } from "../station.ts";
@@ -15,7 +16,7 @@ interface Round {
 /** Runs gates, for all of a worker's stations. */
 export class GateRunner {
   readonly #place: Workplace;
-  #exclusiveTurn: Promise<unknown> = Promise.resolve();
+  readonly #exclusively = pLimit(1);
 
   constructor(place: Workplace) {
     this.#place = place;
@@ -44,9 +45,6 @@ export class GateRunner {
       const result = await station.shell(gate.name, gate.run, this.#place.config.limits.gate, signal, gate.dir);
       return gate.junit ? { ...result, tests: await countTests(station.seat.checkout, gate.junit) } : result;
     };
-    if (!gate.exclusive) return run();
-    const result = this.#exclusiveTurn.then(run);
-    this.#exclusiveTurn = result;
-    return result;
+    return gate.exclusive ? this.#exclusively(run) : run();
   }
 }
