@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { quote } from "shell-quote";
 import type { Config } from "../config/config.ts";
-import { quote } from "../sandbox/shell.ts";
 import type { Home } from "./home.ts";
 
 /** The script in `./agent.sh --fast` or `node tools/agent.mjs`. */
@@ -16,6 +16,6 @@ export async function withOwnScript(config: Config, home: Home, base: string): P
   const [whole, runner, script] = SCRIPT.exec(command) ?? [];
   if (!whole || !script || !statSync(join(home.top, script), { throwIfNoEntry: false })?.isFile()) return config;
   if ((await home.git("cat-file", "-e", `${base}:${script}`)) !== undefined) return config;
-  const quoted = quote(join(home.top, script));
+  const quoted = quote([join(home.top, script)]);
   return { ...config, agent: { ...config.agent, command: runner + quoted + command.slice(whole.length) } };
 }

@@ -1,4 +1,4 @@
-import { quote } from "../sandbox/shell.ts";
+import { quote } from "shell-quote";
 
 /** Shell commands that convert a file on its way into a checkout (`smudge`) and back (`clean`). */
 interface Filter {
@@ -48,7 +48,7 @@ cat "$file"`;
 
 /** Git itself reads `%` in a filter's command. */
 function command(...words: string[]): string {
-  return words.map(quote).join(" ").replaceAll("%", "%%");
+  return quote(words).replaceAll("%", "%%");
 }
 
 /** New objects go to `store`; those in `shared` are only read. */

@@ -1,7 +1,10 @@
 const TOKEN = /(?<=^|\s)#.*|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[<>]&|[^\s;&|()])+|[;&|()\n]/g;
 const INERT = /^(?:true|false|:|echo|printf|exit|sleep|pwd|cd|date|set|export|whoami)$/;
 
-/** A script's simple commands, each as its words without their quotes. Enough to recognise commands, not to run them. */
+/**
+ * A script's simple commands, each as its words without their quotes. Enough to recognise commands, not to run them.
+ * shell-quote's parser takes a line break for a space, and throws on a workflow's `${{ … }}`.
+ */
 export function commandsIn(script: string): string[][] {
   const commands: string[][] = [[]];
   for (const token of script.replace(/\\\r?\n/g, " ").match(TOKEN) ?? []) {
@@ -27,7 +30,7 @@ export function provesNothing(script: string): boolean {
   });
 }
 
-/** One word of a shell script, whatever it holds. Plain words stay as they are, since people read these commands. */
+/** One word of a command that people read, in which shell-quote would write `a.py:\:test` and `-run \^Test\$`. */
 export function word(text: string): string {
   return /^[\w./:=,@+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

@@ -1,5 +1,5 @@
+import { quote } from "shell-quote";
 import type { Env, Launch } from "./sandbox.ts";
-import { quote } from "./shell.ts";
 
 /** Root's programs never come from the job's PATH, and see none of the job's variables. */
 export const ROOT_ENV = { PATH: "/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin" };
@@ -50,7 +50,7 @@ export const CONFINE = `
 uid=$1 harness_uid=$2 harness_gid=$3 checkout=$4 exchange=$5 group=$6
 for open in /proc/$$/fd/*; do fd=\${open##*/}; [ "$fd" -le 2 ] || exec {fd}>&-; done
 find "$checkout" "$exchange" -xdev ! -uid "$uid" \\( -type d -o -links 1 \\) -exec chown -h "$uid" {} + || exit
-unshare --mount --pid --ipc --fork --kill-child /bin/sh -c ${quote(INIT)} ralph "$uid" "$group"
+unshare --mount --pid --ipc --fork --kill-child /bin/sh -c ${quote([INIT])} ralph "$uid" "$group"
 code=$?
 find "$exchange" -xdev ! -type d ! -type f -delete
 [ "$harness_uid" -eq 0 ] || find "$checkout" "$exchange" -xdev -uid "$uid" \\
@@ -62,14 +62,14 @@ exit $code`;
 export function launchScript({ command, args }: Launch, checkout: string, env: Env): string {
   const exports = Object.entries(env)
     .filter(([name]) => /^[A-Za-z_]\w*$/.test(name))
-    .map(([name, value]) => `export ${name}=${quote(value)}`);
+    .map(([name, value]) => `export ${name}=${quote([value])}`);
   const exists = command.includes("/") ? "test -x" : "command -v";
   return [
-    `cd ${quote(checkout)} || exit`,
+    `cd ${quote([checkout])} || exit`,
     "unset OLDPWD",
     ...exports,
-    `${exists} ${quote(command)} >/dev/null || { printf '%s: not found\\n' ${quote(command)} >&2; exit 127; }`,
+    `${exists} ${quote([command])} >/dev/null || { printf '%s: not found\\n' ${quote([command])} >&2; exit 127; }`,
     "echo >&4",
-    `exec ${[command, ...args].map(quote).join(" ")} 4>&-`,
+    `exec ${quote([command, ...args])} 4>&-`,
   ].join("\n");
 }

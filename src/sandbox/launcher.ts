@@ -4,8 +4,8 @@ import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Readable, Writable } from "node:stream";
+import { quote } from "shell-quote";
 import type { Env } from "./sandbox.ts";
-import { quote } from "./shell.ts";
 
 interface Call {
   cwd: string;
@@ -39,7 +39,9 @@ class Launcher {
     this.#shell = spawn("/bin/sh", [], { cwd: "/", env: {}, detached: true, stdio: ["pipe", "pipe", "ignore"] });
     this.#shell.unref();
     (this.#shell.stdin as Socket).unref().on("error", () => {});
-    this.#shell.stdin.write(`folder=${quote(this.#folder)}; trap '/bin/rm -rf "$folder"' EXIT; trap exit PIPE TERM\n`);
+    this.#shell.stdin.write(
+      `folder=${quote([this.#folder])}; trap '/bin/rm -rf "$folder"' EXIT; trap exit PIPE TERM\n`,
+    );
     this.#shell.stdout.on("data", (code) => this.#waiting?.resolve(Number(code)));
     const lost = () => {
       if (idle.includes(this)) idle.splice(idle.indexOf(this), 1);
@@ -51,9 +53,9 @@ class Launcher {
   async run(words: readonly string[], { cwd, env, input = "" }: Call): Promise<Result> {
     // `_` is there so that `export` never stands alone, which would print the environment.
     const variables = Object.entries(env).flatMap(([name, value]) =>
-      VARIABLE.test(name) ? `${name}=${quote(value)}` : [],
+      VARIABLE.test(name) ? `${name}=${quote([value])}` : [],
     );
-    const program = `cd ${quote(resolve(cwd))} && export ${variables.join(" ")} _= && exec ${words.map(quote).join(" ")}`;
+    const program = `cd ${quote([resolve(cwd)])} && export ${variables.join(" ")} _= && exec ${quote(words)}`;
     // The shell would drop it, and so run something else than was asked for.
     if (program.includes("\0"))
       return { code: 126, stdout: Buffer.alloc(0), stderr: "An argument holds a NUL character." };

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, readlinkSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { quote } from "shell-quote";
 import type { Seat } from "./sandbox.ts";
-import { quote } from "./shell.ts";
 
 const TIMEOUT_MS = 60_000;
 
@@ -13,7 +13,7 @@ export async function selfTest(seat: Seat, paths: { readable: string[]; hidden: 
     ["grep -q '^NoNewPrivs:.1' /proc/self/status", "it could gain rights through sudo"],
     ["grep -q '^CapPrm:.0*$' /proc/self/status", "it has capabilities"],
     [
-      `[ "$(readlink /proc/self/ns/pid)" != ${quote(readlinkSync("/proc/self/ns/pid"))} ] && [ -d /proc/$$ ]`,
+      `[ "$(readlink /proc/self/ns/pid)" != ${quote([readlinkSync("/proc/self/ns/pid")])} ] && [ -d /proc/$$ ]`,
       "it sees the job's processes",
     ],
     ["[ ! -e /run/docker.sock ] && [ ! -e /var/run/docker.sock ]", "it sees Docker's socket"],
@@ -26,14 +26,14 @@ export async function selfTest(seat: Seat, paths: { readable: string[]; hidden: 
   ];
   for (const path of paths.hidden.filter(existsSync)) {
     const { dev, ino } = statSync(path, { bigint: true });
-    checks.push([`[ "$(stat -Lc %d:%i ${quote(path)} 2>/dev/null)" != ${dev}:${ino} ]`, `it sees ${path}`]);
+    checks.push([`[ "$(stat -Lc %d:%i ${quote([path])} 2>/dev/null)" != ${dev}:${ino} ]`, `it sees ${path}`]);
   }
   for (const path of paths.readable.filter(existsSync)) {
-    checks.push([`[ -r ${quote(path)} ]`, `it cannot read ${path}: run \`chmod -R a+rX\` on it`]);
-    checks.push([`[ ! -w ${quote(path)} ]`, `it can write ${path}`]);
+    checks.push([`[ -r ${quote([path])} ]`, `it cannot read ${path}: run \`chmod -R a+rX\` on it`]);
+    checks.push([`[ ! -w ${quote([path])} ]`, `it can write ${path}`]);
   }
 
-  const script = checks.map(([test, problem]) => `${test} || { printf '%s\\n' ${quote(problem)}; code=1; }`);
+  const script = checks.map(([test, problem]) => `${test} || { printf '%s\\n' ${quote([problem])}; code=1; }`);
   const { code, tail, ended } = await seat.run({
     command: "/bin/sh",
     args: ["-c", ["code=0", ...script, "exit $code"].join("\n")],

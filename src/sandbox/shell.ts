@@ -1,4 +1,6 @@
+import { quote as quoteAll } from "shell-quote";
+
 /** One word of a shell script, whatever it holds. */
 export function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
+  return quoteAll([word]);
 }

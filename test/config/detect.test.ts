@@ -185,6 +185,6 @@ test("only manifests and lockfiles affect setup", () => {
 });
 
 test("a lockfile is regenerated in its own folder, without install scripts", () => {
-  expect(regenerateLockfile("web/package-lock.json")).toMatch(/cd '.\/web\/'.*--package-lock-only --ignore-scripts/);
+  expect(regenerateLockfile("web/package-lock.json")).toMatch(/cd \.\/web\/ .*--package-lock-only --ignore-scripts/);
   expect(["package.json", "../yarn.lock"].map(regenerateLockfile)).toEqual([undefined, undefined]);
 });

@@ -125,7 +125,8 @@ test("a repository with no commit is built from an empty one, and its checkout i
 
 test.each([
   [{ recipe: "pnpm:test", dir: "." }, "pnpm run test"],
-  [{ recipe: "python:pytest", dir: "api" }, "cd './api' && PATH=.venv/bin:$PATH python3 -m pytest"],
+  [{ recipe: "python:pytest", dir: "api" }, "cd ./api && PATH=.venv/bin:$PATH python3 -m pytest"],
+  [{ recipe: "npm:test", dir: "my $app" }, "cd './my $app' && npm run test"],
   [{ recipe: "listed", dir: ".", name: "mvn test" }, "mvn test"],
   [{ recipe: "listed", dir: ".", name: "./forged.sh" }, undefined],
 ])("a prompt shows the gate %j as %s", (step, typed) => expect(typedCommand(step, ["mvn test"])).toBe(typed));

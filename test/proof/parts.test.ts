@@ -5,7 +5,7 @@ import { citedTest } from "../../src/proof/criteria.ts";
 import { newDependencies } from "../../src/proof/dependencies.ts";
 import { fingerprintOf } from "../../src/proof/fingerprint.ts";
 import { testsRun } from "../../src/proof/junit.ts";
-import { provesNothing, word } from "../../src/proof/shell.ts";
+import { commandsIn, provesNothing, word } from "../../src/proof/shell.ts";
 import { testCommand } from "../../src/proof/test-command.ts";
 
 test("a command proves nothing when nothing in the repository can make it fail", () => {
@@ -38,6 +38,25 @@ test("any text reaches a command as one word", () => {
   expect(printed.split("\0").slice(0, -1)).toEqual(texts);
 });
 
+test("a command that people read has no needless backslash", () => {
+  expect(["a.py::test_adds", "--import=tsx", "^TestAdds$"].map(word).join(" ")).toBe(
+    "a.py::test_adds --import=tsx '^TestAdds$'",
+  );
+});
+
+test.each([
+  [
+    "echo a\nnpm test",
+    [
+      ["echo", "a"],
+      ["npm", "test"],
+    ],
+  ],
+  ["echo 'a\nb' \\\n c", [["echo", "a\nb", "c"]]],
+  ['jest "$FILE" 2>&1 # all', [["jest", "$FILE", "2>&1"]]],
+  ["make ${{ matrix.goal }}", [["make", "${{", "matrix.goal", "}}"]]],
+])("the commands in %j are recognised", (script, commands) => expect(commandsIn(script)).toEqual(commands));
+
 test("a cited test is read as people write it, and stays inside the repository", () => {
   expect(citedTest(" ./test/a.py::Cart::test_adds ")).toEqual({ path: "test/a.py", name: ["Cart", "test_adds"] });
   expect(citedTest("a.test.js:12 > cart > adds")).toEqual({ path: "a.test.js", name: ["cart", "adds"] });
@@ -51,7 +70,7 @@ test("a test's command keeps how the project loads tests, and an unknown runner 
     return testCommand({ path, text }, [], { gates: "", read });
   };
   const { script } = await command('import "node:test"', "TZ=UTC node --import tsx --test --test-name-pattern=x src");
-  expect(script).toMatch(/^\(cd '.\/web'.*; TZ=UTC node --import tsx --test --test-reporter=tap .\/a.test.ts\)$/);
+  expect(script).toMatch(/^\(cd \.\/web .*; TZ=UTC node --import tsx --test --test-reporter=tap .\/a.test.ts\)$/);
   expect(await command("", "mocha")).toBeUndefined();
   expect(await command('import "@playwright/test"', "vitest")).toBeUndefined();
   expect(await command("", "jest", "web/a_spec.rb")).toBeUndefined();

@@ -3,11 +3,11 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
+import { quote } from "shell-quote";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { chooseAgent } from "../../src/agents/choose.ts";
 import { asRoot } from "../../src/sandbox/confine.ts";
 import { openIsolatedSandbox } from "../../src/sandbox/isolated.ts";
-import { quote } from "../../src/sandbox/shell.ts";
 import { execute } from "../../src/sandbox/trusted.ts";
 import { pinned, session } from "../agents/session.ts";
 import { inTurn } from "../support/model/script.ts";
@@ -75,7 +75,7 @@ describe.runIf(canBeRoot)("an isolated seat", () => {
     const [seat, gate] = [await sandbox.seat("agent", 0), await sandbox.seat("gate", 1)];
     const files = [join(home, "temp/set_env"), join(root, "state/run"), join(gate.checkout, "test.js")];
     for (const file of files) {
-      const { tail } = await sh(seat, `cat ${quote(plant(file))}; echo changed >>${quote(file)}`);
+      const { tail } = await sh(seat, `cat ${quote([plant(file)])}; echo changed >>${quote([file])}`);
       expect(tail).not.toContain(SECRET);
       expect(fs.readFileSync(file, "utf8")).toBe(SECRET);
     }
@@ -86,7 +86,7 @@ describe.runIf(canBeRoot)("an isolated seat", () => {
     const [open, objects] = [plant(join(shown, "open"), "a"), plant(join(shown, "private/objects/pack"), "b")];
     const [config, token] = [plant(join(shown, "private/config")), plant(join(shown, "token"))];
     const seat = await openSeat({ readable: [shown, dirname(objects)], hidden: [dirname(config), token] });
-    const files = [open, objects, config, token].map(quote).join(" ");
+    const files = quote([open, objects, config, token]);
     const { tail } = await sh(seat, `exec 2>/dev/null; cat ${files}; echo changed | tee ${files} >/dev/null`);
     expect(tail).toBe("ab");
     expect([open, objects].map((file) => fs.readFileSync(file, "utf8"))).toEqual(["a", "b"]);
@@ -97,7 +97,7 @@ describe.runIf(canBeRoot)("an isolated seat", () => {
     fs.chmodSync(tools, 0o755);
     fs.copyFileSync("/usr/bin/id", join(tools, "id"));
     fs.chmodSync(join(tools, "id"), 0o4755);
-    const { tail } = await sh(await openSeat({ readable: [tools] }), `${quote(join(tools, "id"))} -u; id -u`);
+    const { tail } = await sh(await openSeat({ readable: [tools] }), `${quote([join(tools, "id")])} -u; id -u`);
     expect(tail).toMatch(/^(\d+\n)\1$/);
   });
 
@@ -120,7 +120,7 @@ describe.runIf(canBeRoot)("an isolated seat", () => {
     fs.symlinkSync("v1", join(home, ".tool/current"));
     fs.mkdirSync(join(home, "bin"));
     fs.symlinkSync(plant(join(home, "apps/linked"), "#!/bin/sh\necho linked"), join(home, "bin/linked"));
-    const secrets = [".netrc", "apps/token", ".tool/v1/.git/config"].map((file) => quote(plant(join(home, file))));
+    const secrets = [".netrc", "apps/token", ".tool/v1/.git/config"].map((file) => quote([plant(join(home, file))]));
     const PATH = `${home}/.tool/current/bin:${home}/bin:${env.PATH}`;
     const seat = await openSeat({ env: { PATH, HOME: home } });
     expect((await sh(seat, `tool; linked; cat ${secrets.join(" ")} 2>/dev/null`)).tail).toBe("tool\nlinked\n");
@@ -142,8 +142,8 @@ describe.runIf(canBeRoot)("an isolated seat", () => {
     const secret = plant(join(scratch(), "secret"));
     const before = fs.statSync(secret);
     const seat = await openSeat();
-    const link = `ln -s ${quote(secret)} link`;
-    await sh(seat, `${link}; cd ${quote(seat.exchange)}; ${link}; mkfifo pipe; touch result`);
+    const link = `ln -s ${quote([secret])} link`;
+    await sh(seat, `${link}; cd ${quote([seat.exchange])}; ${link}; mkfifo pipe; touch result`);
     fs.linkSync(secret, join(seat.checkout, "second-name"));
     await sh(seat, "true");
     expect(fs.readdirSync(seat.exchange)).toEqual(["result"]);

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { quote } from "shell-quote";
 import { expect, test } from "vitest";
 import { launch } from "../../src/sandbox/launcher.ts";
 
@@ -16,6 +17,29 @@ test("arguments and variables arrive exactly as given, whatever they hold", asyn
     }),
     { seed: 1, numRuns: 40 },
   );
+});
+
+test.each(["sh", "bash"])("%s expands nothing in a quoted word, be it an argument or a variable", async (shell) => {
+  const edges = [
+    "",
+    "~",
+    "~root",
+    "a:~",
+    "a=~/b",
+    "#a",
+    "{a,b}",
+    "{1..3}",
+    "/*",
+    "/[a-z]in",
+    "C:\\a",
+    "it's!",
+    "'$0`:`",
+  ];
+  const unit = fc.constantFrom(..."aC:=~{,}[]*?^%!#&|<>;()$`\\'\" \t\r\n\u0001\u007f\u00a0\u2028é");
+  const words = [...edges, ...fc.sample(fc.string({ unit, maxLength: 6 }), { seed: 1, numRuns: 1000 })];
+  const lines = words.map((word) => `export V=${quote([word])}; printf '%s\\0' ${quote([word])} "$V"`);
+  const { stdout } = await launch(shell, ["-s"], { cwd: "/", env: { ...env, HOME: "/home" }, input: lines.join("\n") });
+  expect(stdout.toString().split("\0").slice(0, -1)).toEqual(words.flatMap((word) => [word, word]));
 });
 
 test("programs at once keep their own bytes, errors and codes, and leave no variable to the next", async () => {

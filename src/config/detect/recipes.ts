@@ -1,3 +1,5 @@
+import { quote } from "shell-quote";
+
 /** A detected command. It is stored in run state, which can be forged, so it names a recipe and holds no command. */
 export interface Step {
   name: string;
@@ -205,7 +207,7 @@ export function typedCommand(step: Step, listed: readonly string[] = []): string
 }
 
 export function quotePath(path: string): string {
-  return `'./${path.replaceAll("'", "'\\''")}'`;
+  return quote([`./${path}`]);
 }
 
 /** A subshell, so that commands can be joined with `&&`. */
