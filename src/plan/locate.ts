@@ -1,3 +1,4 @@
+import { withoutColour } from "./colour.ts";
 import { currentTag } from "./data/taskmaster.ts";
 import { type Draft, type DraftStory, invalid, paragraphs } from "./draft.ts";
 import type { PlanFiles, Sources } from "./files.ts";
@@ -53,7 +54,7 @@ export async function parseAt(written: string, files: PlanFiles, sources: Source
     if (size > limits.bytes) return tooLarge(written);
     if (!content.trim()) continue;
     sources[file] = content;
-    const parsed = queue.length > 0 ? parseQueued(content, file, path) : parsePlan(content, file);
+    const parsed = queue.length > 0 ? parseQueued(withoutColour(content), file, path) : parsePlan(content, file);
     if (parsed.kind === "invalid") return parsed;
     if (parsed.kind === "goal") notes.push(parsed.text);
     else drafts.push(parsed);

@@ -1,3 +1,4 @@
+import { withoutColour } from "./colour.ts";
 import { parseJson, parseJsonLines } from "./data/json.ts";
 import { readTaskList } from "./data/task-list.ts";
 import { field, type Tree, textOf } from "./data/tree.ts";
@@ -25,7 +26,7 @@ export function parsePlan(written: string, file: string, title = stemOf(file), t
   if (written.includes("\0"))
     return invalid(file, undefined, "this is not UTF-8 text. Save the plan as UTF-8 Markdown, JSON or YAML.");
   // Write-back needs true offsets, so only line ends of the same length are made alike.
-  const text = written.replace(/\r(?!\n)/g, "\n");
+  const text = withoutColour(written).replace(/\r(?!\n)/g, "\n");
   const parsed = readData(text, file, tag) ?? readMarkdown(text, file, title) ?? readEmbedded(text, file);
   if (!parsed) return { kind: "goal", text: text.replaceAll("\r", "").trim() };
   return parsed.kind === "draft" ? { ...parsed, title: parsed.title || title } : parsed;

@@ -1,3 +1,4 @@
+import { offsetFinder } from "./colour.ts";
 import { matchStories } from "./diff.ts";
 import type { Draft, DraftStory, Edit } from "./draft.ts";
 import type { PlanFiles, Sources } from "./files.ts";
@@ -76,13 +77,17 @@ function finishedStories(draft: Draft, doneIds: ReadonlySet<string>, approved: P
 }
 
 function apply(text: string, edits: readonly Edit[], now: Date): string {
+  const inFile = offsetFinder(text);
   let result = "";
   let kept = 0;
+  let reached = 0;
   for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
     // A YAML alias gives two stories the same place in the file.
-    if (edit.start < kept) continue;
-    result += text.slice(kept, edit.start) + (typeof edit.text === "string" ? edit.text : edit.text(now));
-    kept = edit.end;
+    if (edit.start < reached) continue;
+    const start = inFile(edit.start);
+    result += text.slice(kept, start) + (typeof edit.text === "string" ? edit.text : edit.text(now));
+    kept = edit.end > edit.start ? inFile(edit.end - 1) + 1 : start;
+    reached = edit.end;
   }
   return result + text.slice(kept);
 }

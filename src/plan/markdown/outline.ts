@@ -2,6 +2,7 @@ import type { Nodes, Root, RootContent } from "mdast";
 import remarkParse from "remark-parse";
 import { unified } from "unified";
 import type { Edit } from "../draft.ts";
+import { type CodeBlock, codeBlocks } from "./fences.ts";
 
 /** A line of Markdown and the part that it plays. */
 export interface Line {
@@ -18,11 +19,15 @@ export interface Line {
   /** The index after the last line of this item, or of this heading's section. */
   end: number;
   box?: { ticked: boolean; optional: boolean; blocked: boolean; marks: Edit[] };
+  /** The line opens code or a comment that nothing closes. */
+  unclosed?: boolean;
 }
 
 export const checkbox =
   /^(\s*)((?:[-*+•–]|\d{1,9}[.)])\s*)?\\?\[([ xXхХ✓✔~/>!\u00A0-]?| [xX] ?|[xX] | {2})\\?\](?![(:[])(\\?\*(?=\s))?/;
 const bullet = /^\s*(?:[-*+•]|\d{1,9}[.)])\s+/;
+/** People leave out the space in `###US-005`. After a single `#` that could be a tag or an issue's number. */
+const headingMarks = /^(?:#{1,6}(?=\s)|#{2,6}(?=[\p{L}\d*[])|#(?=US-?\d))/u;
 const windowLines = 120;
 
 const strict = unified().use(remarkParse).freeze();
@@ -35,6 +40,13 @@ const lenient = unified()
 export function outline(source: string, indentIsCode = true): Line[] {
   const lines = splitLines(source);
   const skeleton = lines.map((line) => skeletonOf(line.raw));
+  for (const block of codeBlocks(lines.map((line) => line.raw))) {
+    fenceOff(block, skeleton);
+    if (!block.closed) (lines[block.first] as Line).unclosed = true;
+  }
+  const lastComment = skeleton.findLastIndex((shape) => /^\s*<!--/.test(shape));
+  if (lastComment > skeleton.findLastIndex((shape) => shape.endsWith("-->")))
+    (lines[lastComment] as Line).unclosed = true;
   // In a run of like items or lines of text, the first and the last tell all.
   const repeats = (at: number) =>
     /^\s*(?:- )?x$/.test(skeleton[at] ?? "") && skeleton[at - 1] === skeleton[at] && skeleton[at + 1] === skeleton[at];
@@ -50,6 +62,15 @@ export function outline(source: string, indentIsCode = true): Line[] {
   }
   closeSections(lines);
   return lines;
+}
+
+/** Gives a block of code the one shape that remark cannot mistake. */
+function fenceOff({ first, last, lead }: CodeBlock, skeleton: string[]): void {
+  const indent = lead.replace(/[^\t]/g, " ");
+  const opening = lead.replace(/[^\S\t]/g, " ");
+  skeleton.fill(`${indent}x`, first, last);
+  skeleton[last] = `${indent}~~~`;
+  skeleton[first] = opening + (first === last ? "<!---->" : "~~~");
 }
 
 function classifyAll(lines: Line[], skeleton: readonly string[], parser: typeof strict): void {
@@ -101,11 +122,9 @@ function skeletonOf(raw: string): string {
   if (!rest) return "";
   if (checkbox.test(rest) || rest.startsWith("• ")) return `${indent}- x${closing}`;
   if (/^(?:[-=*_] ?){1,200}$/.test(rest)) return indent + rest.slice(0, 5);
-  const marker = /^(?:>|#{1,6}(?=\s)|(?:[-*+]|\d{1,9}[.)])(?=\s))?/.exec(rest)?.[0] ?? "";
-  const content = rest.slice(marker.length).trimStart();
-  const fence = /^(`{3,}(?=[^`]*$)|~{3,})(.?)/.exec(content);
-  const opening = content.startsWith("<!--") ? "<!--" : "x";
-  return indent + (marker && `${marker} `) + (fence ? fence[1] + (fence[2] ? "x" : "") : opening + closing);
+  const marker = (headingMarks.exec(rest) ?? /^(?:>|(?:[-*+]|\d{1,9}[.)])(?=\s))/.exec(rest))?.[0] ?? "";
+  const opening = rest.slice(marker.length).trimStart().startsWith("<!--") ? "<!--" : "x";
+  return indent + (marker && `${marker} `) + opening + closing;
 }
 
 function classify(node: Nodes, lines: Line[], base: number, depth: number): void {
@@ -115,7 +134,7 @@ function classify(node: Nodes, lines: Line[], base: number, depth: number): void
   if (node.type === "listItem") {
     Object.assign(line, { kind: "item", depth, end: (lines[end - 1] ?? line).index + 1 }, itemOf(line));
   } else if (node.type === "heading" && line.kind !== "item" && isMeantAsHeading(line, end - first)) {
-    const text = line.text.replace(/^#+\s+/, "").replace(/\s#+$/, "");
+    const text = line.text.replace(headingMarks, "").replace(/\s#+$/, "").trim();
     Object.assign(line, { kind: "heading", depth: node.depth, text });
     if (end - first > 1) Object.assign(lines[first + 1] as Line, { kind: "blank" });
   } else if (node.type !== "list") {

@@ -4,7 +4,7 @@ import { headingTrails, isBold, labelled, linesUnder, titleLine, topItems } from
 
 const taskId =
   /^(?:\[P\] )?(?:(?:Task |Step )?\[?(T\d+[a-z]?(?:[-.]\d+[a-z]?)*|[A-Z][A-Z\d]{0,11}(?:-[A-Z]+\d*)*-\d+(?:\.\d+)*[a-z]?|[A-Z]?\d+(?:\.\d+[a-z]?)+(?:\.[a-z])?)\]?(?:[.:：)]|(?= |$))|(?:#|Task |Step )(\d+)[.:)]?(?= )|(\d+[a-z]?)[.:)](?= ))(?: ?[—–-](?= ))? ?/;
-const notTasks = /^(?:non.?goals?|out.of.scope|success metrics|code of conduct)\b/;
+const notTasks = /^(?:non.?goals?|out.of.scope|success metrics)\b/;
 export const tasksSection = /^(?:tasks?(?: list)?|to.?dos?|(?:user ?)?stories|work items)$/;
 const phaseLabel =
   /^(?:phase|stage|milestone|sprint|wave|part|step|фаза|этап|fase|étape|阶段|フェーズ) ?[\dA-Z]{1,3}\b/i;
