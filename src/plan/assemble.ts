@@ -1,6 +1,6 @@
 import { closest } from "fastest-levenshtein";
 import { linkedFrom, withoutRepeats } from "./attachments.ts";
-import { type Draft, type DraftStory, type Invalid, invalid } from "./draft.ts";
+import { type Draft, type DraftStory, type Invalid, invalid, warningsAt } from "./draft.ts";
 import { sortByNeeds } from "./graph.ts";
 import { limits, tooMuch } from "./limits.ts";
 import type { Plan, Story } from "./plan.ts";
@@ -34,6 +34,7 @@ export function assemble(draft: Draft): { kind: "plan"; plan: Plan } | Invalid {
       warnings.push(
         `${story.id} waits for ${unknown}, which is not in this plan. Add that file or remove the dependency.`,
       );
+    if (!story.done) warnings.push(...warningsAt(story.file, story.doubts ?? []));
     stories.push(toStory(story, waits));
   }
 
@@ -80,7 +81,7 @@ function unknownDependency(story: DraftStory, unknown: string, ids: readonly str
 }
 
 function toStory(draft: DraftStory, waits: string | undefined): Story {
-  const { file, line, dependencyLine, marks, positional, pointers, ...story } = draft;
+  const { file, line, dependencyLine, marks, doubts, positional, pointers, ...story } = draft;
   story.dependsOn = [...new Set(story.dependsOn)];
   if (waits) story.aside ??= { as: "blocked", reason: waits };
   if (isManual(story.title)) story.aside ??= { as: "manual" };

@@ -12,6 +12,12 @@ export interface Edit {
   text: string | ((now: Date) => string);
 }
 
+/** Something on a line that a reader could not settle. `text` goes on from "file:line: ". */
+export interface Doubt {
+  line: number;
+  text: string;
+}
+
 /** A story as a reader found it, with what error messages and status write-back need. */
 export interface DraftStory extends Story {
   file: string;
@@ -20,6 +26,8 @@ export interface DraftStory extends Story {
   dependencyLine?: number;
   /** The edits that mark this story done in its file. */
   marks: Edit[];
+  /** Marks that may mean done and were not taken so. They are warnings while the story is open. */
+  doubts?: Doubt[];
   /** The plan gave no id, so the story is known by its place. */
   positional?: boolean;
   /** Files that hold the rest of the story. */
@@ -47,6 +55,15 @@ export interface Draft {
 
 export function invalid(file: string, line: number | undefined, problem: string): Invalid {
   return { kind: "invalid", message: `${file}${line ? `:${line}` : ""}: ${problem}` };
+}
+
+const mostExplained = 20;
+
+/** Past the first few, one warning lists the lines. */
+export function warningsAt(file: string, doubts: readonly Doubt[]): string[] {
+  const warnings = doubts.slice(0, mostExplained).map(({ line, text }) => `${file}:${line}: ${text}`);
+  const more = doubts.slice(mostExplained).map(({ line }) => line);
+  return more.length > 0 ? [...warnings, `${file}: also check lines ${more.join(", ")}.`] : warnings;
 }
 
 export function paragraphs(parts: readonly (string | undefined | false)[]): string {

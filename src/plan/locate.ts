@@ -5,6 +5,7 @@ import type { PlanFiles, Sources } from "./files.ts";
 import { checkSize, limits, tooLarge, tooMuch } from "./limits.ts";
 import { checkMarkdown } from "./markdown/document.ts";
 import { readHeader, readPlanFile } from "./markdown/plan-file.ts";
+import { hasXmlTasks } from "./markdown/xml-tasks.ts";
 import { type Parsed, parsePlan } from "./parse.ts";
 import { baseName, folderOf, inFolder, resolvePath, stemOf } from "./paths.ts";
 
@@ -54,7 +55,9 @@ export async function parseAt(written: string, files: PlanFiles, sources: Source
     if (size > limits.bytes) return tooLarge(written);
     if (!content.trim()) continue;
     sources[file] = content;
-    const parsed = queue.length > 0 ? parseQueued(withoutColour(content), file, path) : parsePlan(content, file);
+    // GSD names its files like those of a queue, but each holds several tasks.
+    const isQueued = queue.length > 0 && (file.endsWith(".plan.md") || !hasXmlTasks(content));
+    const parsed = isQueued ? parseQueued(withoutColour(content), file, path) : parsePlan(content, file);
     if (parsed.kind === "invalid") return parsed;
     if (parsed.kind === "goal") notes.push(parsed.text);
     else drafts.push(parsed);
@@ -66,12 +69,8 @@ export async function parseAt(written: string, files: PlanFiles, sources: Source
       "this folder holds no plan. Add *.plan.md files, a tasks.md or a prd.json, or name one file.",
     );
   }
-  return join(
-    queue.length > 0 || haveOwnIds(drafts) ? drafts : drafts.map(withOwnIds),
-    notes,
-    path,
-    queue.length > 0 ? "plan-md" : "folder",
-  );
+  const isQueue = queue.length > 0 && drafts.every(({ format }) => format === "plan-md");
+  return join(haveOwnIds(drafts) ? drafts : drafts.map(withOwnIds), notes, path, isQueue ? "plan-md" : "folder");
 }
 
 function parseQueued(text: string, file: string, queue: string): Parsed {

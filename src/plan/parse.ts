@@ -1,4 +1,5 @@
 import { withoutColour } from "./colour.ts";
+import { isBeads, readBeads } from "./data/beads.ts";
 import { parseJson, parseJsonLines } from "./data/json.ts";
 import { readTaskList } from "./data/task-list.ts";
 import { field, type Tree, textOf } from "./data/tree.ts";
@@ -7,6 +8,7 @@ import { type Draft, type Invalid, invalid, paragraphs } from "./draft.ts";
 import { checkSize } from "./limits.ts";
 import { checkMarkdown, readDocument } from "./markdown/document.ts";
 import { isPlanFile, readHeader, readPlanFile, readTodos } from "./markdown/plan-file.ts";
+import { hasXmlTasks } from "./markdown/xml-tasks.ts";
 import { stemOf } from "./paths.ts";
 
 export type Parsed = Draft | Invalid | { kind: "goal"; text: string };
@@ -34,7 +36,8 @@ export function parsePlan(written: string, file: string, title = stemOf(file), t
 
 function readData(text: string, file: string, tag?: string): Draft | Invalid | undefined {
   const tree = parseData(text, file);
-  return tree && tree.kind !== "invalid" ? readTaskList(tree, file, text, tag) : tree;
+  if (!tree || tree.kind === "invalid") return tree;
+  return isBeads(tree) ? readBeads(tree, file, text) : readTaskList(tree, file, text, tag);
 }
 
 function parseData(written: string, file: string): Tree | Invalid | undefined {
@@ -60,7 +63,8 @@ function readMarkdown(text: string, file: string, title: string): Draft | Invali
   if (!header) return readDocument(text, file, title);
   if ("kind" in header) return header;
   const own =
-    readTodos(header, text, file) ?? (isPlanFile(header, file) ? readPlanFile(header, text, file) : undefined);
+    readTodos(header, text, file) ??
+    (isPlanFile(header, file) && !hasXmlTasks(text) ? readPlanFile(header, text, file) : undefined);
   if (own) return own;
   const named = textOf(field(header.tree, "title", "name"));
   const draft = readDocument(header.body, file, named || title);

@@ -1,3 +1,5 @@
+import { withPlainHyphens } from "./wording.ts";
+
 const idToken = /(?<![\p{L}\d_./-])[A-Za-z\d]+(?:[-_.][A-Za-z\d]+)*/gu;
 const rangeJoint = /^\s*(?:through|thru|to|[–…~]|\.{2,3}|-)\s*$/i;
 const filler = /\b(?:tasks?|stor(?:y|ies)|steps?|and|through|thru|to|blocked|by|after|depends|on|requires)\b/gi;
@@ -77,8 +79,7 @@ export function referencesTo(ids: readonly string[]): References {
   }
 
   function declared(text: string): string[] | undefined {
-    const line = text
-      .slice(0, 20_000)
+    const line = withPlainHyphens(text.slice(0, 20_000))
       .replace(/\s+/g, " ")
       .replace(/\[([^[\]]*)\]\([^()]*\)/g, "$1")
       .replace(/[`*]/g, "")
@@ -93,5 +94,5 @@ export function referencesTo(ids: readonly string[]): References {
     return found.length > 0 ? found : undefined;
   }
 
-  return { resolve, declared, mentioned: (text) => scan(text, false).filter((id) => exact.has(id)) };
+  return { resolve, declared, mentioned: (text) => scan(withPlainHyphens(text), false).filter((id) => exact.has(id)) };
 }

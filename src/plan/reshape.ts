@@ -1,6 +1,7 @@
 import { paragraphs } from "./draft.ts";
 import { prerequisites } from "./order.ts";
 import type { Graph, Plan, Slice, Story } from "./plan.ts";
+import { numberedName, stepWord } from "./wording.ts";
 
 const tiny = { characters: 500, criteria: 2, perStory: 12 };
 const oversized = { criteria: 15, criteriaPerSlice: 8, subtasks: 8, subtasksPerSlice: 4 };
@@ -100,7 +101,9 @@ export function splitOversized(plan: Plan): Plan {
     const subtasks = [...story.description.matchAll(/^- \[ \] (?!\S+ \(skip this\))(.+)/gm)].map(
       (match) => match[1] ?? "",
     );
-    if (subtasks.length > oversized.subtasks) {
+    // Steps stay together: a session that ended on "write a failing test" could not pass the gates.
+    const hasSteps = subtasks.some((text) => stepWord.test(numberedName(text)?.label ?? ""));
+    if (!hasSteps && subtasks.length > oversized.subtasks) {
       return { ...story, slices: slicesOf(subtasks, oversized.subtasksPerSlice, "Do these subtasks:") };
     }
     if (story.criteria.length <= oversized.criteria) return story;

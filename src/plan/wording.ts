@@ -1,5 +1,3 @@
-import type { Story } from "./plan.ts";
-
 const titleLength = 100;
 
 /** One line without bold marks or link targets. Code spans are kept as written. */
@@ -28,28 +26,39 @@ export function bare(text: string): string {
     .replace(/^[^\p{L}]+|[^\p{L}\p{N})]+$/gu, "");
 }
 
-export type Status = "done" | "open" | "skipped" | "blocked";
+export const taskWord = /^(?:task|задача|任务|任務|タスク|작업|태스크|tarea|tarefa|tâche|aufgabe)$/;
+export const stepWord = /^(?:step|шаг|步骤|步驟|ステップ|手順|단계|paso|passo|schritt)$/;
+export const phaseWord = /^(?:phase|stage|milestone|фаза|этап|fase|étape|阶段|階段|フェーズ)$/;
 
-const statuses: [Status, RegExp][] = [
-  ["done", /^(?:done|completed?|closed|finished|pass(?:ed|es|ing)?|implemented|shipped|merged|true|yes|x)\b/],
-  ["done", /^(?:已?完成|完了|готово|выполнено|завершено|erledigt|fertig|terminé|completad[oa]|hecho|concluíd[oa])/],
-  ["skipped", /^(?:skip(?:ped)?|deferred|cancell?ed|won'?t ?(?:do|fix)|dropped|obsolete|superseded)\b/],
-  ["blocked", /^(?:blocked|failed|on.hold)\b/],
-  [
-    "open",
-    /^(?:planned|pending|open|to.?do|in.?progress|(?:in.)?review|ready|draft|not.started|backlog|doing|wip|active|false|no)\b/,
-  ],
-];
-
-export function statusOf(text: string): Status | undefined {
-  if (/^\s*(?:[✅✔✓☑]\uFE0F?)\s*$/u.test(text)) return "done";
-  if (/\d\d?\s*%/.test(text.slice(0, 8)) && !text.includes("100")) return "open";
-  const words = bare(text);
-  return statuses.find(([, pattern]) => pattern.test(words))?.[0];
+/** Editors and chat tools turn the hyphen in `US-002` into a dash. */
+export function withPlainHyphens(text: string): string {
+  return text.replace(/(?<=\b[A-Z]{1,12})[‐-―−－](?=\d)/g, "-");
 }
 
-export function asideFor(status: Status | undefined, reason: string): Story["aside"] {
-  return status === "skipped" || status === "blocked" ? { as: status, reason } : undefined;
+/** How a line such as "Task 3: Print it" or "US-004 Sort" names itself, however loosely that is typed. */
+export interface NumberedName {
+  /** In lower case. */
+  label: string;
+  number: string;
+  /** The same for every spelling of the name. */
+  key: string;
+  /** Punctuation sets the name off from a title, so that it is not just the subject of a sentence. */
+  isTitled: boolean;
+}
+
+export function numberedName(text: string): NumberedName | undefined {
+  const start = text
+    .slice(0, 80)
+    .normalize("NFKC")
+    .replace(/[*_`\p{Cf}]/gu, "")
+    .toLowerCase();
+  const match =
+    /^[^\p{L}\d]*(?:x\] )?((?:user )?\p{L}{1,12})[\s\p{Pd}−#.]{0,3}(\d+(?:[.-]\d+)*[a-z]?)(?![a-z\d])(\]? ?(?:[:.)|\]—–]|- |$))?/u.exec(
+      start,
+    );
+  if (!match) return undefined;
+  const [, label = "", number = ""] = match;
+  return { label, number, key: `${label} ${number.replace(/(?<!\d)0+(?=\d)/g, "")}`, isTitled: match[3] !== undefined };
 }
 
 const priorityWords = ["critical", "high", "medium", "low"];
@@ -62,7 +71,7 @@ export function priorityOf(text: string): number | undefined {
 }
 
 export const criteriaLabel =
-  /^(?:acceptance(?: criteri(?:a|on)| tests?| scenarios)?|(?:success|exit) criteria|criteria|definition of done|done when|ac|критерии при[её]мки|验收标准|驗收標準|受け?入れ?(?:基準|条件)|完了条件|критерии готовности|critères d['’]acceptation|(?:criterios|escenarios) de aceptación|critérios de aceita(?:ção)?|akzeptanzkriterien|abnahmekriterien|(?:인수|수락) (?:조건|기준))(?: ?\(.*\))?$/;
+  /^(?:acceptance(?: criteri(?:a|on)| tests?| scenarios)?|(?:success|exit) criteria|criteria|definition of done|done when|ac|критерии (?:при[её]мки|успеха)|成功(?:标准|標準|基準)|criterios de éxito|critérios de (?:aceite|sucesso)|critères de succès|erfolgskriterien|验收标准|驗收標準|受け?入れ?(?:基準|条件)|完了条件|критерии готовности|critères d['’]acceptation|(?:criterios|escenarios) de aceptación|critérios de aceita(?:ção)?|akzeptanzkriterien|abnahmekriterien|(?:인수|수락) (?:조건|기준))(?: ?\(.*\))?$/;
 
 export const questionsLabel =
   /^(?:(?:open|unresolved|outstanding) questions?|открытые вопросы|questions ouvertes|preguntas abiertas|offene fragen|(?:待解决|开放|未决)问题|未解決の(?:質問|問題))/;
@@ -71,10 +80,13 @@ export const manualLabel =
   /^(?:manual|human)(?:[ -]only)? (?:steps?|tasks?|actions?|setup|qa|testing|verification)(?: ?\(.*\))?$/;
 
 /** Only a plain statement counts: "Add a manual override" is work for an agent. */
-export function isManual(title: string): boolean {
+export function isManual(written: string): boolean {
+  const title = written.replace(/^task: /i, "");
   return (
     /[[(](?:manual|human)(?:[ -](?:only|step|task|action))?[\])]/i.test(title) ||
     /^(?:manual|human)(?: step| task)?:|^manually (?:test|verify|check|confirm)\b/i.test(title) ||
-    /^manual (?:testing|test|qa|verification)(?:$|:| [—–-] | (?:of|on|in|with) )/i.test(title)
+    /^(?:\w+ [—–-] )?(?:user )?manual (?:testing|test|qa|verification)(?:$|:| [—–-] | ['"‘“(]| (?:of|on|in|with) )/i.test(
+      title,
+    )
   );
 }

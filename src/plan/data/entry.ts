@@ -1,6 +1,7 @@
 import { type DraftStory, type Invalid, invalid, paragraphs } from "../draft.ts";
 import type { Slice } from "../plan.ts";
-import { asideFor, priorityOf, titleFrom } from "../wording.ts";
+import { asideFor, unclearStatus } from "../status.ts";
+import { priorityOf, titleFrom } from "../wording.ts";
 import { type Dialect, entryMarks, entryStatus, flagKeys } from "./status.ts";
 import { describe, field, fieldTaker, itemsOf, type Tree, textOf } from "./tree.ts";
 
@@ -46,6 +47,7 @@ export function readEntry(
     dependsOn: dependencies.flatMap(referencesIn),
     dependencyLine: dependencies[0]?.line,
     done: status === "done",
+    doubts: status === "unclear" ? [{ line: entry.line, text: unclearStatus(written) }] : undefined,
     aside: asideFor(status, reason),
     priority: priorityOf(textOf(take("priority"))),
     // ralphy's group 0 is for tasks that run one at a time.
@@ -87,7 +89,9 @@ function criterionText(criterion: Tree): string {
 /** A list, or one string with commas. `none` is the empty list. */
 export function referencesIn(tree: Tree | undefined): string[] {
   const names =
-    tree?.kind === "list" ? tree.items.map((item) => textOf(field(item, "id") ?? item)) : textOf(tree).split(",");
+    tree?.kind === "list"
+      ? tree.items.map((item) => textOf(field(item, "id", "taskId", "storyId", "title")) || describe(item))
+      : textOf(tree).split(",");
   return names.map((name) => name.trim()).filter((name) => name && !/^(?:none|n\/a|-|\[\])$/i.test(name));
 }
 

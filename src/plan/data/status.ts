@@ -1,5 +1,5 @@
 import type { Edit } from "../draft.ts";
-import { type Status, statusOf } from "../wording.ts";
+import { type Status, statusOf } from "../status.ts";
 import { field, type Tree, textOf } from "./tree.ts";
 
 export const flagKeys = ["passes", "completed", "complete", "done", "passed"];

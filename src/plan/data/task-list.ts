@@ -1,4 +1,4 @@
-import { type Draft, type DraftStory, type Invalid, invalid, paragraphs } from "../draft.ts";
+import { type Doubt, type Draft, type DraftStory, type Invalid, invalid, paragraphs, warningsAt } from "../draft.ts";
 import { limits, tooMuch } from "../limits.ts";
 import type { OpenQuestion } from "../plan.ts";
 import { referencesTo } from "../references.ts";
@@ -53,9 +53,22 @@ export function readTaskList(root: Tree, file: string, source: string, tag?: str
       ...groups.map((group) => group.overview),
     ]),
     stories,
-    warnings: tagged?.warnings,
+    warnings: [...(tagged?.warnings ?? []), ...warningsAt(file, otherLists(container, key))],
     hasTags: Boolean(tagged?.warnings.length),
   };
+}
+
+/** Lists beside the one that was read, whose entries also track work. */
+function otherLists(container: Tree, key: string | undefined): Doubt[] {
+  const read = field(container, key ?? "");
+  const isWork = (entry: Tree) =>
+    field(entry, "title") && entryStatus(entry) !== "done" && field(entry, "status", "acceptanceCriteria", ...flagKeys);
+  return [...(container.kind === "map" ? container.fields.values() : [])]
+    .filter(({ value }) => value !== read && itemsOf(value).some(isWork))
+    .map(({ name, value }) => ({
+      line: value.line,
+      text: `the entries of "${name}" look like stories, but only "${key}" was read. If they are, move them there.`,
+    }));
 }
 
 function listKeyOf(tree: Tree): string | undefined {

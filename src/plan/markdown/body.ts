@@ -1,33 +1,50 @@
-import type { DraftStory, Edit } from "../draft.ts";
+import type { Doubt, DraftStory } from "../draft.ts";
 import { referencesTo } from "../references.ts";
-import { asideFor, criteriaLabel, priorityOf, questionsLabel, type Status, statusOf } from "../wording.ts";
+import { criteriaLabel, priorityOf, questionsLabel } from "../wording.ts";
 import type { Line } from "./outline.ts";
+import { readStatus, type StatusLine, statusLabel, type WrittenStatus } from "./progress.ts";
+import { scenariosIn } from "./scenarios.ts";
 import { itemLines, type Labelled, labelled, linesUnder, render, topItems } from "./sections.ts";
+import { stepsIn } from "./steps.ts";
 
 export const dependencyLabel =
   /^(?:depends(?:[ _-]?on)?|dependenc(?:y|ies)|deps|blocked[ _-]?by|requires|prerequisites?|after|зависит от|зависимости|依赖|依存(?:関係)?|dépend de|dépendances|depende de|dependencias|abhängig von|abhängigkeiten)$/;
-export const statusLabel = /^(?:status|passes|статус|状态|ステータス|statut|estado)$/;
 
 /** What the lines under a story's title say. */
 export interface Body {
   description: string;
   criteria: string[];
-  /** The checkboxes among the criteria. */
+  /** The checkboxes among the criteria and the steps. */
   boxes: NonNullable<Line["box"]>[];
-  status?: { is: Status; marks: Edit[]; aside: DraftStory["aside"] };
+  status?: WrittenStatus;
+  doubts: Doubt[];
   priority?: number;
   dependencies?: { text: string; line: number };
 }
 
 export function readBody(lines: readonly Line[], section: readonly Line[]): Body {
-  const body: Body = { description: "", criteria: [], boxes: [] };
+  const body: Body = { description: "", criteria: [], boxes: [], doubts: [] };
   const limit = (section.at(-1)?.index ?? 0) + 1;
   const taken = new Set<Line>();
   const notCriteria = new Set<Line>();
   const listed = new Set<Line>();
+  const steps = stepsIn(section);
+  const scenarios = scenariosIn(section);
+  const statuses: StatusLine[] = [];
 
   for (const line of section) {
     if (taken.has(line)) continue;
+    if (line.box && steps.has(line) && !notCriteria.has(line)) {
+      if (line.text) body.boxes.push(line.box);
+      continue;
+    }
+    const scenario = scenarios.get(line);
+    // A listed criterion that holds a whole scenario is kept as it is written.
+    if (scenario && !(listed.has(line) && scenario.lines.every((each) => each.index < line.end))) {
+      body.criteria.push(scenario.text);
+      for (const each of scenario.lines) if (each.kind !== "literal") taken.add(each);
+      continue;
+    }
     if (line.kind === "item" && (listed.has(line) || (line.box && !notCriteria.has(line))) && !isField(line)) {
       const own = itemLines(lines, line).filter((each) => each.index < limit);
       const nested = own.findIndex((each) => each !== line && each.box);
@@ -35,6 +52,8 @@ export function readBody(lines: readonly Line[], section: readonly Line[]): Body
       if (line.text) body.criteria.push(criterionText(line, kept.slice(1)));
       if (line.box && line.text) body.boxes.push(line.box);
       for (const each of kept) taken.add(each);
+      const field = labelled(line);
+      if (field && statusLabel.test(field.label)) statuses.push({ line, value: field.value });
       continue;
     }
     for (const field of fieldsOn(line)) readField(line, field);
@@ -56,13 +75,17 @@ export function readBody(lines: readonly Line[], section: readonly Line[]): Body
       if (text)
         body.dependencies = { text: [body.dependencies?.text, text].filter(Boolean).join(", "), line: line.index + 1 };
     } else if (statusLabel.test(field.label)) {
-      body.status ??= statusAt(line, field.value);
+      const below = field.value
+        ? undefined
+        : lines.slice(line.index + 1, Math.min(line.index + 3, limit)).find((each) => each.text);
+      statuses.push(below?.kind === "text" ? { line: below, value: below.text } : { line, value: field.value });
     } else if (field.label === "priority") {
       body.priority ??= priorityOf(field.value);
     }
   }
   body.description = render(section.filter((line) => !taken.has(line)));
-  return body;
+  const hasOpenBoxes = body.boxes.some((box) => !box.ticked);
+  return { ...body, ...readStatus(section, statuses, hasOpenBoxes) };
 }
 
 /** Fields in bold may share a line, or stand in a quote under the title. */
@@ -82,24 +105,6 @@ function criterionText(item: Line, rest: readonly Line[]): string {
   const wrapped = block < 0 ? rest : rest.slice(0, block);
   const sentence = [item, ...wrapped].map((line) => line.text).join(" ");
   return `${sentence}\n${render(rest.slice(wrapped.length))}`.trim();
-}
-
-export function statusAt(line: Line, value: string): Body["status"] {
-  const is = statusOf(value);
-  if (!is) return undefined;
-  // Other fields may follow on the same line, and a remark in brackets stays true.
-  const words = /[^\s*_`][^|(*`·,;]*/.exec(value);
-  const old = words?.[0].trimEnd() ?? "";
-  const start = line.offset + line.raw.lastIndexOf(value) + (words?.index ?? 0);
-  const done = /^false$/i.test(old)
-    ? "true"
-    : old === old.toUpperCase()
-      ? "DONE"
-      : /^[a-z]/.test(old)
-        ? "done"
-        : "Done";
-  const marks = is === "done" ? [] : [{ start, end: start + old.length, text: done }];
-  return { is, marks, aside: asideFor(is, `The plan gives its status as ${value}`) };
 }
 
 /** Turns each story's dependency line into edges, which takes every id in the plan. */

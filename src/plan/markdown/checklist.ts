@@ -1,6 +1,6 @@
 import { type Draft, type DraftStory, paragraphs } from "../draft.ts";
 import { upToLimit } from "../limits.ts";
-import { bare, manualLabel, plain, titleFrom } from "../wording.ts";
+import { bare, manualLabel, numberedName, phaseWord, plain, titleFrom } from "../wording.ts";
 import { declareDependencies, readBody } from "./body.ts";
 import type { Found } from "./document.ts";
 import { applyWaves, isKiro } from "./kiro.ts";
@@ -47,6 +47,7 @@ export function readChecklist(lines: readonly Line[], all: readonly Task[], file
       criteria: body.criteria,
       dependsOn: [],
       done: task.line.box?.ticked ?? body.status?.is === "done",
+      doubts: task.line.box ? undefined : body.doubts,
       aside: body.status?.aside ?? asideOf(task, ancestors.get(task) ?? []),
       phase: phase && titleFrom(phase),
       file,
@@ -68,7 +69,19 @@ export function readChecklist(lines: readonly Line[], all: readonly Task[], file
     marks: task.line.box?.marks ?? [],
   }));
   const used = new Set(leaves.flatMap((task) => [task.line, ...task.section]));
-  return { format: formatOf(tasks), stories, used, parents };
+  const doubts = [...children].flatMap(([{ line }, own]) => {
+    const text =
+      "this item is not ticked, but all its parts are, so nothing is done for it. If work remains, add a part.";
+    return line.box?.ticked === false && own.length === 1 && own[0]?.done ? [{ line: line.index + 1, text }] : [];
+  });
+  return {
+    format: formatOf(tasks),
+    stories,
+    used,
+    parents,
+    doubts,
+    gathering: new Set([...gatherers].map(({ line }) => line)),
+  };
 }
 
 /** A parent may describe work of its own, with only optional tests below it. One child has to carry that. */
@@ -100,17 +113,35 @@ function withoutRestartedNumbers(tasks: readonly Task[]): readonly Task[] {
   return firsts.size > 1 ? tasks.map((task) => ({ ...task, id: undefined })) : tasks;
 }
 
-/** A task is under another by indentation or by number, since children are often not indented. Outermost first. */
+/**
+ * A task is under another by indentation or by number, since children are often not indented, or by standing in the
+ * section of a phase that has a box of its own. Outermost first.
+ */
 function ancestorsOf(tasks: readonly Task[]): Map<Task, Task[]> {
   const byId = new Map<string, Task[]>();
   for (const task of tasks) if (task.id) byId.set(task.id, [...(byId.get(task.id) ?? []).slice(0, 3), task]);
+  const phases = new Map(
+    tasks.flatMap((task) => {
+      const name = numberedName(task.line.text);
+      return name?.isTitled && phaseWord.test(name.label) ? [[name.key, task] as const] : [];
+    }),
+  );
+  const phasesOver = (task: Task) =>
+    task.under.flatMap((heading) => {
+      const phase = phases.size > 0 ? phases.get(numberedName(heading.text)?.key ?? "") : undefined;
+      return phase && !phase.under.includes(heading) ? [phase] : [];
+    });
+  // A lone 1.2a was added to 1.2 later. It is not the whole of it.
+  const isAddition = (task: Task, to: Task) => task.id === `${to.id}a` && !byId.has(`${to.id}b`);
   let enclosing: Task[] = [];
   return new Map(
     tasks.map((task) => {
       enclosing = enclosing.filter((other) => other.line.end > task.line.index);
       const parts = task.id?.split(".", 8) ?? [];
       const numbered = parts.slice(1).flatMap((_, at) => byId.get(parts.slice(0, at + 1).join(".")) ?? []);
-      const above = [...new Set([...numbered, ...enclosing])];
+      const above = [...new Set([...phasesOver(task), ...numbered, ...enclosing])].filter(
+        (other) => !isAddition(task, other),
+      );
       enclosing.push(task);
       return [task, above];
     }),

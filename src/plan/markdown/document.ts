@@ -1,20 +1,29 @@
-import type { Draft, DraftStory, Invalid } from "../draft.ts";
+import { type Doubt, type Draft, type DraftStory, type Invalid, warningsAt } from "../draft.ts";
 import { limits, tooDeep, tooMuch } from "../limits.ts";
-import { bare, criteriaLabel, manualLabel, titleFrom } from "../wording.ts";
+import { bare, criteriaLabel, manualLabel, numberedName, titleFrom } from "../wording.ts";
 import { readBody } from "./body.ts";
 import { readChecklist } from "./checklist.ts";
+import { areNumbered, storyHeads } from "./heads.ts";
 import { checkbox, type Line, outline } from "./outline.ts";
 import { phaseHeads } from "./phases.ts";
 import { openQuestions } from "./questions.ts";
+import { scenariosIn } from "./scenarios.ts";
 import { documentTitle, itemLines, labelled, linesUnder, render, titleLine, topItems } from "./sections.ts";
 import { isSpecKit } from "./spec-kit.ts";
 import { readTables, takeProgress } from "./tables.ts";
 import { findTasks } from "./tasks.ts";
-import { readSections, readUserStories } from "./user-stories.ts";
+import { unreadWork } from "./unread.ts";
+import { readSections } from "./user-stories.ts";
+import { hasXmlTasks, readXmlTasks } from "./xml-tasks.ts";
+
+const successLabel = /success|успеха|成功|éxito|sucesso|succès|erfolg/;
 
 /** The stories in a document, and the lines that they took. The other lines are the overview. */
 export interface Found extends Pick<Draft, "format" | "stories" | "parents"> {
   used: Set<Line>;
+  /** Boxes that only stand for stories: parents, or a list of progress. */
+  gathering?: Set<Line>;
+  doubts?: Doubt[];
 }
 
 /** Refuses, before any parsing, what would take long to parse. */
@@ -35,14 +44,17 @@ export function checkMarkdown(text: string, file: string): Invalid | undefined {
 
 /** Undefined if the document holds no stories. `title` is for a document that has none of its own. */
 export function readDocument(text: string, file: string, title: string): Draft | undefined {
-  let lines = outline(text);
-  let found = findStories(lines, file);
+  const isXml = hasXmlTasks(text);
+  let lines = outline(text, !isXml);
+  let found = (isXml ? readXmlTasks(lines, file) : undefined) ?? findStories(lines, file);
   if (!found && /^(?: {4}|\t)/m.test(text)) {
     lines = outline(text, false);
     found = findStories(lines, file);
   }
-  found ??= hasCriteria(lines) ? asOneStory(lines, file, title) : undefined;
-  return found && toDraft(lines, found, file);
+  found ??= isOneStory(lines) ? asOneStory(lines, file, title) : undefined;
+  if (!found) return undefined;
+  const doubts = [...(found.doubts ?? []), ...unreadWork(lines, found)];
+  return { ...toDraft(lines, found, file), warnings: warningsAt(file, doubts) };
 }
 
 /** The whole document as a single story. */
@@ -51,7 +63,7 @@ export function readAsOneStory(text: string, file: string, title: string): Draft
   return toDraft(lines, asOneStory(lines, file, title), file);
 }
 
-function toDraft(lines: readonly Line[], { used, ...found }: Found, file: string): Draft {
+function toDraft(lines: readonly Line[], { used, gathering, doubts, ...found }: Found, file: string): Draft {
   const heading = titleLine(lines);
   const named = heading && !used.has(heading) ? heading : undefined;
   return {
@@ -66,8 +78,7 @@ function toDraft(lines: readonly Line[], { used, ...found }: Found, file: string
 
 function findStories(lines: readonly Line[], file: string): Found | undefined {
   const tasks = findTasks(lines);
-  const numbered = tasks.filter((task) => task.id && task.line.box).length * 2 > tasks.length;
-  const sections = isSpecKit(tasks) ? undefined : readUserStories(lines, file, numbered);
+  const sections = isSpecKit(tasks) ? undefined : readSections(lines, storyHeads(lines, tasks), file, "prd-md");
   const table = readTables(lines, file);
   const rowIds = new Set(table?.stories.map((row) => row.id));
   // A table may list every story, with sections for only some.
@@ -83,7 +94,7 @@ function findStories(lines: readonly Line[], file: string): Found | undefined {
   }
   // Beside a longer, numbered table of tasks, loose checkboxes are its closing checks.
   const rows = table?.stories.filter((row) => !row.positional && row.marks.length + Number(row.done) > 0) ?? [];
-  if (table && (tasks.length === 0 || (!numbered && rows.length > tasks.length))) return table;
+  if (table && (tasks.length === 0 || (!areNumbered(tasks) && rows.length > tasks.length))) return table;
   return readSections(lines, phaseHeads(lines, tasks), file, "impl-plan") ?? readChecklist(lines, tasks, file);
 }
 
@@ -106,13 +117,22 @@ function withManualSteps(lines: readonly Line[], found: Found, file: string): Fo
       marks: item.box?.marks ?? [],
     }),
   );
-  return { ...found, stories: [...found.stories, ...steps] };
+  return {
+    ...found,
+    stories: [...found.stories, ...steps],
+    gathering: new Set([...(found.gathering ?? []), ...items]),
+  };
 }
 
-function hasCriteria(lines: readonly Line[]): boolean {
-  return lines.some(
-    (line) => criteriaLabel.test(labelled(line)?.label ?? "") && topItems(linesUnder(lines, line)).length > 0,
-  );
+/** Measures of success and numbered requirements belong to a whole product, which needs a plan. */
+function isOneStory(lines: readonly Line[]): boolean {
+  const requirements = lines.filter((line) => line.kind !== "literal" && numberedName(line.text)?.label === "fr");
+  const labels = lines.filter((line) => {
+    const label = labelled(line)?.label ?? "";
+    return criteriaLabel.test(label) && !successLabel.test(label);
+  });
+  if (labels.length === 0 || requirements.length > 2) return false;
+  return labels.some((line) => topItems(linesUnder(lines, line)).length > 0) || scenariosIn(lines).size > 0;
 }
 
 function asOneStory(lines: readonly Line[], file: string, title: string): Found {

@@ -5,7 +5,8 @@ import { type Field, field, fieldsFrom, fieldTaker, itemsOf, type Tree, textOf }
 import { parseYaml } from "../data/yaml.ts";
 import { type Draft, type DraftStory, type Edit, type Invalid, invalid, paragraphs } from "../draft.ts";
 import { baseName, stemOf } from "../paths.ts";
-import { asideFor, priorityOf, statusOf } from "../wording.ts";
+import { asideFor, statusOf, unclearStatus } from "../status.ts";
+import { priorityOf } from "../wording.ts";
 import { readAsOneStory } from "./document.ts";
 
 interface Header {
@@ -82,6 +83,8 @@ export function readPlanFile(header: Header | undefined, text: string, file: str
     id: baseName(file),
     title: name || whole.title,
     done: written ? status === "done" : steps.length > 0 && steps.every((step) => step.done),
+    doubts:
+      written && status === "unclear" ? [{ line: written.line, text: unclearStatus(textOf(written)) }] : undefined,
     aside: asideFor(status, textOf(take("blockedReason")) || `The plan gives its status as ${textOf(written)}`),
     priority: priorityOf(textOf(take("priority"))),
     dependsOn: referencesIn(dependencies).map(baseName),

@@ -1,9 +1,11 @@
 import { type DraftStory, type Edit, paragraphs } from "../draft.ts";
 import { limits } from "../limits.ts";
-import { bare, criteriaLabel, plain, statusOf, titleFrom } from "../wording.ts";
-import { type Body, declareDependencies, dependencyLabel, statusAt, statusLabel } from "./body.ts";
+import { statusOf } from "../status.ts";
+import { bare, criteriaLabel, plain, titleFrom, withPlainHyphens } from "../wording.ts";
+import { type Body, declareDependencies, dependencyLabel } from "./body.ts";
 import type { Found } from "./document.ts";
 import type { Line } from "./outline.ts";
+import { statusAt, statusLabel } from "./progress.ts";
 import { headingTrails, titleLine } from "./sections.ts";
 import { tasksSection } from "./tasks.ts";
 
@@ -117,11 +119,12 @@ function readRow({ line, cells }: Row, isListed: boolean, file: string): { story
     ]),
     criteria: criteria?.text ? unescaped(criteria).split("\n").filter(Boolean) : [],
     boxes: [],
+    doubts: [],
     status: state && statusIn(state, line),
     dependencies: dependencies && { text: dependencies.text, line: line.index + 1 },
   };
   const story: DraftStory = {
-    id: plain(id?.text ?? "")
+    id: withPlainHyphens(plain(id?.text ?? ""))
       .replace(/^(?:Task |#)|[`.]$|^`/gi, "")
       .replaceAll(" ", "-"),
     title,
@@ -129,6 +132,7 @@ function readRow({ line, cells }: Row, isListed: boolean, file: string): { story
     criteria: body.criteria,
     dependsOn: [],
     done: body.status?.is === "done",
+    doubts: body.status?.doubt && [body.status.doubt],
     aside: body.status?.aside,
     file,
     line: line.index + 1,
@@ -157,6 +161,7 @@ export function takeProgress(stories: readonly DraftStory[], table: Found | unde
     const row = story.positional ? undefined : rows.get(story.id);
     if (!row) continue;
     story.done ||= row.done;
+    story.doubts = [...(story.doubts ?? []), ...(row.doubts ?? [])];
     story.aside ??= row.aside;
     story.marks = [...story.marks, ...row.marks];
     if (!story.declared && row.declared && row.dependsOn.every((id) => ids.has(id)))

@@ -1,6 +1,7 @@
-import { bare, criteriaLabel, plain, questionsLabel } from "../wording.ts";
+import { bare, criteriaLabel, plain, questionsLabel, withPlainHyphens } from "../wording.ts";
 import type { Line } from "./outline.ts";
 import { headingTrails, isBold, labelled, linesUnder, titleLine, topItems } from "./sections.ts";
+import { stepNumber } from "./steps.ts";
 
 const taskId =
   /^(?:\[P\] )?(?:(?:Task |Step )?\[?(T\d+[a-z]?(?:[-.]\d+[a-z]?)*|[A-Z][A-Z\d]{0,11}(?:-[A-Z]+\d*)*-\d+(?:\.\d+)*[a-z]?|[A-Z]?\d+(?:\.\d+[a-z]?)+(?:\.[a-z])?)\]?(?:[.:：)]|(?= |$))|(?:#|Task |Step )(\d+)[.:)]?(?= )|(\d+[a-z]?)[.:)](?= ))(?: ?[—–-](?= ))? ?/;
@@ -23,7 +24,7 @@ export interface Task {
 
 function splitId(text: string): { id?: string; text: string } {
   const line = plain(text);
-  const match = taskId.exec(line);
+  const match = taskId.exec(withPlainHyphens(line));
   const id = match?.[1] ?? match?.[2] ?? match?.[3];
   if (!match || !id || /^(?:UTF|SHA|ISO|RFC|AES)-/.test(id)) return { text: line };
   return { id, text: (line.startsWith("[P] ") ? "[P] " : "") + line.slice(match[0].length) };
@@ -39,8 +40,11 @@ export function findTasks(lines: readonly Line[]): Task[] {
   // One item that starts like an id ("2.0 release notes") does not make a numbered list.
   const numbered = all.filter((task) => task.id && outer.has(task.line)).length;
   const keepsIds = numbered > 1 || numbered * 2 >= outer.size || all.filter((task) => task.id).length > 2;
+  // "Step 1" starts again under each task.
+  const isInnerStep = (task: Pick<Task, "line" | "id">) =>
+    /^\d+$/.test(task.id ?? "") && stepNumber(task.line) !== undefined;
   const tasks = all
-    .filter((task) => outer.has(task.line) || (keepsIds && task.id && !task.id.startsWith("AC-")))
+    .filter((task) => outer.has(task.line) || (keepsIds && task.id && !task.id.startsWith("AC-") && !isInnerStep(task)))
     .map((task) => (keepsIds ? task : { line: task.line, text: plain(task.line.text) }));
 
   const under = phasesOf(lines);
@@ -52,9 +56,15 @@ export function findTasks(lines: readonly Line[]): Task[] {
   });
 }
 
-function notWork(lines: readonly Line[]): Set<Line> {
+/** The lines under a label that says that its list is not of tasks. */
+export function notWork(lines: readonly Line[]): Set<Line> {
   const excluded = new Set<Line>();
+  let inChecks = false;
   for (const line of lines) {
+    // GSD labels its closing checks with tags.
+    if (line.kind !== "literal" && /^<\/?(?:verification|success_criteria)>$/.test(line.text))
+      inChecks = line.text[1] !== "/";
+    if (inChecks) excluded.add(line);
     const field = excluded.has(line) ? undefined : labelled(line);
     if (!field || (field.value && line.kind === "text")) continue;
     if (![criteriaLabel, questionsLabel, notTasks].some((pattern) => pattern.test(field.label))) continue;

@@ -1,0 +1,93 @@
+import type { Doubt } from "../draft.ts";
+import { numberedName, plain, stepWord, taskWord } from "../wording.ts";
+import type { Found } from "./document.ts";
+import type { Line } from "./outline.ts";
+import { headingTrails, titleLine } from "./sections.ts";
+import { notWork } from "./tasks.ts";
+
+const storyWord = /^(?:us|(?:user )?story)$/;
+const oddBox = /^(?:[-*+•]\s*)?(?:[☐□⬜🔲]|[(（【]\s?[)）】]|\[\s{3,}\]|\[[^\]\p{Lu}\d]\](?![(:[]))\s*\S/u;
+
+/**
+ * The lines that look like work and became none, whatever the reader and whatever the reason. They still reach the
+ * agents as background, but nobody is asked to do them.
+ */
+export function unreadWork(lines: readonly Line[], found: Found): Doubt[] {
+  const unclosed = lines.filter((line) => line.unclosed);
+  return [
+    ...unclosed.map((line) => at(line, "is never closed, so it is not certain where the plan goes on. Close it.")),
+    ...strayNames(lines, found).map((line) =>
+      at(line, "looks like a story, but was not read as one. If it is one, write it like the others."),
+    ),
+    ...strayItems(lines, found).map(([first, ...rest]) => {
+      const more = rest.length > 0 ? `and ${rest.length} more, up to line ${(rest.at(-1)?.index ?? 0) + 1}, are` : "is";
+      return at(
+        first,
+        `${more} in no story and will not be done. Write work like the other stories, or move it into one.`,
+      );
+    }),
+  ].sort((a, b) => a.line - b.line);
+}
+
+function at(line: Line, problem: string): Doubt {
+  return { line: line.index + 1, text: `"${plain(line.text).slice(0, 60)}" ${problem}` };
+}
+
+/** Lines that are named like the stories, or like the phases that hold them, with a number that none of those has. */
+function strayNames(lines: readonly Line[], { stories, used, gathering }: Found): Line[] {
+  const trails = headingTrails(lines);
+  const starts = new Set(stories.flatMap((story) => lines[story.line - 1] ?? []));
+  const holders = new Set([...starts].flatMap((line) => trails[line.index] ?? []));
+  const namesOf = (texts: readonly string[]) => texts.flatMap((text) => numberedName(text) ?? []);
+  const own = namesOf([...starts].map((line) => line.text).concat(stories.map((story) => story.id)));
+  const above = namesOf([...holders, ...(gathering ?? [])].map((line) => line.text));
+  const known = new Set([...own, ...above].map((name) => name.key));
+  const ids = new Set(stories.flatMap((story) => (story.positional ? [] : story.id)));
+  const counts = new Map<string, number>();
+  for (const { label } of own) counts.set(label, (counts.get(label) ?? 0) + 1);
+  const isSeries = (label: string) => (counts.get(label) ?? 0) * 4 > stories.length;
+  const phaseLabels = new Set(above.map((name) => name.label));
+  const levels = new Set([...starts].flatMap((line) => (line.kind === "heading" ? line.depth : [])));
+  const title = titleLine(lines);
+
+  return lines.filter((line) => {
+    if (!line.text || starts.has(line) || holders.has(line) || gathering?.has(line) || line === title) return false;
+    const name = numberedName(line.text.replace(/^<[^<>]*>/, ""));
+    if (!name) return false;
+    const isStoryWord = storyWord.test(name.label) || taskWord.test(name.label);
+    const isKnown = known.has(name.key) || (isStoryWord && ids.has(name.number) && !used.has(line));
+    // In code, only a heading just like the stories' own suggests a fence gone wrong.
+    if (line.kind === "literal")
+      return !isKnown && isSeries(name.label) && levels.has(/^(?:> ?)?(#*)/.exec(line.text)?.[1]?.length ?? 0);
+    if (isSeries(name.label)) {
+      const isTitle = line.kind === "heading" || (name.isTitled && !(used.has(line) && stepWord.test(name.label)));
+      return isTitle && !isKnown && !(used.has(line) && known.has(name.key.replace(/(?:\.\d+|[a-z])$/, "")));
+    }
+    return line.kind === "heading" && !used.has(line) && !isKnown && (isStoryWord || phaseLabels.has(name.label));
+  });
+}
+
+/** Open boxes outside every story, and items in a list of stories that lack a proper box. One run for each section. */
+function strayItems(lines: readonly Line[], { stories, used, gathering }: Found): [Line, ...Line[]][] {
+  const excluded = notWork(lines);
+  const listed = stories.flatMap((story) => (lines[story.line - 1]?.box ? (lines[story.line - 1] as Line) : []));
+  const starts = new Set(listed.map((line) => `${line.depth} ${line.index}`));
+  const ends = new Set(listed.map((line) => `${line.depth} ${line.end}`));
+  const runs: [Line, ...Line[]][] = [];
+  let run: Line[] | undefined;
+  for (const line of lines) {
+    if (line.kind === "heading" || used.has(line)) run = undefined;
+    if (line.kind === "literal" || !line.text || used.has(line) || excluded.has(line) || gathering?.has(line)) continue;
+    const isAmongStories =
+      line.kind === "item" &&
+      ends.has(`${line.depth} ${line.index}`) &&
+      (starts.has(`${line.depth} ${line.end}`) || !/[:：]/.test(line.text));
+    if (line.box ? line.box.ticked : !isAmongStories && !oddBox.test(line.raw.trim())) continue;
+    if (run) run.push(line);
+    else {
+      runs.push([line]);
+      run = runs.at(-1);
+    }
+  }
+  return runs;
+}
