@@ -1,21 +1,18 @@
 import { handleEvent, isRelevant } from "../github/handle.ts";
-import type { Payload } from "../github/payloads.ts";
-import type { Identity, RepositoryName } from "./identity.ts";
+import type { Payload, Webhook } from "../github/payloads.ts";
+import type { Identity } from "./identity.ts";
 import { createLanes } from "./lanes.ts";
 import { type Welcome, welcome } from "./welcome.ts";
 
 /** An App that is installed on more at once was not meant to write in each. */
 const MOST_WELCOMES = 10;
 
+type Installed = Pick<Webhook["webhook-installation-created"], "installation" | "repositories">;
+type Added = Pick<Webhook["webhook-installation-repositories-added"], "repositories_added" | "repository_selection">;
+
 export interface Delivery {
   name: string;
-  payload: Payload & {
-    installation?: { id: number };
-    repository?: RepositoryName & { id: number };
-    repositories?: { full_name: string }[];
-    repositories_added?: { full_name: string }[];
-    repository_selection?: string;
-  };
+  payload: Payload & Partial<Installed & Added>;
 }
 
 interface Options extends Welcome {

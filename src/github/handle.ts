@@ -150,7 +150,7 @@ function workflowEvent({ action, workflow_run: job }: Payload): Task | undefined
   if (job.event !== "workflow_dispatch") return undefined;
   return async (hub) => {
     const ids = await restStore(hub).list();
-    const named = ids.filter((id) => job.display_title.includes(`${id}.`));
+    const named = ids.filter((id) => job.display_title?.includes(`${id}.`));
     await despiteFailures(named.length > 0 ? named : ids, async (id) => {
       const ledger = await openRun(hub, id);
       if (!ledger) return;

@@ -1,58 +1,19 @@
+import type { components } from "@octokit/openapi-webhooks-types";
 import type { Comment, Person } from "./comments.ts";
 
+export type Webhook = components["schemas"];
+type IssueField = "number" | "node_id" | "title" | "body" | "state" | "labels" | "updated_at";
+
 /** The parts of GitHub's objects that Ralph reads. Webhooks and the API agree on them. */
-export interface Issue {
-  number: number;
-  node_id: string;
-  title: string;
-  body?: string | null;
-  state: string;
-  user: Person | null;
-  labels?: (string | { name?: string })[];
-  updated_at: string;
-  pull_request?: object;
-}
-
-export interface Pull extends Issue {
-  head: { ref: string; repo: { id: number } | null };
-  base: { repo: { id: number } };
-}
-
-export interface Review {
-  id: number;
-  user: Person | null;
-  body: string | null;
-  state: string;
-}
+export type Issue = Pick<Webhook["issue"], IssueField> & { user: Person | null; pull_request?: object };
+export type Pull = Issue & Pick<Webhook["pull-request"], "head" | "base">;
+export type Review = Pick<Webhook["webhooks_review"], "id" | "body" | "state"> & { user: Person | null };
 
 /** Each event has only some of these. */
-export interface Payload {
-  action?: string;
-  sender?: Person;
-  repository?: { default_branch: string };
-  issue?: Issue;
-  label?: { name: string };
-  comment?: Comment;
-  changes?: { body?: { from: string | null } };
-  pull_request?: Pull;
-  review?: Review;
-  check_run?: {
-    id: number;
-    external_id: string | null;
-    conclusion: string | null;
-    head_sha: string;
-    app: { slug?: string } | null;
-  };
-  /** Of a commit status. */
-  state?: string;
-  sha?: string;
-  workflow_run?: {
-    path: string;
-    event: string;
-    conclusion: string | null;
-    head_branch: string | null;
-    display_title: string;
-  };
-  ref?: string;
-  deleted?: boolean;
-}
+export type Payload = Partial<
+  Pick<Webhook["webhook-issues-edited"], "sender" | "repository" | "label" | "changes"> &
+    Pick<Webhook["webhook-check-run-completed"], "check_run"> &
+    Pick<Webhook["webhook-status"], "state" | "sha"> &
+    Pick<Webhook["webhook-workflow-run-completed"], "workflow_run"> &
+    Pick<Webhook["webhook-push"], "ref" | "deleted">
+> & { action?: string; issue?: Issue; comment?: Comment; pull_request?: Pull; review?: Review };
