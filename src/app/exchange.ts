@@ -27,7 +27,7 @@ const claimsSchema = z.object({
 type Claims = z.infer<typeof claimsSchema>;
 
 interface Answer {
-  status: number;
+  status: 200 | 401 | 403;
   body: { token: string; expiresAt: string; login: string } | { error: string };
 }
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type Server, type ServerResponse } from "node:http";
+import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 
 /** Longer than a proxy keeps a connection, so that none is closed under a delivery. */
@@ -14,9 +14,4 @@ export async function listen({ HOST, PORT }: { HOST: string; PORT: number }): Pr
   });
   const host = HOST.includes(":") ? `[${HOST}]` : HOST;
   return { server, url: `http://${host}:${(server.address() as AddressInfo).port}` };
-}
-
-export function send(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { "content-type": "application/json", "cache-control": "no-store" });
-  response.end(JSON.stringify(body));
 }

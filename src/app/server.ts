@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { type Context, Hono } from "hono";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { Probot } from "probot";
 import { builtFrom } from "../setup/origin.ts";
@@ -9,7 +10,7 @@ import { dashboard } from "./dashboard/index.ts";
 import { eventHandler } from "./events.ts";
 import { tokenExchange } from "./exchange.ts";
 import { identify } from "./identity.ts";
-import { listen, send } from "./listen.ts";
+import { listen } from "./listen.ts";
 import { createMetrics } from "./metrics.ts";
 import { type Environment, readSettings } from "./settings.ts";
 import { startSweeper } from "./sweeper.ts";
@@ -17,8 +18,6 @@ import { receiveWebhooks } from "./webhooks.ts";
 
 /** A handler may be waiting out a rate limit of an hour. The next sweep does what it leaves undone. */
 const STOP_MS = 25_000;
-
-type Route = (request: IncomingMessage, response: ServerResponse) => unknown;
 
 /** Starts the GitHub App. Throws, naming the variable, when the environment is wrong. `url` is where it listens. */
 export async function startApp(env: Environment): Promise<{ url: string; stop(): Promise<void> }> {
@@ -35,7 +34,7 @@ export async function startApp(env: Environment): Promise<{ url: string; stop():
   }).ready();
   const { log } = probot;
   const metrics = createMetrics();
-  const identity = await identify(probot, settings, (method, status) => metrics.requests.inc({ method, status }));
+  const identity = await identify(settings, (method, status) => metrics.requests.inc({ method, status }));
 
   const { server, url } = await listen(settings);
   const [appUrl, site] = [settings.RALPH_APP_URL ?? url, siteOf(apiUrl)];
@@ -55,34 +54,32 @@ export async function startApp(env: Environment): Promise<{ url: string; stop():
     report: (err) => log.error({ err }, "The dashboard could not answer"),
   });
 
-  const routes: Record<string, Route> = {
-    [`POST ${WEBHOOK_PATH}`]: webhooks.receive,
-    "GET /ping": (_, response) => send(response, 200, { ok: true }),
-    async "POST /api/token"(request, response) {
-      const { status, body } = await exchange(bearerOf(request));
+  const routes = new Hono<{ Bindings: HttpBindings }>()
+    .route("/", pages)
+    .use((c, next) => {
+      c.header("cache-control", "no-store");
+      return next();
+    })
+    .post(WEBHOOK_PATH, webhooks.receive)
+    .get("/ping", (c) => c.json({ ok: true }))
+    .post("/api/token", async (c) => {
+      const { status, body } = await exchange(bearerOf(c));
       metrics.exchanges.inc({ status });
       if ("error" in body) log.warn({ status }, body.error);
-      send(response, status, body);
-    },
-    async "GET /metrics"(request, response) {
+      return c.json(body, status);
+    })
+    .get("/metrics", async (c) => {
       const token = settings.RALPH_METRICS_TOKEN;
-      if (token && !(await timingSafeEqual(bearerOf(request), token)))
-        return send(response, 401, { error: 'Send RALPH_METRICS_TOKEN as "Authorization: Bearer".' });
-      const figures = await metrics.registry.metrics();
-      response.writeHead(200, { "content-type": metrics.registry.contentType }).end(figures);
-    },
-  };
-
-  server.on("request", async (request, response) => {
-    try {
-      const route = routes[`${request.method} ${request.url?.split("?")[0]}`];
-      if (route) await route(request, response);
-      else if (!(await pages(request, response))) send(response, 404, { error: "There is no such route." });
-    } catch (err) {
+      if (token && !(await timingSafeEqual(bearerOf(c), token)))
+        return c.json({ error: 'Send RALPH_METRICS_TOKEN as "Authorization: Bearer".' }, 401);
+      return c.body(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
+    })
+    .notFound((c) => c.json({ error: "There is no such route." }, 404))
+    .onError((err, c) => {
       log.error({ err }, "Could not answer a request");
-      if (!response.headersSent) send(response, 502, { error: "The App could not reach GitHub. Try again." });
-    }
-  });
+      return c.json({ error: "The App could not reach GitHub. Try again." }, 502);
+    });
+  server.on("request", getRequestListener(routes.fetch, { overrideGlobalObjects: false }));
   log.info({ url, publicUrl: appUrl, app: identity.login }, `Ralph is listening on ${url}`);
 
   async function drain(): Promise<void> {
@@ -104,6 +101,6 @@ export async function startApp(env: Environment): Promise<{ url: string; stop():
   };
 }
 
-function bearerOf(request: IncomingMessage): string {
-  return request.headers.authorization?.replace(/^bearer +/i, "") ?? "";
+function bearerOf(c: Context): string {
+  return c.req.header("authorization")?.replace(/^bearer +/i, "") ?? "";
 }

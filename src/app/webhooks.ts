@@ -1,15 +1,16 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
+import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import type { Context } from "hono";
 import type { Probot } from "probot";
 import { type Delivery, matters } from "./events.ts";
-import { send } from "./listen.ts";
 import type { Metrics } from "./metrics.ts";
 
 /** GitHub sends nothing larger. */
 const LARGEST_DELIVERY = 25 * 2 ** 20;
 
 interface Webhooks {
-  receive(request: IncomingMessage, response: ServerResponse): Promise<void>;
+  receive(c: Context<{ Bindings: HttpBindings }>): Promise<Response>;
   /** Probot answers a delivery after 9 s and lets its handler go on, so open connections do not show what is running. */
   handling: Set<Promise<unknown>>;
 }
@@ -22,9 +23,9 @@ export async function receiveWebhooks(
   const middleware = await probot.getNodeMiddleware();
   const handling = new Set<Promise<unknown>>();
 
-  async function tracked(work: Promise<unknown>): Promise<void> {
+  function tracked<Result>(work: Promise<Result>): Promise<Result> {
     handling.add(work);
-    await work.finally(() => handling.delete(work));
+    return work.finally(() => handling.delete(work));
   }
 
   probot.onAny(async ({ id, name, payload }) => {
@@ -46,11 +47,12 @@ export async function receiveWebhooks(
   });
 
   /** Probot builds an API client for each event that it is given, so those that do not matter stop short of it. */
-  async function receive(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    function refuse(status: number, error: string): void {
+  async function receive(c: Context<{ Bindings: HttpBindings }>): Promise<Response> {
+    const { incoming: request, outgoing: response } = c.env;
+    function refuse(status: 400 | 411 | 413, error: string): Response {
       metrics.webhooks.inc({ event: "unknown", outcome: "refused" });
       probot.log.warn({ status }, error);
-      send(response, status, { error });
+      return c.json({ error }, status);
     }
     const { "content-length": length, "x-github-event": name, "x-hub-signature-256": signature } = request.headers;
     if (length === undefined) return refuse(411, "A delivery must state its length.");
@@ -58,12 +60,14 @@ export async function receiveWebhooks(
     const body = await text(request);
     if (!body || !signature || !(await probot.webhooks.verify(body, String(signature))))
       return refuse(400, "The delivery's signature is wrong. The App's webhook secret must equal WEBHOOK_SECRET.");
-    if (matters({ name: String(name), payload: JSON.parse(body) }))
-      return void (await middleware(Object.assign(request, { body }), response));
+    if (matters({ name: String(name), payload: JSON.parse(body) })) {
+      await middleware(Object.assign(request, { body }), response);
+      return RESPONSE_ALREADY_SENT;
+    }
     metrics.webhooks.inc({ event: String(name), outcome: "ignored" });
     probot.log.debug({ delivery: request.headers["x-github-delivery"], event: name }, "Delivery ignored");
-    send(response, 200, { ignored: true });
+    return c.json({ ignored: true });
   }
 
-  return { receive: (request, response) => tracked(receive(request, response)), handling };
+  return { receive: (c) => tracked(receive(c)), handling };
 }

@@ -2,10 +2,11 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { logText } from "../report/text.ts";
 import { type Host, refuse, type Viewer } from "../web/host.ts";
-import { bearerToken, webListener } from "../web/server.ts";
+import { bearerToken, webApp } from "../web/server.ts";
 import { Home } from "./home.ts";
 import { BadInput, say } from "./output.ts";
 import { localControls } from "./web-controls.ts";
@@ -33,7 +34,7 @@ export async function serveWeb({ port = USUAL_PORT }: { port?: number }): Promis
     },
     report: (error) => console.error(logText(String(error))),
   };
-  const listener = webListener(host);
+  const listener = getRequestListener(webApp(host).fetch, { overrideGlobalObjects: false });
   const server = createServer((request, response) => {
     if (OWN_NAME.test(request.headers.host ?? "")) return void listener(request, response);
     response.writeHead(403, { "content-type": "application/json" });

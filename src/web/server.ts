@@ -1,5 +1,3 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
-import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
@@ -70,10 +68,7 @@ function describe(api: Api): void {
 }
 
 /** The page and the API. `signIn` holds the host's own routes, which need no viewer. */
-export function webListener(
-  host: Host,
-  signIn?: Hono,
-): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+export function webApp(host: Host, signIn?: Hono): Api {
   const api = createApi();
   guard(api, host);
   pageRoutes(api);
@@ -89,5 +84,5 @@ export function webListener(
   const catalog = new Catalog();
   for (const routes of [runRoutes, commandRoutes, attemptRoutes, documentRoutes, eventRoutes])
     routes(api, catalog, host);
-  return getRequestListener(api.fetch, { overrideGlobalObjects: false });
+  return api;
 }

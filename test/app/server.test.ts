@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startApp } from "../../src/app/server.ts";
-import { appEnv, MODES, stage } from "../github/stage.ts";
+import { appEnv, MODES, stage, statusOf } from "../github/stage.ts";
 
 test("the App refuses to start on a wrong environment, and names the variable", async () => {
   const { github, app, server } = await stage();
@@ -56,6 +56,31 @@ test("a delivery with a wrong signature is refused", async () => {
   });
   expect([reply.status, issue.comments]).toEqual([400, []]);
   expect((await fetch(`${server.url}/elsewhere`)).status).toBe(404);
+});
+
+test("the App's own routes and the dashboard's share a port, and each answers for itself", async () => {
+  const { server } = await stage({ env: { LOG_LEVEL: "fatal" } });
+  async function answer(path, method = "GET") {
+    const { status, headers } = await fetch(server.url + path, { method });
+    return `${status} ${headers.get("content-type").split(";")[0]} ${headers.get("cache-control")}`;
+  }
+  expect(await answer("/ping?from=monitor")).toBe("200 application/json no-store");
+  expect(await answer("/api/token", "POST")).toBe("401 application/json no-store");
+  expect(await answer("/api/token")).toBe("404 application/json no-store");
+  expect(await answer("/api/runs")).toBe("401 application/json no-store");
+  expect(await answer("/api/runs/any/commands", "POST")).toBe("401 application/json no-store");
+  expect(await answer("/")).toBe("200 text/html no-cache");
+  expect(await answer("/runs/any")).toBe("200 text/html no-cache");
+});
+
+test("deliveries at once, and later ones, share one installation token", async () => {
+  const { github, repo, maintainer, quiet, start } = await stage();
+  for (const title of ["Cart", "Till"])
+    maintainer.label(maintainer.openIssue(repo, { title, body: "- [ ] Add it" }), "ralph");
+  await quiet();
+  await start();
+  expect(repo.issues.filter(statusOf)).toHaveLength(3);
+  expect(github.requests.filter(({ route }) => route.endsWith("/access_tokens"))).toHaveLength(1);
 });
 
 test("events that cannot concern a run cost no API call", async () => {

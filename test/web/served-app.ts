@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { Probot } from "probot";
+import { getRequestListener } from "@hono/node-server";
 import { dashboard } from "../../src/app/dashboard/index.ts";
 import { identify } from "../../src/app/identity.ts";
 import { readSettings } from "../../src/app/settings.ts";
@@ -15,13 +15,13 @@ export async function serveDashboard(github, app, options = {}) {
     WEBHOOK_SECRET: app.webhookSecret,
     GITHUB_API_URL: github.apiUrl,
   });
-  const probot = new Probot({ appId: app.id, privateKey: app.privateKey, baseUrl: github.apiUrl, logLevel: "error" });
-  const identity = await identify(await probot.ready(), settings);
+  const identity = await identify(settings);
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
   const report = (error) => server.listening && github.violations.push(error.stack);
-  const handle = dashboard(identity, { url, apiUrl: github.apiUrl, ...oauthClientOf(app), report, ...options });
-  server.on("request", async (request, response) => (await handle(request, response)) || response.writeHead(418).end());
+  const pages = dashboard(identity, { url, apiUrl: github.apiUrl, ...oauthClientOf(app), report, ...options });
+  pages.notFound((c) => c.body(null, 418));
+  server.on("request", getRequestListener(pages.fetch, { overrideGlobalObjects: false }));
   return { url, as: (person) => clientOf(url, person?.token), close: () => server.close().closeAllConnections() };
 }

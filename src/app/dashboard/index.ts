@@ -1,14 +1,14 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import { Hono } from "hono";
 import { unless } from "../../store/http.ts";
 import { type Host, refuse } from "../../web/host.ts";
-import { bearerToken, webListener } from "../../web/server.ts";
+import { bearerToken, webApp } from "../../web/server.ts";
 import type { Identity } from "../identity.ts";
 import { type GitHubProject, gitHubProject, jobLogCache } from "./project.ts";
 import { remembered } from "./remembered.ts";
 import { gitHubSignIn, SIGN_IN_PATH } from "./sign-in.ts";
 import { gitHubViewers } from "./viewers.ts";
 
-const OWN_PATHS = /^\/(new|(runs|assets|auth)\/[^?]*|api\/(me|openapi\.json|runs(\/[^?]*)?))?(\?|$)/;
+const OWN_PATHS = ["/", "/new", "/runs/*", "/assets/*", "/auth/*", "/api/me", "/api/openapi.json", "/api/runs/*"];
 
 export interface DashboardOptions {
   /** The App's public URL. */
@@ -22,11 +22,11 @@ export interface DashboardOptions {
   pace?: { pollMs: number; accessMs: number };
 }
 
-/** The dashboard for every repository of the App. The handler gives false for a request that is not its own. */
+/** The dashboard for every repository of the App. It leaves all paths but its own to the App. */
 export function dashboard(
   identity: Identity,
   { url, apiUrl, clientId, clientSecret, report, pace = { pollMs: 2000, accessMs: 60_000 } }: DashboardOptions,
-): (request: IncomingMessage, response: ServerResponse) => Promise<boolean> {
+): Hono {
   const { origin } = new URL(url);
   const signIn = clientId && clientSecret ? gitHubSignIn({ origin, apiUrl, clientId, clientSecret }) : undefined;
   const viewerOf = gitHubViewers({ apiUrl, accessMs: pace.accessMs, projects: installedProjects(identity, pace) });
@@ -41,12 +41,8 @@ export function dashboard(
       return viewerOf(token ?? refuse(401, "Sign in, or give a GitHub token."));
     },
   };
-  const listener = webListener(host, signIn?.routes);
-  return async (request, response) => {
-    if (!OWN_PATHS.test(request.url ?? "")) return false;
-    await listener(request, response);
-    return true;
-  };
+  const web = webApp(host, signIn?.routes);
+  return new Hono().on("ALL", OWN_PATHS, (c) => web.fetch(c.req.raw));
 }
 
 function installedProjects(
