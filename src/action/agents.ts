@@ -7,8 +7,8 @@ import { GOOGLE_KEY_FILE } from "../agents/providers.ts";
 import type { AgentConfig, Config } from "../config/config.ts";
 import { everyAgent } from "../run/casting.ts";
 import type { Env } from "../sandbox/sandbox.ts";
-import { execute } from "../sandbox/trusted.ts";
 import { harnessEnv, isJobCredential } from "./environment.ts";
+import { versionOf } from "./runtimes.ts";
 
 export interface Agents {
   agentFor(config: AgentConfig): Agent;
@@ -24,7 +24,7 @@ export async function equipAgents(env: Env, config: Config, folder: string): Pro
     const error =
       accessProblem(agent, env) ??
       (await exposure(agent, env, config)) ??
-      (await nodeProblem(agent, adapters[agent.name], () => nodeVersion(tools)));
+      (await nodeProblem(agent, adapters[agent.name], () => versionOf("node", tools)));
     if (error) return { error };
   }
   const root = join(folder, "agents");
@@ -61,8 +61,4 @@ async function exposure(agent: AgentConfig, env: Env, config: Config): Promise<s
     }
   }
   return undefined;
-}
-
-async function nodeVersion(env: Env): Promise<string> {
-  return (await execute("node", ["--version"], { env }).catch(() => undefined))?.stdout.toString() ?? "";
 }

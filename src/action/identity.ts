@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { exec } from "@actions/exec";
 import type { RepositoryOptions } from "../git/repository.ts";
-import { execute } from "../sandbox/trusted.ts";
 import { harnessEnv } from "./environment.ts";
 import type { Job } from "./job.ts";
 
@@ -23,13 +23,9 @@ export async function identityOf(
     };
   const signingKey = join(folder, "signing-key");
   await writeFile(signingKey, `${env.RALPH_SIGNING_KEY.replaceAll("\r", "").trim()}\n`, { mode: 0o600 });
-  const check = await execute("ssh-keygen", ["-y", "-P", "", "-f", signingKey], { env: harnessEnv(env) }).catch(
-    () => undefined,
-  );
-  if (check?.code === 0) return { author: { name, email }, signingKey };
-  return {
-    error: check
-      ? "`RALPH_SIGNING_KEY` must be a private SSH key without a passphrase."
-      : "Signing needs `ssh-keygen`. Install OpenSSH in a step before Ralph's.",
-  };
+  const options = { env: harnessEnv(env), silent: true, ignoreReturnCode: true };
+  const code = await exec("ssh-keygen", ["-y", "-P", "", "-f", signingKey], options).catch(() => undefined);
+  if (code === undefined) return { error: "Signing needs `ssh-keygen`. Install OpenSSH in a step before Ralph's." };
+  if (code !== 0) return { error: "`RALPH_SIGNING_KEY` must be a private SSH key without a passphrase." };
+  return { author: { name, email }, signingKey };
 }

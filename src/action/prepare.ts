@@ -25,6 +25,7 @@ export async function prepare(
   await new Workspace(repository, cwd, folder).fill({ head: commit, tree: commit });
   const files = { GITHUB_PATH: join(folder, "path"), GITHUB_ENV: join(folder, "env") };
   await Promise.all([log, ...Object.values(files)].map((file) => writeFile(file, "")));
+  // The toolkit's `exec` has no time limit.
   const ending = await execute("bash", ["-c", SCRIPT, "prepare", config.prepare, log], {
     cwd,
     env: { ...harnessEnv(env), ...seatEnv(env, config), ...files },

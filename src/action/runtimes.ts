@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { getExecOutput } from "@actions/exec";
 import type { Env } from "../sandbox/sandbox.ts";
 import { execute } from "../sandbox/trusted.ts";
 import type { Base } from "./base.ts";
@@ -86,6 +87,7 @@ async function withPackageManager(env: Env, base: Base, folder: string): Promise
   const wanted = version ?? (name === "pnpm" ? "10" : "1");
   const spec = `${name === "yarn" && Number.parseInt(wanted, 10) > 1 ? "@yarnpkg/cli-dist" : name}@${wanted}`;
   const args = ["install", "--prefix", folder, "--no-audit", "--no-fund", spec];
+  // The toolkit's `exec` has no time limit.
   const { code, stderr } = await execute("npm", args, {
     cwd: "/",
     env: harnessEnv(env),
@@ -97,11 +99,15 @@ async function withPackageManager(env: Env, base: Base, folder: string): Promise
   };
 }
 
-async function versionOf(program: string, env: Env): Promise<string | undefined> {
-  // A Corepack shim without its program counts as absent, since each seat would download that anew.
-  const ran = await execute(program, ["--version"], {
+/** Of the program that is first on the PATH of `env`. Nothing when there is none. */
+export async function versionOf(program: string, env: Env): Promise<string | undefined> {
+  // Through `env`, since the toolkit would look on this process's own PATH.
+  const { exitCode, stdout } = await getExecOutput("/usr/bin/env", [program, "--version"], {
     cwd: "/",
+    // A Corepack shim without its program counts as absent, since each seat would download that anew.
     env: { ...harnessEnv(env), COREPACK_ENABLE_NETWORK: "0" },
-  }).catch(() => undefined);
-  return ran?.code === 0 ? /\d+\.\d+\.\d+/.exec(ran.stdout.toString())?.[0] : undefined;
+    silent: true,
+    ignoreReturnCode: true,
+  });
+  return exitCode === 0 ? /\d+\.\d+\.\d+/.exec(stdout)?.[0] : undefined;
 }

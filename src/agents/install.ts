@@ -30,11 +30,11 @@ export async function installAgent({ npm, archive, program }: Adapter, given: Pl
 export async function nodeProblem(
   { name, path }: AgentConfig,
   { node }: Adapter,
-  version: () => Promise<string>,
+  version: () => Promise<string | undefined>,
 ): Promise<string | undefined> {
   // A binary of the user's choosing may bring its own runtime.
   if (!node || (path && !path.includes("/node_modules/"))) return undefined;
-  const found = /^v(\d[\d.]*)/.exec(await version())?.[1];
+  const found = /^v?(\d[\d.]*)/.exec((await version()) ?? "")?.[1];
   if (found && found.localeCompare(node, "en", { numeric: true }) >= 0) return undefined;
   return (
     `The agent \`${name}\` needs Node ${node} or newer, and PATH has ${found ? `Node ${found}` : "none"}. ` +
