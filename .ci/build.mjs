@@ -1,6 +1,7 @@
-// Builds the CLI (dist/) and the action (action/dist/).
-//   --cli    build only the CLI
-//   --check  write nothing; fail when the action's committed bundle differs from its sources
+// Builds the CLI (dist/), the action for the tests (build/action/) and its committed bundle (action/dist/).
+//   --cli        build only the CLI
+//   --untracked  leave the committed bundle as it is
+//   --check      write nothing; fail when the committed bundle differs from its sources
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,7 +11,9 @@ import { buildWeb } from "./build-web.mjs";
 import { originOf } from "./origin.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const { values: flags } = parseArgs({ options: { cli: { type: "boolean" }, check: { type: "boolean" } } });
+const { values: flags } = parseArgs({
+  options: { cli: { type: "boolean" }, untracked: { type: "boolean" }, check: { type: "boolean" } },
+});
 
 // Bundled CommonJS libraries call `require` for Node's own modules.
 const REQUIRE =
@@ -75,11 +78,26 @@ async function removeOldChunks(current) {
   }
 }
 
-/** One self-contained file. */
-async function buildSingle(entry, outfile) {
-  const [file] = await bundle({ entryPoints: [entry], outfile, minify: true });
-  if (!flags.check) return write(file, 0o644);
-  if (!(await isCurrent(file))) throw new Error(`${outfile} is stale. Run \`npm run build\` and commit it.`);
+/** One self-contained file, at each of the paths. */
+async function buildSingle(entry, paths) {
+  const [{ contents }] = await bundle({ entryPoints: [entry], minify: true });
+  for (const path of paths) {
+    const file = { path: join(root, path), contents };
+    if (!flags.check) await write(file, 0o644);
+    else if (!(await isCurrent(file))) throw new Error(`${path} is stale. Run \`npm run build\` and commit it.`);
+  }
+}
+
+async function buildAction() {
+  const folders = [!flags.check && "build/action", !flags.untracked && "action"].filter(Boolean);
+  const places = (name) => folders.map((folder) => `${folder}/dist/${name}`);
+  await buildSingle("src/action/main.ts", places("index.mjs"));
+  await buildSingle("src/cli/session-main.ts", places("tools.mjs"));
+  if (flags.check) return;
+  await write(
+    { path: join(root, "build/action/action.yml"), contents: await readFile(join(root, "action/action.yml")) },
+    0o644,
+  );
 }
 
 async function recordOrigin() {
@@ -91,9 +109,8 @@ const jobs = [
   !flags.check && recordOrigin(),
   !flags.check && buildCli(),
   !flags.check && buildWeb(),
-  !flags.check && buildSingle("src/cli/session-main.ts", "dist/tools.mjs"),
-  !flags.cli && buildSingle("src/action/main.ts", "action/dist/index.mjs"),
-  !flags.cli && buildSingle("src/cli/session-main.ts", "action/dist/tools.mjs"),
+  !flags.check && buildSingle("src/cli/session-main.ts", ["dist/tools.mjs"]),
+  !flags.cli && buildAction(),
 ];
 for (const { reason } of await Promise.allSettled(jobs)) {
   if (!reason) continue;

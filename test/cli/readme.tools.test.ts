@@ -50,7 +50,7 @@ test("the README's lines lead to a branch without GitHub", async () => {
 
 test("the README's lines lead to a pull request, which the terminal follows by its issue's address", async () => {
   const { sh, ralph, git, env, bin } = emptyFolder();
-  const runner = processRunner({ actions: { "you/ralph/action": projectPath("action") }, path: [bin] });
+  const runner = processRunner({ actions: { "you/ralph/action": projectPath("build/action") }, path: [bin] });
   const github = await startGitHub({ runner });
   onTestFinished(github.close);
   github.createRepo("you/ralph", { files: { "action/action.yml": "name: Ralph\n" } });

@@ -1,5 +1,5 @@
 // Draws docs/images from the comments of a real run of the demo, with GitHub's style sheet.
-//   npm run build && npx tsx test/demo/pictures.ts
+//   npm run build:untracked && npx tsx test/demo/pictures.ts
 // It needs an emoji font, and `chromium` on PATH or its path in CHROMIUM.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";

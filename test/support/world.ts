@@ -26,10 +26,10 @@ export type WorldOptions = RepoOptions & {
   machine?: RunnerOptions;
 };
 
-/** A repository on the local GitHub with the shipped workflow, the bundled action and, by default, the real App. */
+/** A repository on the local GitHub with the shipped workflow, the action as last built and, by default, the real App. */
 export async function startWorld(options: WorldOptions = {}) {
   const { app: withApp = true, config, createRunner = processRunner, machine, files, ...settings } = options;
-  const runner = createRunner({ ...machine, actions: { [actionName]: projectPath("action") } });
+  const runner = createRunner({ ...machine, actions: { [actionName]: projectPath("build/action") } });
   const github = await startGitHub({ runner });
   const maintainer = github.createUser("maintainer", "write");
   const repo = github.createRepo("acme/shop", {
