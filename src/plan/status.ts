@@ -1,7 +1,7 @@
 import type { Story } from "./plan.ts";
 import { bare, plain } from "./wording.ts";
 
-/** `unclear` begins like `done` and goes on: "Done except for the tests". Such a story is open. */
+/** `unclear` says done with a reservation: "Done except for the tests". Such a story is open. */
 export type Status = "done" | "unclear" | "open" | "skipped" | "blocked";
 
 const doneWord =
@@ -11,8 +11,9 @@ const others: [Status, RegExp][] = [
   ["blocked", /^(?:blocked|failed|on.hold)\b/],
   [
     "open",
-    /^(?:planned|pending|open|to.?do|in.?progress|(?:in.)?review|ready|draft|not.started|backlog|doing|wip|active|false|no)\b/,
+    /^(?:planned|pending|open|to.?do|in.?progress|(?:in.)?review|ready|draft|not.started|backlog|doing|wip|active|false|no|not.(?:done|completed?)|incomplete)\b/,
   ],
+  ["unclear", /\b(?:done|completed?|partial(?:ly)?)\b/],
 ];
 /** When or where it was done: a date, a commit, a pull request. */
 const stamp =

@@ -47,8 +47,9 @@ export interface NumberedName {
 }
 
 export function numberedName(text: string): NumberedName | undefined {
+  if (!/\p{N}/u.test(text.slice(0, 32))) return undefined;
   const start = text
-    .slice(0, 80)
+    .slice(0, 48)
     .normalize("NFKC")
     .replace(/[*_`\p{Cf}]/gu, "")
     .toLowerCase();
@@ -72,6 +73,9 @@ export function priorityOf(text: string): number | undefined {
 
 export const criteriaLabel =
   /^(?:acceptance(?: criteri(?:a|on)| tests?| scenarios)?|(?:success|exit) criteria|criteria|definition of done|done when|ac|критерии (?:при[её]мки|успеха)|成功(?:标准|標準|基準)|criterios de éxito|critérios de (?:aceite|sucesso)|critères de succès|erfolgskriterien|验收标准|驗收標準|受け?入れ?(?:基準|条件)|完了条件|критерии готовности|critères d['’]acceptation|(?:criterios|escenarios) de aceptación|critérios de aceita(?:ção)?|akzeptanzkriterien|abnahmekriterien|(?:인수|수락) (?:조건|기준))(?: ?\(.*\))?$/;
+
+/** Those of `criteriaLabel` that a whole product has as often as a story. */
+export const successLabel = /success|успеха|成功|éxito|sucesso|succès|erfolg/;
 
 export const questionsLabel =
   /^(?:(?:open|unresolved|outstanding) questions?|открытые вопросы|questions ouvertes|preguntas abiertas|offene fragen|(?:待解决|开放|未决)问题|未解決の(?:質問|問題))/;

@@ -3,11 +3,8 @@ import { describe, expect, it } from "vitest";
 import { loadPlan } from "../../src/plan/load.ts";
 import { readPlan } from "../../src/plan/read.ts";
 import { recordDone } from "../../src/plan/record.ts";
+import { recorded } from "./outcomes.ts";
 import { filesOf, planOf, seeded, summary } from "./support.ts";
-
-async function recorded(text, ids) {
-  return (await recordDone("plan.md", filesOf({ "plan.md": text }), ids, new Date(0)))[0]?.text ?? text;
-}
 
 const table = `# Seeds
 

@@ -56,6 +56,15 @@ const readings = {
     "task-3-cc Track parcels (blocked)",
   ],
   "cursor.plan.md": ["cursor", "x form Add the sighting form", "map Map: one pin for each sighting"],
+  "task-steps.md": ["prd-md", "x 1 Parse a reading", "2 Describe the format", "3 Add up a week"],
+  "gsd-PLAN.md": ["gsd", "x 1 Keep a log", "2 Warn of heat", "3 The bell (manual)"],
+  "beads.jsonl": [
+    "tasks-jsonl",
+    "x bus-2 Load the stops",
+    "bus-3 Load the routes < bus-2",
+    "bus-5 Price a trip < bus-2,bus-3",
+    "bus-6 Mend a stop's name",
+  ],
   "queued.plan.md": ["plan-md", "plan.md Ring the bell"],
 };
 
@@ -65,6 +74,10 @@ describe.each(Object.entries(readings))("%s", (name, [format, ...stories]) => {
   it("is recognised by its content", () => {
     expect(planOf(text).format).toBe(format);
     expect(summary(planOf(text))).toEqual(stories);
+  });
+
+  it("has no line to warn of", () => {
+    expect(planOf(text).warnings.filter((warning) => warning.startsWith("plan.md:"))).toEqual([]);
   });
 
   it("reads the same as Windows saves it, and survives being stored", () => {

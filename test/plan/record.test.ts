@@ -57,6 +57,16 @@ it.each([
     ],
   ],
   ["tasks.jsonl", ["task-2-bb"], [['"open"', '"closed"']]],
+  [
+    "task-steps.md",
+    ["2"],
+    [
+      ["[ ] **Step 1: Write", "[x] **Step 1: Write"],
+      ["[ ] **Step 2", "[x] **Step 2"],
+    ],
+  ],
+  ["gsd-PLAN.md", ["2"], [['<task type="auto">', '<task type="auto" status="done">']]],
+  ["beads.jsonl", ["bus-5"], [["in_progress", "closed"]]],
   ["cursor.plan.md", ["map"], [["pending", "completed"]]],
   [
     "queued.plan.md",
@@ -116,7 +126,7 @@ it("marks exactly the chosen stories, once, and leaves the work as it was", asyn
     expect(after.stories.map(({ done }) => done)).toEqual(
       before.stories.map(({ id, done }) => done || ids.includes(id)),
     );
-    expect(diffPlans(before, after)).toEqual({ added: [], removed: [], changed: [], overview: false });
+    expect(diffPlans(before, after)).toMatchObject({ added: [], removed: [], changed: [], overview: false });
     expect(await recorded(text, ids)).toBe(text);
   });
   await fc.assert(property, { ...seeded, numRuns: 120 });

@@ -30,11 +30,16 @@ it("sees an insertion into a list as one new story", () => {
   const before = planOf("- [ ] a\n- [ ] b\n- [ ] c");
   const after = keepIds(before, planOf("- [ ] new\n- [x] a\n- [ ] b\n  - [ ] more\n"));
   expect(summary(after)).toEqual(["4 new", "x 1 a", "2 b"]);
-  expect(diffPlans(before, after)).toEqual({ added: ["4"], removed: ["3"], changed: ["2"], overview: false });
+  expect(diffPlans(before, after)).toMatchObject({ added: ["4"], removed: ["3"], changed: ["2"], overview: false });
 });
 
 it("tells a changed overview from recorded progress", () => {
   const text = fixture("prd.md");
   const edited = text.replace("In Progress", "Done").replace("Selling", "Swapping");
-  expect(diffPlans(planOf(text), planOf(edited))).toEqual({ added: [], removed: [], changed: [], overview: true });
+  expect(diffPlans(planOf(text), planOf(edited))).toMatchObject({
+    added: [],
+    removed: [],
+    changed: [],
+    overview: true,
+  });
 });

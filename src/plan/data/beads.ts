@@ -1,6 +1,6 @@
 import { type Doubt, type Draft, type DraftStory, type Invalid, invalid, paragraphs, warningsAt } from "../draft.ts";
 import { sortByNeeds } from "../graph.ts";
-import { limits } from "../limits.ts";
+import { limits, tooMuch } from "../limits.ts";
 import { readEntry } from "./entry.ts";
 import type { Dialect } from "./status.ts";
 import { field, itemsOf, type Tree, textOf } from "./tree.ts";
@@ -25,6 +25,7 @@ export function isBeads(root: Tree): boolean {
 
 /** An export of Beads. Its links have types, of which only some order the work, and its epics only gather issues. */
 export function readBeads(root: Tree, file: string, source: string): Draft | Invalid {
+  if (itemsOf(root).length > limits.stories) return tooMuch(file, "stories", limits.stories);
   const entries = itemsOf(root).filter(
     (entry) => textOf(field(entry, "status")) !== "tombstone" && textOf(field(entry, "type")) !== "memory",
   );

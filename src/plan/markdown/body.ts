@@ -22,7 +22,8 @@ export interface Body {
   dependencies?: { text: string; line: number };
 }
 
-export function readBody(lines: readonly Line[], section: readonly Line[]): Body {
+/** `allHaveStatus` says that each story of the plan has a status line. */
+export function readBody(lines: readonly Line[], section: readonly Line[], allHaveStatus = false): Body {
   const body: Body = { description: "", criteria: [], boxes: [], doubts: [] };
   const limit = (section.at(-1)?.index ?? 0) + 1;
   const taken = new Set<Line>();
@@ -85,7 +86,7 @@ export function readBody(lines: readonly Line[], section: readonly Line[]): Body
   }
   body.description = render(section.filter((line) => !taken.has(line)));
   const hasOpenBoxes = body.boxes.some((box) => !box.ticked);
-  return { ...body, ...readStatus(section, statuses, hasOpenBoxes) };
+  return { ...body, ...readStatus(section, statuses, { hasOpenBoxes, allHaveStatus }) };
 }
 
 /** Fields in bold may share a line, or stand in a quote under the title. */

@@ -1,6 +1,6 @@
 import { type Doubt, type Draft, type DraftStory, type Invalid, warningsAt } from "../draft.ts";
 import { limits, tooDeep, tooMuch } from "../limits.ts";
-import { bare, criteriaLabel, manualLabel, numberedName, titleFrom } from "../wording.ts";
+import { bare, criteriaLabel, manualLabel, numberedName, successLabel, titleFrom } from "../wording.ts";
 import { readBody } from "./body.ts";
 import { readChecklist } from "./checklist.ts";
 import { areNumbered, storyHeads } from "./heads.ts";
@@ -15,8 +15,6 @@ import { findTasks } from "./tasks.ts";
 import { unreadWork } from "./unread.ts";
 import { readSections } from "./user-stories.ts";
 import { hasXmlTasks, readXmlTasks } from "./xml-tasks.ts";
-
-const successLabel = /success|успеха|成功|éxito|sucesso|succès|erfolg/;
 
 /** The stories in a document, and the lines that they took. The other lines are the overview. */
 export interface Found extends Pick<Draft, "format" | "stories" | "parents"> {

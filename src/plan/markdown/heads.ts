@@ -1,4 +1,13 @@
-import { bare, criteriaLabel, numberedName, phaseWord, plain, taskWord, withPlainHyphens } from "../wording.ts";
+import {
+  bare,
+  criteriaLabel,
+  numberedName,
+  phaseWord,
+  plain,
+  successLabel,
+  taskWord,
+  withPlainHyphens,
+} from "../wording.ts";
 import type { Line } from "./outline.ts";
 import { headingTrails, isBold, labelled, titleLine } from "./sections.ts";
 import { stepNumber } from "./steps.ts";
@@ -11,13 +20,13 @@ const storyId = new RegExp(
 );
 const storyNumber = new RegExp(`^(?:User )?Story[ -]?#?(${number})${separator}`, "i");
 const taskNumber = new RegExp(
-  `^${taskWord.source.slice(1, -1)} ?#?((?!-)${number}|[A-Z](?= ?[:：.—–]))${separator}`,
+  `^${taskWord.source.slice(1, -1)} ?#?((?!-)${number}|[A-Z](?= ?[:：.—–])|[一二三四五六七八九十]{1,3})${separator}`,
   "i",
 );
 const otherId =
   /^((?:[A-Z][A-Z\d]{0,11}-){1,3}[A-Z]?\d+(?:\.\d+)*[a-z]?|[TS]\d+(?:\.\d+)*|\d{1,3}-\d{1,3})(?:\]? ?[:：.—–] ?|\]? - |\] )/;
 const beforeId = /^[^\p{L}\d]*(?:(?:[xX]|[Dd]one|DONE|COMPLETED?)[\])] )?(?:\d+(?:\.\d+)*\.? \[?(?=\p{Lu}))?/u;
-const notWork = /^(?:N?FR|DEC|D|ADR|EP|EPIC|AC|REQ|R|RISK|O?Q|SC|TC|PHASE|M|UTF|SHA|ISO|RFC|CVE)-/;
+const notWork = /^(?:N?FR|DEC|D|ADR|EP|EPIC|AC|REQ|R|RISK|O?Q|SC|TC|UC|PHASE|M|UTF|SHA|ISO|RFC|CVE)-/;
 export const storiesSection =
   /^(?:user ?)?stories$|^пользовательские истории$|^用户故事$|^ユーザーストーリー$|^historias de usuario$/;
 
@@ -117,7 +126,7 @@ function withPeers(candidates: readonly Line[], patterns: readonly RegExp[]): He
 function withIds(candidates: readonly Line[], patterns: readonly RegExp[]): Head[] {
   return candidates.flatMap((line) => {
     const written = plain(line.text).replace(beforeId, "");
-    const text = withPlainHyphens(written);
+    const text = withPlainHyphens(written).replace(/^Task-(?=\d)/, "Task ");
     const match = patterns.map((pattern) => pattern.exec(text)).find(Boolean);
     const id = match?.[1]?.replace(" ", "-").replace(/^us-/i, "US-");
     return match && id && !notWork.test(id) ? [{ line, id, title: written.slice(match[0].length) }] : [];
@@ -128,9 +137,11 @@ function withIds(candidates: readonly Line[], patterns: readonly RegExp[]): Head
 function unnamedHeads(lines: readonly Line[], headings: readonly Line[], trails: Line[][]): Head[] {
   const listed = headings.filter((line) => storiesSection.test(bare(trails[line.index]?.at(-1)?.text ?? "")));
   const owners = new Set(
-    lines.flatMap((line) =>
-      criteriaLabel.test(labelled(line)?.label ?? "") ? (trails[line.index]?.slice(-1) ?? []) : [],
-    ),
+    lines.flatMap((line) => {
+      const label = labelled(line)?.label ?? "";
+      const isOfProduct = line.kind === "heading" && successLabel.test(label);
+      return criteriaLabel.test(label) && !isOfProduct ? (trails[line.index]?.slice(-1) ?? []) : [];
+    }),
   );
   owners.delete(titleLine(lines) as Line);
   const arePhases = [...owners].some((line) => /^(?:phase|milestone|sprint)\b/.test(bare(line.text)));
@@ -150,7 +161,8 @@ function byNumber(headings: readonly Line[]): Head[] {
 
 /** A heading over other stories is an epic, unless the next of its own series was only typed a level too deep. */
 function innermost(heads: readonly Head[]): Head[] {
-  const series = (head: Head) => `${numberedName(head.line.text)?.label} ${head.id?.replace(/\d+[a-z]?/g, "0")}`;
+  const series = (head: Head) =>
+    `${numberedName(head.line.text)?.label} ${numberedName(head.line.text)?.number.replace(/\d+[a-z]?/g, "0") ?? head.id?.replace(/\d+/g, "0")}`;
   return heads.filter((head, at) => {
     const next = heads[at + 1];
     if (!next || next.line.index >= head.line.end) return true;

@@ -6,6 +6,8 @@ import { isBold, labelled } from "./sections.ts";
 
 export const statusLabel = /^(?:status|passes|статус|状态|狀態|ステータス|상태|statut|estado)$/;
 const fieldsLabel = /^(?:meta(?:data)?|info|details|properties|tracking)$/;
+const storyField =
+  /^(?:id|priority|depend.*|blocked by|owner|assignee|estimate|effort|size|points|files?|description)$/;
 
 export interface WrittenStatus {
   is: Status;
@@ -51,17 +53,20 @@ function rewriteAsDone(line: Line, value: string, keepsRemark = true): Edit {
   return { start, end: start + old.length, text };
 }
 
-/** The story's own status among those in its section. Others describe something else, such as a receipt or a subtask. */
+/**
+ * The story's own status among those in its section. Others describe something else, such as a receipt or a subtask.
+ */
 export function readStatus(
   section: readonly Line[],
   written: readonly StatusLine[],
-  hasOpenBoxes: boolean,
+  { hasOpenBoxes, allHaveStatus }: { hasOpenBoxes: boolean; allHaveStatus: boolean },
 ): { status?: WrittenStatus; doubts: Doubt[] } {
   if (written.length === 0) return { doubts: [] };
   const foreign = describingSomethingElse(section, written.length > 1);
   for (const { line, value } of written) {
     const status = foreign.has(line) ? undefined : statusAt(line, value);
     if (!status) continue;
+    if (status.is !== "open" && !allHaveStatus && isAmongOtherData(section, line, hasOpenBoxes)) continue;
     if (status.is !== "done" || !hasOpenBoxes || !remarkAfterDone(value))
       return { status, doubts: [status.doubt ?? []].flat() };
     // Beside unticked boxes, a remark may well say what is missing.
@@ -97,6 +102,15 @@ function describingSomethingElse(section: readonly Line[], hasSeveral: boolean):
     else if (line.kind === "literal") lead = undefined;
   }
   return foreign;
+}
+
+/** A plain bullet whose neighbours are no fields of a story, after some prose or against the story's open boxes. */
+function isAmongOtherData(section: readonly Line[], line: Line, hasOpenBoxes: boolean): boolean {
+  if (line.kind !== "item" || line.text.startsWith("**")) return false;
+  const at = line.index - (section[0]?.index ?? 0);
+  const neighbours = [section[at - 1], section[at + 1]].filter((each) => each?.kind === "item" && !each.box) as Line[];
+  if (neighbours.every((each) => storyField.test(labelled(each)?.label ?? ""))) return false;
+  return hasOpenBoxes || section.find((each) => each.text)?.kind !== "item";
 }
 
 function isAboutStory(heading: Line): boolean {

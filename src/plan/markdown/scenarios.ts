@@ -21,7 +21,7 @@ export interface Scenario {
 
 /** Given/When/Then scenarios, by their first line. Each is one criterion, as lines, bullets or a Gherkin block. */
 export function scenariosIn(section: readonly Line[]): Map<Line, Scenario> {
-  const found: { lines: Line[]; hasOutcome: boolean }[] = [];
+  const found: { lines: Line[]; hasOutcome: boolean; isMeant: boolean }[] = [];
   let open: (typeof found)[number] | undefined;
   let inGherkin = false;
   for (const [at, line] of section.entries()) {
@@ -33,16 +33,18 @@ export function scenariosIn(section: readonly Line[]): Map<Line, Scenario> {
     const isMarked = /^[*_]|^\p{Lu}{2}/u.test(line.text) || line.kind === "literal";
     const starts = part === "given" ? !open || open.hasOutcome : part === "when" && (open ? open.hasOutcome : isMarked);
     if (starts) {
-      open = { lines: [], hasOutcome: false };
+      open = { lines: [], hasOutcome: false, isMeant: isMarked };
       found.push(open);
     } else if (!part && !(open && isProse && continues(line, section[at - 1], open.lines[0] as Line))) open = undefined;
     if (!open) continue;
     open.lines.push(line);
+    // Plain prose may begin with "Given" and go on with "Then".
+    open.isMeant ||= part === "when" || inlineOutcome.test(line.text);
     open.hasOutcome ||= part === "outcome" || inlineOutcome.test(line.text);
   }
   return new Map(
     found
-      .filter(({ hasOutcome }) => hasOutcome)
+      .filter(({ hasOutcome, isMeant }) => hasOutcome && isMeant)
       .map(({ lines }) => [lines[0] as Line, { lines, text: lines.map((line) => plain(line.text)).join(" ") }]),
   );
 }

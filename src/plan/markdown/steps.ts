@@ -4,7 +4,7 @@ import { isBold, labelled } from "./sections.ts";
 
 const stepsLabel = /^(?:implementation |tdd )?steps$|^(?:шаги|步骤|步驟|手順|pasos|passos|étapes|schritte)$/;
 const subtasksLabel = /^(?:tasks?(?: ?(?:\/|and|&) ?sub-?tasks)?|sub-?tasks|implementation tasks)$/;
-const commit = /^\W*(?:git )?commit(?: (?:the |your )?(?:changes?|work|it))?(?:\W*$|\**[:.]| `)/i;
+const commit = /^[\W\d]*(?:git )?commit(?: (?:the |your )?(?:changes?|work|it))?(?:\W*$|\**[:.]| `)/i;
 
 /** The number of a line such as "Step 3: Commit". In bold and before a colon, any word will do, in any language. */
 export function stepNumber(line: Line): string | undefined {
@@ -22,10 +22,12 @@ export function stepNumber(line: Line): string | undefined {
 export function stepsIn(section: readonly Line[]): Set<Line> {
   const runs: { label: string; boxes: Line[]; isProcedure: boolean }[] = [{ label: "", boxes: [], isProcedure: false }];
   let followsCode = false;
+  // A known label goes on under the headings below its own.
+  let outer = { label: "", end: 0 };
   for (const line of section) {
     const run = runs.at(-1) as (typeof runs)[number];
     if (line.box) {
-      run.isProcedure ||= followsCode || stepNumber(line) !== undefined || commit.test(line.text);
+      run.isProcedure ||= followsCode;
       run.boxes.push(line);
       followsCode = false;
     } else if (line.kind === "literal") {
@@ -34,7 +36,9 @@ export function stepsIn(section: readonly Line[]): Set<Line> {
       const field = labelled(line);
       const isKnown = [criteriaLabel, stepsLabel, subtasksLabel].some((each) => each.test(field?.label ?? ""));
       if (!field || !(line.kind === "heading" || isBold(line) || (isKnown && !field.value))) continue;
-      runs.push({ label: field.label, boxes: [], isProcedure: stepsLabel.test(field.label) });
+      if (isKnown && line.kind === "heading") outer = { label: field.label, end: line.end };
+      const label = !isKnown && line.index < outer.end ? outer.label : field.label;
+      runs.push({ label, boxes: [], isProcedure: stepsLabel.test(label) });
       followsCode = false;
     }
   }
@@ -42,7 +46,8 @@ export function stepsIn(section: readonly Line[]): Set<Line> {
   return new Set(
     runs.flatMap(({ label, boxes, isProcedure }) => {
       if (criteriaLabel.test(label)) return boxes.filter((box) => stepWord.test(numberedName(box.text)?.label ?? ""));
-      return isProcedure || (hasCriteria && subtasksLabel.test(label)) ? boxes : [];
+      const hasStep = boxes.some((box) => stepNumber(box) !== undefined || commit.test(box.text));
+      return isProcedure || hasStep || (hasCriteria && subtasksLabel.test(label)) ? boxes : [];
     }),
   );
 }

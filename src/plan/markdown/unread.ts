@@ -1,9 +1,9 @@
 import type { Doubt } from "../draft.ts";
-import { numberedName, plain, stepWord, taskWord } from "../wording.ts";
+import { bare, criteriaLabel, numberedName, phaseWord, plain, stepWord, taskWord } from "../wording.ts";
 import type { Found } from "./document.ts";
 import type { Line } from "./outline.ts";
-import { headingTrails, titleLine } from "./sections.ts";
-import { notWork } from "./tasks.ts";
+import { headingTrails, labelled, titleLine } from "./sections.ts";
+import { notWork, tasksSection } from "./tasks.ts";
 
 const storyWord = /^(?:us|(?:user )?story)$/;
 const oddBox = /^(?:[-*+•]\s*)?(?:[☐□⬜🔲]|[(（【]\s?[)）】]|\[\s{3,}\]|\[[^\]\p{Lu}\d]\](?![(:[]))\s*\S/u;
@@ -16,7 +16,7 @@ export function unreadWork(lines: readonly Line[], found: Found): Doubt[] {
   const unclosed = lines.filter((line) => line.unclosed);
   return [
     ...unclosed.map((line) => at(line, "is never closed, so it is not certain where the plan goes on. Close it.")),
-    ...strayNames(lines, found).map((line) =>
+    ...[...new Set([...strayNames(lines, found), ...straySections(lines, found)])].map((line) =>
       at(line, "looks like a story, but was not read as one. If it is one, write it like the others."),
     ),
     ...strayItems(lines, found).map(([first, ...rest]) => {
@@ -34,7 +34,7 @@ function at(line: Line, problem: string): Doubt {
 }
 
 /** Lines that are named like the stories, or like the phases that hold them, with a number that none of those has. */
-function strayNames(lines: readonly Line[], { stories, used, gathering }: Found): Line[] {
+function strayNames(lines: readonly Line[], { format, stories, used, gathering }: Found): Line[] {
   const trails = headingTrails(lines);
   const starts = new Set(stories.flatMap((story) => lines[story.line - 1] ?? []));
   const holders = new Set([...starts].flatMap((line) => trails[line.index] ?? []));
@@ -46,24 +46,67 @@ function strayNames(lines: readonly Line[], { stories, used, gathering }: Found)
   const counts = new Map<string, number>();
   for (const { label } of own) counts.set(label, (counts.get(label) ?? 0) + 1);
   const isSeries = (label: string) => (counts.get(label) ?? 0) * 4 > stories.length;
-  const phaseLabels = new Set(above.map((name) => name.label));
+  // One list under "Tasks" is the work of all the phases, though it stands in the section of the last.
+  const nearest = new Set([...starts].map((line) => trails[line.index]?.at(-1)?.text ?? ""));
+  const isOneList = nearest.size === 1 && tasksSection.test(bare([...nearest].join()));
+  const phaseLabels = new Set(isOneList ? [] : above.map((name) => name.label));
   const levels = new Set([...starts].flatMap((line) => (line.kind === "heading" ? line.depth : [])));
   const title = titleLine(lines);
 
   return lines.filter((line) => {
-    if (!line.text || starts.has(line) || holders.has(line) || gathering?.has(line) || line === title) return false;
+    if (!line.text || starts.has(line) || gathering?.has(line)) return false;
     const name = numberedName(line.text.replace(/^<[^<>]*>/, ""));
     if (!name) return false;
-    const isStoryWord = storyWord.test(name.label) || taskWord.test(name.label);
+    // A story over others only gathers them, unless it has criteria of its own.
+    if (holders.has(line)) return isSeries(name.label) && ownLines(lines, line, starts).some(isCriteriaLabel);
+    if (line === title) return false;
+    // Spec Kit's user stories are groups of its tasks.
+    const isStoryWord = (storyWord.test(name.label) && format !== "speckit") || taskWord.test(name.label);
     const isKnown = known.has(name.key) || (isStoryWord && ids.has(name.number) && !used.has(line));
-    // In code, only a heading just like the stories' own suggests a fence gone wrong.
-    if (line.kind === "literal")
-      return !isKnown && isSeries(name.label) && levels.has(/^(?:> ?)?(#*)/.exec(line.text)?.[1]?.length ?? 0);
+    // Code holds examples. Only a heading that carries on the stories' own suggests a fence gone wrong.
+    if (line.kind === "literal") {
+      const isNext = [-1, 1].some((step) => known.has(name.key.replace(/\d+$/, (last) => String(Number(last) + step))));
+      const level = /^(?:> ?)?(#*)/.exec(line.text)?.[1]?.length ?? 0;
+      if (isKnown || !isNext || !isSeries(name.label) || !levels.has(level)) return false;
+      known.add(name.key);
+      return true;
+    }
     if (isSeries(name.label)) {
-      const isTitle = line.kind === "heading" || (name.isTitled && !(used.has(line) && stepWord.test(name.label)));
+      // A story's text numbers its own steps, and a file of one story tells of its neighbours.
+      const isRemark =
+        stepWord.test(name.label) || (stories.length === 1 && line.depth + Number(line.kind === "item") > 0);
+      const isTitle = line.kind === "heading" || (name.isTitled && !(used.has(line) && isRemark));
       return isTitle && !isKnown && !(used.has(line) && known.has(name.key.replace(/(?:\.\d+|[a-z])$/, "")));
     }
     return line.kind === "heading" && !used.has(line) && !isKnown && (isStoryWord || phaseLabels.has(name.label));
+  });
+}
+
+function ownLines(lines: readonly Line[], heading: Line, starts: ReadonlySet<Line>): Line[] {
+  const section = lines.slice(heading.index + 1, heading.end);
+  return section.slice(
+    0,
+    section.findIndex((line) => starts.has(line)),
+  );
+}
+
+function isCriteriaLabel(line: Line): boolean {
+  return criteriaLabel.test(labelled(line)?.label ?? "");
+}
+
+/** Headings at the stories' level that have criteria of their own, or a number that the stories around them skip. */
+function straySections(lines: readonly Line[], { stories, used }: Found): Line[] {
+  const starts = new Set(stories.flatMap((story) => lines[story.line - 1] ?? []));
+  const levels = new Set([...starts].flatMap((line) => (line.kind === "heading" ? line.depth : [])));
+  const ids = new Set(stories.map((story) => story.id));
+  const peers = lines.filter((line) => line.kind === "heading" && levels.has(line.depth));
+  return peers.filter((line, at) => {
+    const section = used.has(line) || isCriteriaLabel(line) ? [] : lines.slice(line.index + 1, line.end);
+    if (section.length === 0 || section.some((each) => starts.has(each))) return false;
+    const name = numberedName(line.text);
+    const isBetween = [peers[at - 1], peers[at + 1]].every((peer) => peer && starts.has(peer));
+    const isGroup = phaseWord.test(name?.label ?? "") || /^(?:epic|wave|sprint)$/.test(name?.label ?? "");
+    return !isGroup && (section.some(isCriteriaLabel) || (isBetween && name?.isTitled && !ids.has(name.number)));
   });
 }
 

@@ -5,8 +5,8 @@ import { type Body, declareDependencies, readBody } from "./body.ts";
 import type { Found } from "./document.ts";
 import { type Head, storiesSection, summaryBoxes } from "./heads.ts";
 import type { Line } from "./outline.ts";
-import { readHeadingMark } from "./progress.ts";
-import { headingTrails, titleLine } from "./sections.ts";
+import { readHeadingMark, statusLabel } from "./progress.ts";
+import { headingTrails, labelled, titleLine } from "./sections.ts";
 import { stepNumber } from "./steps.ts";
 
 /** Stories that are headings, each with a section of its own. Their checkboxes are criteria or steps. */
@@ -22,11 +22,16 @@ export function readSections(
   const headLines = new Set(heads.map(({ line }) => line));
   const summaries = summaryBoxes(lines, heads);
   const used = new Set<Line>();
+  const sections = upToLimit(heads).map(({ line }, place) =>
+    lines.slice(line.index + 1, sectionEnd(lines, line, heads[place + 1]?.line.index ?? lines.length)),
+  );
+  const allHaveStatus =
+    heads.length > 1 &&
+    sections.every((section) => section.some((line) => statusLabel.test(labelled(line)?.label ?? "")));
   const found = upToLimit(heads).map((head, place) => {
-    const end = sectionEnd(lines, head.line, heads[place + 1]?.line.index ?? lines.length);
-    const section = lines.slice(head.line.index + 1, end);
+    const section = sections[place] ?? [];
     for (const line of [head.line, ...section]) used.add(line);
-    const body = readBody(lines, section);
+    const body = readBody(lines, section, allHaveStatus);
     const parent = trails[head.line.index]?.findLast((line) => !headLines.has(line));
     const { name, ...progress } = progressOf(head, body, format === "impl-plan", summaries.get(head.line), parent);
     const story: DraftStory = {
