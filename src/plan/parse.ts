@@ -17,7 +17,7 @@ const jsonStart = /^(?:\s|\/\/.*\n)*(?:\{\s*(?:["“'}/]|\w+:|$)|\[\s*(?:\{|"|\]
 const yamlList = /^(?:tasks|stories|user_?stories):[ \t]*(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*-\s+\{? ?[\w"]+:/im;
 
 const planKey =
-  /\b(?:user_?stories|acceptance_?criteria|passes|parallel_group|blocked_by)"?:|\btitle"?:.*\s+"?completed"?:/i;
+  /\b(?:user_?stories|acceptance_?criteria|passes|parallel_group|blocked_by|depends_on_id)"?:|\btitle"?:.*\s+"?completed"?:/i;
 
 /** Picks the reader by content. `title` names a plan that does not name itself; `tag` picks one of Taskmaster's lists. */
 export function parsePlan(written: string, file: string, title = stemOf(file), tag?: string): Parsed {
@@ -44,7 +44,7 @@ function parseData(written: string, file: string): Tree | Invalid | undefined {
   // A space keeps the offsets that the byte order mark would shift.
   const text = written.replace(/^\uFEFF/, " ");
   if (jsonStart.test(text.slice(0, 10_000))) {
-    const isLines = /^\s*\{.*\}[ \t\r]*\n\s*\{/.test(text);
+    const isLines = /^(?:\s|\/\/.*\n)*\{.*\}[ \t\r]*\n(?:\s|\/\/.*\n)*\{/.test(text);
     const tree = isLines ? parseJsonLines(text, file) : parseJson(text, file);
     const isOneTask =
       tree.kind === "map" &&

@@ -160,6 +160,13 @@ describe("Beads", () => {
     expect(planOf(fixture("beads.jsonl")).overview).toContain("Everything about times");
   });
 
+  it.each([
+    ["a comment", (text) => `// Exported on Monday\n${text}`],
+    ["a code fence", (text) => `\`\`\`json\n${text}\`\`\`\n`],
+  ])("reads the same with %s", (_, wrap) => {
+    expect(summary(planOf(wrap(fixture("beads.jsonl"))))).toEqual(summary(planOf(fixture("beads.jsonl"))));
+  });
+
   it("has a feature wait for its children", () => {
     const text = [bead("a", "feature"), bead("b", "task", ["parent-child", "a"])].join("\n");
     expect(summary(planOf(text))).toEqual(["a Ride < b", "b Ride"]);

@@ -71,7 +71,7 @@ export function parseJsonLines(text: string, file: string): Tree | Invalid {
   const items: Tree[] = [];
   let offset = 0;
   for (const [index, line] of text.split("\n").entries()) {
-    const item = line.trim() ? parseJson(line, file, { offset, line: index + 1 }) : undefined;
+    const item = /^\s*(?!\/\/)\S/.test(line) ? parseJson(line, file, { offset, line: index + 1 }) : undefined;
     if (item?.kind === "invalid") return item;
     if (item && items.push(item) > limits.stories) break;
     offset += line.length + 1;
