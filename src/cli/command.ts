@@ -8,7 +8,6 @@ import { summaryOf } from "../report/summary.ts";
 import { type Command, commandFromWords } from "../run/commands.ts";
 import type { Run } from "../run/run.ts";
 import { hasDueWork } from "../run/schedule.ts";
-import { findStory } from "../run/stories.ts";
 import { gitStore } from "../store/git.ts";
 import { Ledger } from "../store/ledger.ts";
 import { libraryOf } from "../worker/survey.ts";
@@ -36,12 +35,7 @@ async function giveLocally(command: Command, target: Target): Promise<void> {
   if (command.name === "report") return printReport(target, run, { repository: "" });
   if (command.name === "prompt") {
     const config = configOf(frozenConfig(home, run), run.overrides);
-    return printPrompt(
-      target,
-      run,
-      command.story,
-      previewPrompt(run, config, command.story, await libraryOf(home.repository(), run)),
-    );
+    return printPrompt(target, previewPrompt(run, config, command.story, await libraryOf(home.repository(), run)));
   }
   const ledger = (await Ledger.open(gitStore(home.repository()), run.id)) as Ledger;
   const by = (await home.git("config", "user.name")) || "you";
@@ -59,7 +53,7 @@ async function giveRemotely(address: string, command: Command, words: string, fo
     const base = await configAt(hub, run.base.commit, run.overrides);
     if ("error" in base) throw new BadInput(base.error);
     const library = await loadLibrary(run, filesAt(hub, run.base.commit));
-    return printPrompt(format, run, command.story, previewPrompt(run, base.config, command.story, library));
+    return printPrompt(format, previewPrompt(run, base.config, command.story, library));
   }
   const comment = await commentCommand(remote, `${command.name} ${words}`.trim());
   print(format, { comment }, () => `Commented: ${comment}`);
@@ -70,7 +64,7 @@ function printReport(format: Format, run: Run, links: Links): void {
   print(format, { ...summaryOf(run), report }, () => report);
 }
 
-function printPrompt(format: Format, run: Run, story: string | undefined, prompt: string): void {
-  if (story !== undefined && !findStory(run, story)) throw new BadInput(prompt);
-  print(format, { prompt }, () => prompt.replace(/\n$/, ""));
+function printPrompt(format: Format, preview: ReturnType<typeof previewPrompt>): void {
+  if ("error" in preview) throw new BadInput(preview.error);
+  print(format, preview, () => preview.prompt.replace(/\n$/, ""));
 }

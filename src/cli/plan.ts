@@ -1,8 +1,13 @@
 import { existsSync } from "node:fs";
+import type { Config } from "../config/config.ts";
+import type { Plan } from "../plan/plan.ts";
+import { pick } from "../run/pick.ts";
 import { BadInput, type Format, print } from "./output.ts";
 import { readSource } from "./source.ts";
 
-export async function showPlan(path: string, format: Format & { config?: string }): Promise<void> {
+export type PlanOptions = Format & { config?: string };
+
+export async function showPlan(path: string, options: PlanOptions): Promise<void> {
   if (!existsSync(path)) throw new BadInput(`There is no file or folder ${path}.`);
   const source = await readSource([path]);
   if (source.reading.kind === "goal") {
@@ -10,13 +15,21 @@ export async function showPlan(path: string, format: Format & { config?: string 
       `${path} holds no stories. Add user stories or a checklist, or let "ralph run" write a plan from it.`,
     );
   }
-  const { title, format: kind, warnings } = source.reading.plan;
-  const stories = source.reading.plan.stories.map((story) => {
-    const { id, description, criteria, dependsOn, done } = story;
-    return { id, title: story.title, description, criteria, dependsOn, done };
-  });
+  const document = planDocument(source.reading.plan);
   // The config's schema is slow to load, and the JSON does not depend on it.
-  const isPlain = format.json && format.config === undefined;
-  const health = isPlain ? "" : (await import("./imagine.ts")).imagineHealth(source, format.config);
-  print(format, { title, format: kind, stories, warnings }, () => health);
+  if (options.json && options.config === undefined) return print(options, document, () => "");
+  const [{ imagineRun }, { healthText }] = await Promise.all([import("./imagine.ts"), import("../report/terminal.ts")]);
+  const health = healthText(imagineRun(source, await namedConfig(options.config)));
+  print(options, document, () => health);
+}
+
+export function planDocument({ title, format, stories, warnings }: Plan): object {
+  const shown = stories.map((story) => pick(story, ["id", "title", "description", "criteria", "dependsOn", "done"]));
+  return { title, format, stories: shown, warnings };
+}
+
+/** Without a path, the defaults. */
+export async function namedConfig(path: string | undefined): Promise<Config> {
+  const { configOf, readConfigFile } = await import("./settings.ts");
+  return configOf(path === undefined ? { name: "", text: "" } : readConfigFile({ top: "." }, path), {});
 }

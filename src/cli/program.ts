@@ -51,9 +51,13 @@ aboutRun("run [plan...]", "Carry out a plan file, folder or goal; run it again t
     process.exitCode = await (await import("./run.ts")).runPlan(words, options);
   });
 
-command("plan <file>", "Show how a plan is read")
+command("plan <file>", "Show how a plan file, a folder or the issue at a URL is read")
   .option("--config <file>", "read it as a run with this config would")
-  .action(async (file, options) => (await import("./plan.ts")).showPlan(file, options));
+  .action(async (file, options) =>
+    /^https?:\/\//.test(file)
+      ? (await import("./plan-issue.ts")).showIssue(file, options)
+      : (await import("./plan.ts")).showPlan(file, options),
+  );
 
 for (const { name, usage, help } of COMMANDS) {
   if (name === "status") {
@@ -66,6 +70,10 @@ for (const { name, usage, help } of COMMANDS) {
       .action(async (words, options) => (await import("./command.ts")).giveCommand(name, words, options));
   }
 }
+
+aboutRun("edit", "Change a local run's plan in $EDITOR").action(async (options) =>
+  (await import("./edit.ts")).editCommand(options),
+);
 
 aboutRun("events [url]", "Show everything that has happened in the run").action(async (url, options) =>
   (await import("./events.ts")).showEvents(url, options),

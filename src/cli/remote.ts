@@ -1,4 +1,5 @@
 import { createOctokit, type Hub, where } from "../github/client.ts";
+import type { Issue } from "../github/payloads.ts";
 import { runOfIssue } from "../github/runs.ts";
 import type { Run } from "../run/run.ts";
 import { LOG_FILE, STATE_PREFIX } from "../store/format.ts";
@@ -32,8 +33,8 @@ export function hubAt(server: URL, owner: string, repo: string): Hub {
   return { octokit, owner, repo, self: "", url: `${server.origin}/${owner}/${repo}`, now: Date.now };
 }
 
-/** The run of the issue or pull request at an address. */
-export async function remoteRun(address: string): Promise<RemoteRun> {
+/** The issue or pull request at an address. */
+export async function remoteIssue(address: string): Promise<{ hub: Hub; issue: Issue }> {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   const [, owner, repo, number] = ISSUE_PATH.exec(url?.pathname ?? "") ?? [];
   if (!url || !owner || !repo) throw new BadInput(`${address} is not the address of an issue or a pull request.`);
@@ -43,9 +44,14 @@ export async function remoteRun(address: string): Promise<RemoteRun> {
       ? new BadInput(`Your token cannot read ${address}, or it does not exist.`)
       : error;
   });
-  const ledger = await runOfIssue(hub, data);
+  return { hub, issue: data };
+}
+
+export async function remoteRun(address: string): Promise<RemoteRun> {
+  const { hub, issue } = await remoteIssue(address);
+  const ledger = await runOfIssue(hub, issue);
   if (!ledger) throw new BadInput(`Ralph has no run for ${address}. Label the issue "ralph" to start one.`);
-  return { hub, issue: data.number, run: ledger.run };
+  return { hub, issue: issue.number, run: ledger.run };
 }
 
 export async function remoteLog(address: string): Promise<string | undefined> {

@@ -1,6 +1,6 @@
 import { parseOverrides } from "../config/parse.ts";
 import { summaryOf } from "../report/summary.ts";
-import { health, healthText } from "../report/terminal.ts";
+import { goalText, health, healthText, startText } from "../report/terminal.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { hasDueWork } from "../run/schedule.ts";
 import { type Status, statusOf } from "../run/status.ts";
@@ -51,9 +51,7 @@ const INTERRUPTED = 130;
 
 export async function runPlan(words: readonly string[], options: RunOptions): Promise<number> {
   if (isIssueAddress(words.join(" ")))
-    throw new BadInput(
-      'Label the issue "ralph" to run it on GitHub. To run it here, save its text and name that file.',
-    );
+    throw new BadInput('Label the issue "ralph" to run it on GitHub. To run it here, give its text as the goal.');
   const parsed = parseOverrides(options);
   if ("error" in parsed) throw new BadInput(parsed.error);
   const { overrides } = parsed;
@@ -88,6 +86,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
     say(options, `${run.base.branch} has no commit yet, so this run starts from nothing: no file here is part of it.`);
   else if (await home.git("status", "--porcelain", "--untracked-files=no"))
     say(options, "Uncommitted changes are not part of this run.");
+  if (!earlier && startText(run)) say(options, startText(run));
   if (request && request.file.text !== frozen.text)
     say(options, "This run keeps the config that it started with. Add --fresh to start again with the new one.");
 
@@ -96,7 +95,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => controller.abort());
   const isLive = process.stdout.isTTY && process.stdout.rows > 0 && !options.json && process.env.TERM !== "dumb";
   const screen = isLive
-    ? new (await import("./screen.ts")).Screen(ledger, repository.author.name, controller)
+    ? new (await import("./screen.ts")).Screen(ledger, repository.author.name, controller, home)
     : undefined;
   const voice = { say: (line: string) => (screen ? screen.print(line) : say(options, line)), verbose: options.verbose };
   try {
@@ -126,7 +125,7 @@ async function runToContinue(home: Home, request: Request | undefined, options: 
 }
 
 function printDryRun(run: Run, options: RunOptions): number {
-  const text = () => (run.planning ? "An agent would first write a plan." : healthText(run));
+  const text = () => (run.planning ? goalText(run) : healthText(run));
   print(options, { ...summaryOf(run), status: "dry-run", health: health(run) }, text);
   return 0;
 }

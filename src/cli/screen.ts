@@ -9,6 +9,8 @@ import { hasDueWork } from "../run/schedule.ts";
 import { isFinished, openQuestions } from "../run/status.ts";
 import type { Ledger } from "../store/ledger.ts";
 import { Alarm } from "../worker/alarm.ts";
+import { editPlan } from "./edit.ts";
+import type { Home } from "./home.ts";
 
 const FRAME_MS = 250;
 
@@ -16,40 +18,51 @@ const FRAME_MS = 250;
 export class Screen {
   readonly #ledger: Ledger;
   readonly #by: string;
+  readonly #home: Home;
+  readonly #controller: AbortController;
   readonly #signal: AbortSignal;
   readonly #since = Date.now();
   readonly #frame = createLogUpdate(process.stdout, { showCursor: true });
   readonly #timer = setInterval(() => this.#draw(), FRAME_MS);
-  readonly #input: Interface | undefined;
+  #input: Interface | undefined;
   readonly #typed = new Alarm();
   /** The question or plan that has been printed, which is the one that a typed line is about. */
   #shown: string | undefined;
   #hasLeft = false;
+  /** While an editor has the terminal: what is to be printed afterwards. */
+  #withheld: string[] | undefined;
 
-  constructor(ledger: Ledger, by: string, controller: AbortController) {
+  constructor(ledger: Ledger, by: string, controller: AbortController, home: Home) {
+    this.#home = home;
+    this.#controller = controller;
     this.#ledger = ledger;
     this.#by = by;
     this.#signal = controller.signal;
     this.#signal.addEventListener("abort", () => this.#typed.ring());
     if (!process.stdin.isTTY) return;
-    // Readline edits the line, and the frame shows it.
-    this.#input = createInterface({ input: process.stdin, output: new PassThrough().resume(), terminal: true });
-    this.#input.on("SIGINT", () => controller.abort());
-    this.#input.on("line", (line) => this.#take(line.trim()));
-    this.#input.on("close", () => {
-      this.#hasLeft = true;
-      this.#typed.ring();
-    });
+    this.#listen();
     process.stdin.on("keypress", () => this.#draw());
   }
 
+  #listen(): void {
+    // Readline edits the line, and the frame shows it.
+    this.#input = createInterface({ input: process.stdin, output: new PassThrough().resume(), terminal: true });
+    this.#input.on("SIGINT", () => this.#controller.abort());
+    this.#input.on("line", (line) => this.#take(line.trim()));
+    this.#input.on("close", () => {
+      this.#hasLeft = this.#withheld === undefined;
+      this.#typed.ring();
+    });
+  }
+
   print(text: string): void {
-    this.#frame.persist(logText(text));
+    if (this.#withheld) this.#withheld.push(text);
+    else this.#frame.persist(logText(text));
   }
 
   /** Waits for a person while the run can do nothing without one. False when they leave it for later. */
   async waitForWork(): Promise<boolean> {
-    while (!hasDueWork(this.#ledger.run) && this.#subject && !this.#signal.aborted) {
+    while (this.#withheld || (!hasDueWork(this.#ledger.run) && this.#subject && !this.#signal.aborted)) {
       this.#draw();
       await this.#typed.wait(1000);
       await this.#ledger.save();
@@ -71,13 +84,14 @@ export class Screen {
       return {
         id: run.proposal.hash,
         text: proposalText(run, run.proposal),
-        prompt: "Type yes to approve, or what to change",
+        prompt: "Type yes to approve, edit to open it in your editor, or what to change",
       };
     const [question] = isFinished(run) ? [] : openQuestions(run);
     return question && { id: question.id, text: questionText(question), prompt: `Answer ${question.id}` };
   }
 
   #draw(): void {
+    if (this.#withheld) return;
     const subject = this.#subject;
     if (subject && subject.id !== this.#shown) this.print(`\n${subject.text}`);
     this.#shown = subject?.id;
@@ -92,6 +106,7 @@ export class Screen {
   #take(text: string): void {
     if (!text || this.#shown === undefined) return;
     const isPlan = !/^Q\d+$/.test(this.#shown);
+    if (isPlan && /^e(?:dit)?$/i.test(text)) return void this.#edit();
     const aboutPlan: Command = /^(y|yes|ok|approve)$/i.test(text) ? { name: "approve" } : { name: "revise", text };
     const command: Command = isPlan ? aboutPlan : { name: "answer", question: this.#shown, text };
     const isBareNo = isPlan && /^no?$/i.test(text);
@@ -99,6 +114,18 @@ export class Screen {
       ? "Say what should change."
       : this.#ledger.apply({ type: "commanded", by: this.#by, command, hash: this.#shown });
     this.print(refusal ?? `> ${text}`);
+    this.#typed.ring();
+  }
+
+  async #edit(): Promise<void> {
+    const withheld: string[] = [];
+    this.#withheld = withheld;
+    this.#frame.clear();
+    this.#input?.close();
+    const said = await editPlan(this.#home, this.#ledger).catch((error: Error) => error.message);
+    this.#withheld = undefined;
+    this.#listen();
+    for (const text of [...withheld, said]) this.print(text);
     this.#typed.ring();
   }
 }

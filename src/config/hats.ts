@@ -48,7 +48,7 @@ export const workflowKeys = {
   start: key(topic, "The event with which each story begins", "`story.start`"),
   simplify: key(onOrOff, "Give each story a last session that simplifies its change", "`false`"),
   report: key(onOrOff, "End stories in a report, and commit nothing", "`false`"),
-  plan: key(onOrOff, "Turn a goal into a plan first; `false` works on it as one story", "`true`"),
+  plan: key(onOrOff, "Let a goal become a plan; `false` always works on it as one story", "`true`"),
 };
 
 export const workflowSchema = z.strictObject(workflowKeys);

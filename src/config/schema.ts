@@ -68,7 +68,7 @@ const agents = mapping(
     repair: key(agent, "Mends a story that failed the gates", "the main agent"),
     resolve: key(agent, "Resolves conflicts", "the main agent"),
     link: key(agent, "Works out which stories depend on which", "the main agent"),
-    plan: key(agent, "Turns a goal into stories", "the main agent"),
+    plan: key(agent, "Turns a goal into stories, or builds a small one", "the main agent"),
     review: key(agent, "Does the closing review", "the main agent"),
   },
   "{link: {model: haiku}}",

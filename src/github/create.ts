@@ -21,14 +21,12 @@ type Origin = Pick<Start, "id" | "now" | "startedBy" | "issue" | "overrides" | "
 export async function createBuild(
   hub: Hub,
   origin: Origin,
-  { base, path }: { base?: string; path?: string },
+  { base, path, label }: { base?: string; path?: string; label?: { at: number } },
   issue: Issue | undefined,
 ): Promise<Created> {
-  const first = await baseAt(hub, base || (await defaultBranch(hub)), origin.overrides);
-  const wanted = "config" in first && !base ? first.config.base : undefined;
-  const based = wanted ? await baseAt(hub, wanted, origin.overrides) : first;
+  const based = await findBase(hub, base, origin.overrides);
   if ("error" in based) return based;
-  const source = await readSource(hub, based.base.commit, { issue, path });
+  const source = await readSource(hub, based.base.commit, { issue, path, labelledAt: label?.at });
   if ("error" in source) return source;
   const created = createRun({ ...origin, ...based, ...source, taken: await takenBranches(hub, origin, source) });
   return "error" in created ? created : { ...created, prd: source.prd };
@@ -64,6 +62,13 @@ export async function createReview(hub: Hub, origin: Origin, { number, title, bo
   if ("error" in created) return created;
   const stories = created.run.stories.map((story) => ({ ...story, work: { start, commit: pull.head.sha } }));
   return { run: { ...created.run, stories }, prd };
+}
+
+/** The named branch, or else the one that the default branch's config names, with the config there. */
+export async function findBase(hub: Hub, named?: string, overrides?: Overrides): ReturnType<typeof baseAt> {
+  const first = await baseAt(hub, named || (await defaultBranch(hub)), overrides);
+  const wanted = "config" in first && !named ? first.config.base : undefined;
+  return wanted ? baseAt(hub, wanted, overrides) : first;
 }
 
 async function baseAt(

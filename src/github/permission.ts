@@ -17,6 +17,16 @@ export async function isWriter(hub: Hub, person: Person | null | undefined): Pro
   return ["admin", "write"].includes((await unless([404], request))?.data.permission ?? "");
 }
 
+/** For one reading of many comments: asks about each person once. */
+export function writerTest(hub: Hub): (person: Person | null) => Promise<boolean> {
+  const known = new Map<string | undefined, Promise<boolean>>();
+  return (person) => {
+    const answer = known.get(person?.login) ?? isWriter(hub, person);
+    known.set(person?.login, answer);
+    return answer;
+  };
+}
+
 /** Who last edited the text of an issue or a comment, when, and what they left. Nothing if nobody did. */
 export async function lastEdit(hub: Hub, node: string): Promise<{ by?: Person; at: number; body: string } | undefined> {
   type Edited = { body: string; lastEditedAt: string | null; editor: { __typename: string; login: string } | null };

@@ -9,12 +9,13 @@ import { branchTip, restStore } from "../store/rest.ts";
 import type { Hub } from "./client.ts";
 import { replyOnce } from "./comments.ts";
 import { createBuild, createReview, type Failed } from "./create.ts";
+import { readDiscussion } from "./discussion.ts";
 import { isBarred, unlessRefused } from "./failures.ts";
 import { isConfigChanged } from "./files.ts";
 import { rereadPlan } from "./follow/plan.ts";
 import { hasLabel, presetsOf, YOLO_LABEL } from "./labels.ts";
 import type { Issue } from "./payloads.ts";
-import { isWriter } from "./permission.ts";
+import { isWriter, writerTest } from "./permission.ts";
 import { lastRunCount, stemOf } from "./places.ts";
 import { rulesFault } from "./rules.ts";
 import { conclude, endUnlessLanded, markSeen, openRun } from "./runs.ts";
@@ -36,7 +37,7 @@ export interface StartRequest {
   /** False when the caller becomes the worker. */
   dispatch: boolean;
   /** The label event that asks for it, and the issue as it was then. */
-  label?: { cause: string; issue: Issue };
+  label?: { cause: string; at: number; issue: Issue };
 }
 
 /** Starts a run of an issue or a plan file, or continues the one that is unfinished. An error is also commented on the issue. */
@@ -84,7 +85,8 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
   const isUnfinished = last && !last.run.closed && !isComplete(last.run);
   // A pull request is always reviewed as it now stands.
   if (isUnfinished && !issue?.pull_request && !(await isMended(hub, last.run, request))) {
-    const error = last.apply({ type: "continued", id: label?.cause, by, selection, yolo });
+    const discussion = issue && (await readDiscussion(hub, issue.number, writerTest(hub)));
+    const error = last.apply({ type: "continued", id: label?.cause, by, selection, yolo, discussion });
     if (error) return { error };
     if (cause) markSeen(last, cause);
     if (!request.path) await rereadPlan(hub, last, { by, issue, cause: `${cause}:plan` });

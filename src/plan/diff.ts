@@ -4,6 +4,8 @@ interface PlanDiff {
   added: string[];
   removed: string[];
   changed: string[];
+  /** Ticked, unticked, set aside or brought back. */
+  marked: string[];
   overview: boolean;
 }
 
@@ -11,7 +13,11 @@ interface PlanDiff {
 export function diffPlans(before: Plan, after: Plan): PlanDiff {
   const old = new Map(before.stories.map((story) => [story.id, workOf(story)]));
   const kept = new Set(after.stories.map((story) => story.id));
+  const marks = new Map(before.stories.map((story) => [story.id, markOf(story)]));
   return {
+    marked: after.stories
+      .filter((story) => (marks.get(story.id) ?? markOf(story)) !== markOf(story))
+      .map(({ id }) => id),
     added: [...kept].filter((id) => !old.has(id)),
     removed: [...old.keys()].filter((id) => !kept.has(id)),
     changed: after.stories
@@ -69,6 +75,11 @@ export function matchStories(before: readonly Story[], after: readonly Story[]):
     }
   }
   return matches;
+}
+
+/** What the plan says of a story's progress. */
+export function markOf({ done, aside }: Story): "open" | "done" | NonNullable<Story["aside"]>["as"] {
+  return done ? "done" : (aside?.as ?? "open");
 }
 
 function workOf(story: Story): string {

@@ -30,6 +30,8 @@ export interface Story {
   aside?: { as: "skipped" | "blocked" | "manual"; reason?: string };
   /** The ids, in the plan's file, of the tasks that were grouped into this story. */
   members?: string[];
+  /** The sub-issue or linked issue that it stands for. */
+  issue?: number;
 }
 
 export interface OpenQuestion {
@@ -45,6 +47,9 @@ export interface Attachment {
   target: string;
 }
 
+/** The format of a plan that an agent wrote. */
+export const WRITTEN = "written";
+
 export interface Plan {
   title: string;
   format: string;
@@ -55,6 +60,15 @@ export interface Plan {
   openQuestions: OpenQuestion[];
   attachments: Attachment[];
   warnings: string[];
+}
+
+/** Text that is no plan. An agent does it, or writes a plan for it. */
+export interface Goal {
+  kind: "goal";
+  text: string;
+  /** What the reader noticed in it and did not act on, for the planner. */
+  found?: string[];
+  warnings?: string[];
 }
 
 /** Story id to the ids that must come first. */

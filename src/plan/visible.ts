@@ -1,6 +1,7 @@
 import type { Nodes } from "mdast";
 import remarkParse from "remark-parse";
 import { unified } from "unified";
+import { withoutColour } from "./colour.ts";
 
 // Emphasis and links cannot hide text, and are what makes inline parsing slow on odd input.
 const parser = unified()
@@ -21,7 +22,7 @@ const drawn =
  */
 export function visibleText(markdown: string): string {
   // Comments go first, as the page drew them: an invisible character can change where a code block ends.
-  const text = withoutHiddenMarkup(markdown);
+  const text = withoutColour(withoutHiddenMarkup(markdown));
   return text.replace(invisible, (character, at: number) => {
     drawn.lastIndex = at;
     return drawn.test(text) ? character : "";

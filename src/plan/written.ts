@@ -1,3 +1,6 @@
+import { stringify } from "yaml";
+import { withoutRepeats } from "./attachments.ts";
+import { type Plan, WRITTEN } from "./plan.ts";
 import { type Reading, readPlan } from "./read.ts";
 
 const file = "plan.json";
@@ -21,5 +24,42 @@ export function planFromAgent(json: unknown): Reading {
     ...(aside?.as === "manual" && { aside }),
     ...(slices && { slices: slices.map((slice) => ({ ...slice, done: false })) }),
   }));
-  return { kind: "plan", plan: { ...plan, format: "written", stories } };
+  return { kind: "plan", plan: { ...plan, format: WRITTEN, stories } };
+}
+
+/** For a person to edit, where no file holds the plan. */
+export function planAsYaml({ title, overview, stories, openQuestions }: Plan): string {
+  return stringify({
+    title,
+    overview,
+    stories: stories.map((story) => ({
+      id: story.id,
+      title: story.title,
+      description: story.description,
+      criteria: story.criteria,
+      dependsOn: story.declared || story.dependsOn.length > 0 ? story.dependsOn : undefined,
+      phase: story.phase,
+      priority: story.priority,
+      parallelGroup: story.group,
+      slices: story.slices?.map(({ id, text }) => ({ id, title: text })),
+      status: story.done ? "done" : story.aside?.as,
+    })),
+    openQuestions: openQuestions.length > 0 ? openQuestions : undefined,
+  });
+}
+
+/** Reads a person's edit of `before`, keeping what its text could not show. */
+export function readEditedPlan(before: Plan, text: string, name: string): Plan | { error: string } {
+  const reading = readPlan(text, name, before.title);
+  if (reading.kind === "invalid") return { error: reading.message };
+  if (reading.kind === "goal")
+    return { error: "That text holds no stories. To have an agent change the plan, use revise." };
+  const { plan } = reading;
+  const issues = new Map(before.stories.map(({ id, issue }) => [id, issue]));
+  return {
+    ...plan,
+    format: before.format === WRITTEN ? WRITTEN : plan.format,
+    stories: plan.stories.map((story) => (issues.get(story.id) ? { ...story, issue: issues.get(story.id) } : story)),
+    attachments: withoutRepeats([...before.attachments.filter(({ kind }) => kind === "url"), ...plan.attachments]),
+  };
 }

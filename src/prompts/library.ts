@@ -10,19 +10,34 @@ export interface Library {
   /** A prompt written for another Ralph loop. */
   custom?: { path: string; text: string };
   agentsMd?: string;
+  /** The contribution guide. */
+  guide?: { path: string; text: string };
   memories: Learning[];
   skills: Skill[];
 }
 
 const CUSTOM = [".agents/ralph.md", "PROMPT.md"];
 const MEMORIES = [".ralph/agent/memories.md", ".agent/memories.md", "memories.md"];
+/** In the order in which GitHub looks. */
+const GUIDES = [".github/", "", "docs/"].flatMap((folder) =>
+  [
+    "CONTRIBUTING.md",
+    "contributing.md",
+    "Contributing.md",
+    "CONTRIBUTING.rst",
+    "contributing.rst",
+    "CONTRIBUTING.adoc",
+    "CONTRIBUTING.txt",
+    "CONTRIBUTING",
+  ].map((name) => folder + name),
+);
 const NAMES = Object.keys(TEMPLATES) as TemplateName[];
 
 function templatePath(name: TemplateName): string {
   return `${TEMPLATE_FOLDER}/${name}.md`;
 }
 
-const FILES = [...NAMES.map(templatePath), ...CUSTOM, ...MEMORIES, "AGENTS.md"];
+const FILES = [...NAMES.map(templatePath), ...CUSTOM, ...MEMORIES, ...GUIDES, "AGENTS.md"];
 
 /** Every file and folder that it may be read from. */
 export const LIBRARY_PATHS: readonly string[] = [...FILES, ...SKILL_FOLDERS];
@@ -40,6 +55,7 @@ export async function loadLibrary(run: Run, files: PlanFiles): Promise<Library> 
     templates,
     custom: first(CUSTOM),
     agentsMd: texts.get("AGENTS.md"),
+    guide: first(GUIDES),
     memories: readMemories(first(MEMORIES)?.text ?? ""),
     skills: await readSkills(files),
   };

@@ -50,7 +50,7 @@ export function gates(list: readonly Gate[]): string {
   );
 }
 
-function withinBudget(text: string, path: string): string {
+export function withinBudget(text: string, path: string): string {
   return text.length > FILE_BUDGET ? `${text.slice(0, FILE_BUDGET)}\n\nRead the rest in ${path}.` : text;
 }
 
@@ -90,12 +90,19 @@ export function guidance({ run, library }: Setting, subject: string, story?: str
     subject,
     DECISIONS_BUDGET,
   );
+  const { comments = [] } = run.discussion ?? {};
   return document(
     section(
       "Learned so far",
       bullets(learned.map(({ text }) => text)),
       learned.length < known.length && "There is more: `ralph tools memory search <words>`.",
     ),
+    comments.length > 0 &&
+      section(
+        "Maintainers' comments on the issue",
+        "Oldest first. Where one corrects the issue or an earlier comment, follow it.",
+        bullets(comments.map(({ by, text }) => `${by}: ${text}`)),
+      ),
     section("Decisions made", bullets([...others, ...answered.filter(isOwn)].map(decision))),
     section("Instructions from the team", bullets(run.steering.map(({ text }) => text))),
   ).trim();

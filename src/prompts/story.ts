@@ -54,22 +54,27 @@ export function storyPrompt(setting: Setting, story: RunStory, kind: StoryKind, 
     section(`Your story: ${story.id} ${story.title}`, text),
     role(hatFor(config, { kind, story }), story, config.workflow.report),
     isResolve ? conflictBrief(run, story, now.conflicts ?? []) : progress(story, kind, config.workflow.report),
-    !isResolve &&
-      now.subjects &&
+    ...(isResolve ? [] : houseRules(story, now)),
+  );
+}
+
+/** What an agent that builds something must know of this repository and this checkout. */
+export function houseRules(story: RunStory, now: Circumstances): (string | false | undefined)[] {
+  return [
+    now.subjects &&
       section(
         "Commit subject",
         `Give the first line of this story's commit as "subject" in the result, in this repository's style${now.subjects.length > 0 ? ":" : ", which commitlint checks."}`,
         bullets(now.subjects),
       ),
-    !isResolve &&
-      showsSomething(story) &&
+    showsSomething(story) &&
       section(
         "Screenshots",
         `If the story changes a page, look at it in a headless browser, such as \`"$CHROME_BIN" --headless --no-sandbox --screenshot=<file> <url>\`. Up to six PNG files that you leave in \`"$(dirname "$RALPH_RESULT")/screenshots"\` are linked from the pull request.`,
       ),
     now.setupFailure &&
       section("Setup failed here", "Dependencies may be missing from this checkout.", block(now.setupFailure)),
-  );
+  ];
 }
 
 function role(hat: Hat | undefined, { signal }: RunStory, isReport: boolean): string {

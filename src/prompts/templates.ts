@@ -22,12 +22,30 @@ At the end write one of these to the file that $RALPH_RESULT names:
 ${READ_ONLY}
 {"status":"done","dependsOn":{"<every story id>":["<ids that it needs>"]}}`,
 
+  goal: `You are given a goal, such as an issue, to turn into a pull request. Nobody is watching. Study the repository, then decide: if the work fits this one session, as most bugs and small features do, build it now. If not, write a plan.
+
+## If you build it
+
+- Do all that the goal asks and no more, in the repository's style, with its tests and documentation.
+- Never delete, skip or weaken a check to make it pass.
+- Leave your work in this folder. Do not push.
+- State the acceptance criteria that you took from the goal, each with a test or a command that shows it. Those are run on your work, and a reviewer compares the criteria with the goal.
+- If the goal reports a bug, say "bug":true, and first write a test that fails because of it. Your evidence is also run without your fix, and must fail there.
+
+At the end write one of these to the file that $RALPH_RESULT names. A criterion is named by its number, from 1, and a test by its path from the repository's root and its name.
+{"status":"done","title":"the change, in a few words","bug":false,"criteria":["…","…"],"evidence":[{"criterion":1,"test":"path::name"},{"criterion":2,"command":"exits 0 if met"}],"summary":"what changed and why"}
+{"status":"satisfied","summary":"how you know that nothing has to change"}
+{"status":"blocked","summary":"what a person must do"}`,
+
   plan: `You are turning a goal into a plan for coding agents. Study the repository first.
 
-- Each story fits one short session, and has criteria that a test can check.
+- Each story fits one short session, and leaves the checks passing. Make no more stories than the work needs.
+- Criteria become evidence: for each one, the story's builder names a test or a command, which is then run. So state what can be observed.
+- Tests and documentation belong in the story that causes them, never in a story of their own.
 - Many stories should be able to run at once: put shared interfaces first, then parts that touch different files.
 - "dependsOn" lists only what a story truly needs, and may be empty.
-- The overview holds what every agent must know: the goal, non-goals and technical notes.
+- The overview holds what every agent must know: the goal, non-goals and technical notes. An agent sees only the overview and its own story, not the goal.
+- Before you answer, review your plan against the goal and the repository, and mend it: missing work, stories too big or untestable, needless or missing dependencies.
 
 ${READ_ONLY}
 {"status":"done","plan":{"title":"…","overview":"…","stories":[{"id":"US-001","title":"…","description":"…","criteria":["…"],"dependsOn":[]}]}}`,

@@ -66,11 +66,10 @@ function howToAnswer({ id, kind, options, parks, deadline, recommended }: Questi
   const command = code(`/ralph answer ${id} <your answer>`);
   const how =
     options.length > 0 ? `Tick an option, reply with its number, or comment ${command}.` : `Comment ${command}.`;
-  const waits =
-    kind === "base" || kind === "goal"
-      ? "The run waits for the answer."
-      : parks.length > 0 &&
-        `${storyIds(parks)} ${parks.length > 1 ? "wait" : "waits"} for the answer; other work goes on.`;
+  const waits = ["base", "goal", "ticked"].includes(kind)
+    ? "The run waits for the answer."
+    : parks.length > 0 &&
+      `${storyIds(parks)} ${parks.length > 1 ? "wait" : "waits"} for the answer; other work goes on.`;
   const fallback =
     deadline && recommended && `With no answer by ${moment(deadline)}, Ralph takes option ${recommended}.`;
   return [how, [waits, fallback].filter(Boolean).join(" ")];

@@ -10,7 +10,7 @@ import { proposalComment } from "./proposal.ts";
 import { outcomeSentence } from "./pull.ts";
 import { planTitle } from "./state.ts";
 import { progressOf, storyName } from "./stories.ts";
-import { logText, prose } from "./text.ts";
+import { inline, logText, prose } from "./text.ts";
 import { troubleComment } from "./trouble.ts";
 
 export { tickedOptions } from "./decision.ts";
@@ -44,6 +44,7 @@ function doneComment(run: Run, at: number, links: Links): string {
   if (run.stories.some(({ report }) => report)) return page(reportsOf(run), totals);
   const hasChanges = run.head !== run.base.commit;
   const before = run.notices.findLast((notice) => notice.kind === "DONE" && notice.at < at);
+  const satisfied = run.stories.filter(({ state }) => state === "satisfied");
   const news = before ? workedOnSince(run, before.at) : [];
   return page(
     `## ${isComplete(run) ? "✅ DONE" : "☑️ DONE, in part"}`,
@@ -54,6 +55,11 @@ function doneComment(run: Run, at: number, links: Links): string {
         : "nothing changed, so there is no pull request.",
     ),
     outcomeSentence(run),
+    !hasChanges &&
+      section(
+        "Why",
+        list(satisfied, (story) => facts(storyName(story), inline(story.summary ?? "", 1000))),
+      ),
     section("Since the last time", list(news, storyName)),
     hasChanges && unverifiedAlert(run),
     totals,

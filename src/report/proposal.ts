@@ -1,4 +1,4 @@
-import { diffPlans } from "../plan/diff.ts";
+import { diffPlans, markOf } from "../plan/diff.ts";
 import { prerequisites } from "../plan/order.ts";
 import type { Graph, Plan, Story } from "../plan/plan.ts";
 import { planOf } from "../run/plan-view.ts";
@@ -39,8 +39,13 @@ function wholePlan(run: Run, plan: Plan): string[] {
     diagram(open, graph),
     table(["Story", "After"], open, (story) => [storyName(story), storyIds(graph.get(story.id) ?? [])], 15_000),
     folded("What each story must do", series(open, storyText, 20_000)),
+    skippedAsDone(plan.stories.filter(({ done }) => done)),
     open.length > 0 ? estimate(run, open, graph) : "",
   ];
+}
+
+export function skippedAsDone(stories: readonly Story[]): string {
+  return folded(`${storyCount(stories.length)} skipped, which the plan marks as done`, list(stories, storyName));
 }
 
 function storyText(story: Story): string {
@@ -92,18 +97,19 @@ function estimate({ settings }: Run, stories: Story[], graph: Graph): string {
 }
 
 function difference(before: Plan, after: Plan): string[] {
-  const { added, removed, changed, overview } = diffPlans(before, after);
+  const { added, removed, changed, marked, overview } = diffPlans(before, after);
   function pick(plan: Plan, ids: readonly string[]): Story[] {
     const wanted = new Set(ids);
     return plan.stories.filter(({ id }) => wanted.has(id));
   }
-  const wasOpen = new Set(before.stories.filter(({ done }) => !done).map(({ id }) => id));
-  const ticked = after.stories.filter(({ id, done }) => done && wasOpen.has(id));
   return [
     section("Added", series(pick(after, added), storyText, 15_000)),
     section("Changed, and now reading", series(pick(after, changed), storyText, 15_000)),
     section("Removed", list(pick(before, removed), storyName)),
-    section("Marked as done", list(ticked, storyName)),
+    section(
+      "Marked anew",
+      list(pick(after, marked), (story) => `${storyName(story)}: ${markOf(story)}`),
+    ),
     section("New overview", overview && quote(prose(after.overview, 4000))),
     "Until this is approved, the run follows the plan as it was. Finished work is kept either way.",
   ];

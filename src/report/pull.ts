@@ -45,8 +45,8 @@ function readyBody(run: Run, links: Links): string {
   const attempts = allAttempts(run);
   return page(
     `${outcomeSentence(run)}${run.issue ? ` ${isComplete(run) ? "Closes" : "Part of"} #${run.issue}.` : ""}`,
+    [...landed].flatMap(({ issue }) => (issue ? `Closes #${issue}.` : [])).join(" "),
     unverifiedAlert(run),
-
     section(
       "Left for you",
       list(inState("manual"), (story) => `[ ] ${storyName(story)}`),

@@ -5,7 +5,7 @@ import { storyIds } from "./stories.ts";
 import { code, inline, prose } from "./text.ts";
 
 const TITLES = {
-  planning: "📝 Ralph is writing the plan",
+  planning: "📝 Ralph is working on the goal",
   running: "🔨 Ralph is working",
   waiting: "❓ Ralph is waiting for you",
   paused: "⏸️ Ralph is paused",

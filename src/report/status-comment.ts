@@ -1,12 +1,14 @@
 import type { Run } from "../run/run.ts";
 import { isFinished } from "../run/status.ts";
+import { discussionLine } from "./discussion.ts";
 import { counted, progressBar } from "./figures.ts";
 import { gateLine, gateTable, setupLine, unverifiedAlert } from "./gates.ts";
 import { branchLink, jobLinks, type Links } from "./links.ts";
 import { facts, folded, list, page } from "./page.ts";
+import { skippedAsDone } from "./proposal.ts";
 import { costLine, spendingTable, storyShares, usageLine } from "./spending.ts";
 import { stateReasons, stateTitle } from "./state.ts";
-import { ACTIVITY, progressOf, storyTable } from "./stories.ts";
+import { ACTIVITY, markedDone, progressOf, storyTable } from "./stories.ts";
 import { inline } from "./text.ts";
 
 const SPENDING_BYTES = 8000;
@@ -26,6 +28,8 @@ export function statusComment(run: Run, links: Links): string {
     activity(run),
     !isFinished(run) && latestWord(run),
     storyTable(run, links),
+    skippedAsDone(markedDone(run)),
+    discussionLine(run),
     facts(gateLine(run), costLine(run), usageLine(run)),
     (hasLanded || isFinished(run)) && unverifiedAlert(run),
     folded("Spending by story", spendingTable(run, "Story", storyShares(run), SPENDING_BYTES)),

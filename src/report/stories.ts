@@ -34,7 +34,7 @@ export const ACTIVITY: Record<Attempt["kind"], string> = {
   repair: "repairing",
   resolve: "resolving a conflict",
   link: "finding which stories can run together",
-  plan: "writing the plan",
+  plan: "planning the goal, or building it if it is small",
   review: "reviewing the whole change",
 };
 
@@ -55,6 +55,11 @@ export function commandFor(command: string, story: Pick<Story, "id">): string {
 export function storyIds(ids: readonly string[]): string {
   const shown = ids.slice(0, 5).map((id) => inline(id, 40));
   return shown.join(", ") + (ids.length > shown.length ? ` and ${ids.length - shown.length} more` : "");
+}
+
+/** The stories that no agent will touch, since the plan marks them as done. */
+export function markedDone(run: Run): RunStory[] {
+  return run.stories.filter(({ state, settledBy }) => state === "done" && settledBy === "the plan");
 }
 
 function isMet({ state }: RunStory): boolean {

@@ -1,4 +1,6 @@
+import type { Story } from "../plan/plan.ts";
 import { type Claim, criteriaOf } from "../proof/criteria.ts";
+import { pick } from "../run/pick.ts";
 import type { NewTests, Run } from "../run/run.ts";
 import {
   allAttempts,
@@ -32,7 +34,12 @@ export interface Summary {
   }[];
   questions: { id: string; story: string | null; text: string; options: string[]; recommended?: number }[];
   /** The plan that waits for approval. */
-  proposal?: { hash: string; why: string; stories: { id: string; title: string; dependsOn: string[] }[] };
+  proposal?: {
+    hash: string;
+    why: string;
+    overview: string;
+    stories: Pick<Story, "id" | "title" | "description" | "criteria" | "dependsOn">[];
+  };
   gates: { name: string; waived: boolean; flaky: boolean }[];
   /** `usd` is null when no attempt reported a cost. */
   cost: { usd: number | null; attemptsOfUnknownCost: number; tokens: ReturnType<typeof spendOf>["tokens"] };
@@ -43,7 +50,9 @@ export interface Summary {
 export function summaryOf(run: Run): Summary {
   const statuses = storyStatuses(run);
   const { usd, unknown, tokens } = spendOf(allAttempts(run));
-  const proposed = run.proposal?.plan.stories.map(({ id, title, dependsOn }) => ({ id, title, dependsOn })) ?? [];
+  const proposed =
+    run.proposal?.plan.stories.map((story) => pick(story, ["id", "title", "description", "criteria", "dependsOn"])) ??
+    [];
   const stories = listedStories(run).map((story) => ({
     id: story.id,
     title: story.title,
@@ -71,7 +80,12 @@ export function summaryOf(run: Run): Summary {
       options,
       recommended,
     })),
-    proposal: run.proposal && { hash: run.proposal.hash, why: run.proposal.why, stories: proposed },
+    proposal: run.proposal && {
+      hash: run.proposal.hash,
+      why: run.proposal.why,
+      overview: run.proposal.plan.overview,
+      stories: proposed,
+    },
     gates: gateNames(run).map((name) => ({
       name,
       waived: run.gates.waived.includes(name),

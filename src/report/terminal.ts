@@ -1,5 +1,6 @@
 import { summaryOf } from "../config/detect/recipes.ts";
-import { diffPlans } from "../plan/diff.ts";
+import { diffPlans, markOf } from "../plan/diff.ts";
+import type { Story } from "../plan/plan.ts";
 import { planOf } from "../run/plan-view.ts";
 import type { Proposal, Question, Run, RunStory } from "../run/run.ts";
 import {
@@ -11,8 +12,10 @@ import {
   statusOf,
   storyStatuses,
 } from "../run/status.ts";
+import { discussionLine } from "./discussion.ts";
 import { cost, moment, storyCount } from "./figures.ts";
 import { proofLine } from "./proof.ts";
+import { markedDone } from "./stories.ts";
 
 const OUTPUT_LINES = 15;
 const HEALTH = ["runnable", "waiting", "blocked", "skipped", "done"];
@@ -70,7 +73,7 @@ export function healthText(run: Run): string {
       ({ text, parks }) => `Open question${parks.length > 0 ? `, for ${parks.join(", ")}` : ""}: ${text}`,
     ),
     warnings(run),
-    run.proposal && `${proposalText(run, run.proposal)}\nThis would wait for "ralph approve".`,
+    run.proposal && `${proposalText(run, run.proposal)}\n\nThis would wait for "ralph approve".`,
   );
 }
 
@@ -122,19 +125,62 @@ function blockedText({ id, blocker, attempts, failure, patch }: RunStory): strin
   ].join("\n");
 }
 
+/** All that approving would accept: the whole plan, or each story that differs from the plan in force. */
 export function proposalText(run: Run, { plan }: Proposal): string {
-  const difference = run.revision > 0 ? diffPlans(planOf(run), plan) : undefined;
-  const lines = difference
-    ? (["added", "changed", "removed"] as const).flatMap((how) => difference[how].map((id) => `  ${how}: ${id}`))
-    : plan.stories.map(
-        ({ id, title, dependsOn }) =>
-          `  ${id}  ${title}${dependsOn.length > 0 ? ` (after ${dependsOn.join(", ")})` : ""}`,
-      );
-  return [
-    difference ? "The plan has changed:" : `Proposed plan: ${plan.title || run.plan.title}`,
-    ...lines,
-    ...(difference?.overview ? ["  changed: the overview"] : []),
-  ].join("\n");
+  const overview = plan.overview.trim() && indented(plan.overview.trim());
+  const cautions = plan.warnings.map((warning) => `Warning: ${warning}`).join("\n");
+  if (run.revision === 0)
+    return paragraphs(
+      `Proposed plan: ${plan.title || run.plan.title}`,
+      overview,
+      ...plan.stories.map((story) => storyText(story)),
+      cautions,
+    );
+  const difference = diffPlans(planOf(run), plan);
+  const stories = plan.stories.flatMap((story) => {
+    const how = (["added", "changed", "marked"] as const).find((each) => difference[each].includes(story.id));
+    return how ? storyText(story, `${how}: `) : [];
+  });
+  return paragraphs(
+    "The plan has changed:",
+    difference.overview && `  changed: the overview\n${overview}`,
+    ...stories,
+    difference.removed.map((id) => `  removed: ${id}`).join("\n"),
+    cautions,
+  );
+}
+
+function storyText(story: Story, lead = ""): string {
+  const { id, title, description, criteria, dependsOn, checks = [] } = story;
+  const after = dependsOn.length > 0 ? ` (after ${dependsOn.join(", ")})` : "";
+  const heading = `  ${lead}${id}  ${title}${after}`;
+  if (markOf(story) !== "open") return `${heading} (${markOf(story)}, so no agent builds it)`;
+  const lines = [description.trim(), ...criteria.map((each) => `- ${each}`), ...checks.map((each) => `$ ${each}`)];
+  return [heading, ...lines.filter(Boolean).map(indented)].join("\n");
+}
+
+/** What a person should know before any agent starts. */
+export function startText(run: Run): string {
+  const done = markedDone(run).map(({ id, title }) => `\n  ${id}  ${title}`);
+  return paragraphs(done.length > 0 && `Skipped, since the plan marks them as done:${done.join("")}`, warnings(run));
+}
+
+/** How an issue that is no plan would reach its first agent. */
+export function goalText(run: Run): string {
+  const { goal = "", found = [] } = run.planning ?? {};
+  return paragraphs(
+    `${run.plan.title} (goal)`,
+    "An agent would read this, and build it if it fits one session or else write a plan:",
+    indented(goal),
+    found.length > 0 && "It would also be told:",
+    ...found.map(indented),
+    warnings(run),
+  );
+}
+
+export function discussionText(run: Run): string {
+  const said = [...(run.discussion?.comments ?? []), ...run.steering];
+  return paragraphs(discussionLine(run), ...said.map(({ by, text }) => indented(`${by}: ${text}`)));
 }
 
 export function statusText(run: Run): string {
@@ -156,7 +202,7 @@ export function statusText(run: Run): string {
       (question) => `${questionText(question)}\nAnswer with "ralph answer ${question.id} <number or text>".`,
     ),
     run.proposal &&
-      `${proposalText(run, run.proposal)}\nAccept it with "ralph approve", or ask for changes with "ralph revise <text>".`,
+      `${proposalText(run, run.proposal)}\n\nAccept it with "ralph approve", change it with "ralph edit", or ask for changes with "ralph revise <text>".`,
     run.hold && `${run.hold.reason}${run.hold.until ? ` Run again after ${moment(run.hold.until)}.` : ""}`,
   );
 }

@@ -3,6 +3,7 @@ import type { EventOf, Outcome } from "./events.ts";
 import { fault } from "./failures.ts";
 import { textHash } from "./hash.ts";
 import { remember } from "./memory.ts";
+import { planEnded } from "./planning.ts";
 import { moveOn } from "./progress.ts";
 import type { Attempt, Run, RunStory } from "./run.ts";
 import { runAttemptEnded } from "./run-attempts.ts";
@@ -80,7 +81,7 @@ export function attemptSpent(run: Run, event: EventOf<"attemptSpent">): undefine
 }
 
 export function attemptEnded(run: Run, event: Ended): string | undefined {
-  const { story, attempt } = running(run, event);
+  const { story: own, attempt } = running(run, event);
   if (!attempt) return "That attempt is not running.";
   const { outcome, at } = event;
   const detail = "reason" in outcome ? outcome.reason : undefined;
@@ -91,10 +92,12 @@ export function attemptEnded(run: Run, event: Ended): string | undefined {
     commit: event.work?.commit,
   });
   remember(run, event.learnings ?? [], event.forgotten ?? []);
-  takeTasks(run, event);
   if (outcome.as === "limited") rest(run, outcome, at);
   else if (outcome.as === "unusable") fault(run, outcome.reason, at);
   else if (outcome.as !== "interrupted") Object.assign(run, { deaths: 0, limitedTimes: 0 });
+  const story = attempt.kind === "plan" ? planEnded(run, attempt, event) : own;
+  // A plan holds the work that its session found.
+  if (story || attempt.kind !== "plan") takeTasks(run, { ...event, story: story?.id });
   if (!story) return runAttemptEnded(run, attempt, event);
   if (outcome.as === "unneeded") story.attempts.pop();
   const isCurrent = story.state === "running";

@@ -91,6 +91,15 @@ export function isAllAboard(run: Run): boolean {
   return run.revision > 0 && run.stories.every((story) => story.state === "queued" || isSettled(story));
 }
 
+/** An issue's plan leaves nothing open, and neither an agent nor a person has looked at that. */
+export function isTickedOnly(run: Run): boolean {
+  if (run.issue === undefined || run.revision === 0 || run.planning || run.finishedAt !== undefined) return false;
+  return (
+    run.attempts.length === 0 &&
+    run.stories.every((story) => story.settledBy === "the plan" && story.attempts.length === 0)
+  );
+}
+
 export function hasChanges(run: Run): boolean {
   return run.stories.some(
     (story) => !isChore(story) && (story.state === "queued" || story.state === "done") && story.attempts.length > 0,

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type { AgentConfig, Config } from "../config/config.ts";
-import { type Hat, RUN_BUILT, route } from "../config/workflow.ts";
+import { BUILDER, type Hat, RUN_BUILT, route } from "../config/workflow.ts";
 import type { Run } from "./run.ts";
 import type { Task } from "./schedule.ts";
 
@@ -12,6 +13,16 @@ export function hatFor(config: Config, { kind, story }: Task): Hat | undefined {
   return kind === "implement" && !HATLESS.includes(story.origin)
     ? route(hats, story.signal?.topic ?? start)
     : undefined;
+}
+
+/** Whether a goal's first session may build it: only where that passes by no approval, hat or agent that the config asks for. */
+export function mayBuildGoal(run: Run, config: Config): boolean {
+  const { planning, settings, selection } = run;
+  const isFirst = planning !== undefined && run.revision === 0 && !planning.previous && !selection.only;
+  const { agent, agents, workflow } = config;
+  const isPlain = !workflow.report && isDeepStrictEqual(route(workflow.hats, workflow.start), BUILDER);
+  const isSameAgent = isDeepStrictEqual(agents.plan ?? agent, agents.implement ?? agent);
+  return isFirst && isPlain && isSameAgent && (settings.approval !== "always" || run.yolo);
 }
 
 export function agentLabel({ name, model, command }: AgentConfig, config: Config): string {

@@ -27,7 +27,7 @@ export function parseCommands(markdown: string): ParsedCommand[] {
   if (source.length > LONGEST_COMMENT) return [{ error: `A comment may hold ${LONGEST_COMMENT} characters at most.` }];
   const spans = inertSpans(source);
   const visible = blank(source, spans);
-  const lines = candidates.filter((line) => visible[line.index + line[0].indexOf("/")] === "/");
+  const lines = candidates.filter((line) => isLive(line, visible));
   if (lines.length > MOST_COMMANDS) return [{ error: `A comment may hold ${MOST_COMMANDS} commands at most.` }];
 
   const shown = blank(
@@ -39,6 +39,18 @@ export function parseCommands(markdown: string): ParsedCommand[] {
     const from = line.index + line[0].length - (line[1] ?? "").length + word.length;
     return toCommand(word, shown.slice(from, lines[index + 1]?.index).replaceAll("\0", ""));
   });
+}
+
+/** What a comment says before its first command. All of it, if it has none. */
+export function textBeforeCommands(markdown: string): string {
+  const source = normalise(markdown);
+  const candidates = [...source.matchAll(COMMAND_LINE)];
+  const visible = candidates.length > 0 ? blank(source, inertSpans(source)) : source;
+  return source.slice(0, candidates.find((line) => isLive(line, visible))?.index);
+}
+
+function isLive(line: RegExpExecArray, visible: string): boolean {
+  return visible[line.index + line[0].indexOf("/")] === "/";
 }
 
 /** Splits a reply into what it quotes, as Markdown without the `>` marks, and what its author wrote. */

@@ -1,6 +1,7 @@
 import type { Step } from "../config/detect/detect.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Command } from "./commands.ts";
+import type { Discussion } from "./discussion.ts";
 import type {
   Attempt,
   Evidence,
@@ -8,6 +9,7 @@ import type {
   Learning,
   Lease,
   NoticeBody,
+  Question,
   Run,
   RunStory,
   Selection,
@@ -42,7 +44,7 @@ export type Outcome =
   | { as: "reported"; report: string }
   /** The story does not fit the model's context. */
   | { as: "overflow"; reason: string }
-  | { as: "asked"; question: string; options: string[]; recommended?: number }
+  | { as: "asked"; questions: Pick<Question, "text" | "options" | "recommended">[] }
   | { as: "blocked"; blocker: string }
   | { as: "failed"; reason: string; output?: string }
   /** Ended from outside; it costs no attempt. */
@@ -53,12 +55,17 @@ export type Outcome =
   /** With `relieved`, another agent can take over from the one named. */
   | { as: "limited"; reason: string; resetAt?: number; relieved?: string }
   | { as: "linked"; graph: unknown }
-  | { as: "planned"; plan: Plan }
+  /** With `file`, the goal only asked for a plan that the repository holds. */
+  | { as: "planned"; plan: Plan; file?: { path: string; files: string[] } }
   | { as: "reviewed"; findings: Finding[] };
 
 export interface AttemptEnd {
   outcome: Outcome;
   spend: Spend;
+  /** For a `plan` session: identifies what it was told to do. */
+  brief?: string;
+  /** A `plan` session did the work itself, and took the goal to mean this. */
+  built?: { title?: string; criteria: string[]; bug: boolean };
   /** Everything that the story has changed so far. */
   work?: Work & { files: string[] };
   summary?: string;
@@ -108,7 +115,14 @@ export type OutsideEvent =
   /** The first line of the log. The Run itself comes from `createRun`. */
   | { type: "started"; by: string; prd: string }
   /** Labelled or run again: lifts a hold, retries what is blocked (unless told not to) and applies a new selection. */
-  | { type: "continued"; by: string; keepBlocked?: boolean; selection?: Selection; yolo?: boolean }
+  | {
+      type: "continued";
+      by: string;
+      keepBlocked?: boolean;
+      selection?: Selection;
+      yolo?: boolean;
+      discussion?: Discussion;
+    }
   /** For `approve`, `hash` is the proposal that the person could see. */
   | { type: "commanded"; by: string; command: Command; hash?: string }
   | { type: "planEdited"; plan: Plan; prd: string }

@@ -1,6 +1,7 @@
 import { draftStory } from "./draft.ts";
 import { fail, revive } from "./failures.ts";
 import { ask } from "./outbox.ts";
+import { relink } from "./revisions.ts";
 import type { Failure, GateResult, Question, Run, RunStory } from "./run.ts";
 import { addStory } from "./stories.ts";
 import { dissolve } from "./train.ts";
@@ -95,6 +96,11 @@ export const CHOICES: Partial<Record<Question["kind"], readonly Choice[]>> = {
     },
     { ...STOP, word: /\b(stop|no\b)/i },
   ],
+  ticked: [
+    { option: "Have an agent read the issue, and do what is missing", word: /^read$/i, take: readAsGoal },
+    { option: "Build the ticked stories anyway", word: /^build$/i, take: reopenTicked },
+    STOP,
+  ],
 };
 
 function put(run: Run, fields: Omit<Question, "id" | "askedAt" | "options" | "parks">, at: number): void {
@@ -136,6 +142,40 @@ export function askAboutPush(run: Run, at: number): void {
   const text = `Pushing ${run.branch} will run code that an agent wrote in workflows that may have secrets or write permissions. Go ahead?`;
   const context = `${run.riskyWorkflows?.map((name) => `- ${name}`).join("\n")}\n\nA workflow that declares no \`permissions\` gets the repository's default, which Ralph cannot read. Work goes on meanwhile, but nothing lands. \`ci: allow\` in \`.github/ralph.yml\` answers this for later runs.`;
   put(run, { kind: "push", text, context }, at);
+}
+
+export function askAboutTicks(run: Run, at: number): void {
+  const how = run.stories.every(({ done }) => done)
+    ? "ticked or closed"
+    : "ticked, closed, skipped or left to a person";
+  const text = `Every story in this issue is ${how} already, so no agent has run. What should Ralph do?`;
+  put(run, { kind: "ticked", text, context: run.stories.map(({ title }) => `- ${title}`).join("\n") }, at);
+}
+
+function readAsGoal(run: Run): void {
+  const stories = run.stories.map(({ title, description, criteria, state }) =>
+    [`## ${title} (${state}, the issue says)`, description, ...criteria.map((criterion) => `- ${criterion}`)].join(
+      "\n",
+    ),
+  );
+  const found = ["Nothing in it is left open, and yet a person asks for whatever is missing to be done."];
+  run.planning = {
+    goal: [run.plan.title, run.plan.overview, ...stories].join("\n\n"),
+    found,
+    requests: [],
+    failures: 0,
+  };
+  Object.assign(run.plan, { overview: "", openQuestions: [] });
+  Object.assign(run, { stories: [], revision: 0, proposal: undefined });
+}
+
+/** The plan's own marks stay, so that reading it again finds no change. */
+function reopenTicked(run: Run): void {
+  for (const story of run.stories.filter(({ done }) => done)) {
+    revive(story);
+    for (const slice of story.slices ?? []) slice.done = false;
+  }
+  relink(run);
 }
 
 function fixBase(run: Run): void {

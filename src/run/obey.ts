@@ -1,10 +1,11 @@
 import { current } from "immer";
 import { nearest } from "../config/nearest.ts";
 import { grant } from "./budget.ts";
+import { steer, takeDiscussion } from "./discussion.ts";
 import type { EventOf } from "./events.ts";
 import { liftHold, revive } from "./failures.ts";
 import { foldLearnings } from "./memory.ts";
-import { planOf } from "./plan-view.ts";
+import { latestPlan } from "./plan-view.ts";
 import { answerQuestion } from "./questions.ts";
 import { adopt } from "./revisions.ts";
 import type { Run, RunStory } from "./run.ts";
@@ -31,8 +32,7 @@ export function obey(run: Run, { command, by, hash, at }: EventOf<"commanded">):
     case "answer":
       return answerQuestion(run, command, by, at);
     case "steer":
-      run.steering.push({ text: command.text, by });
-      return undefined;
+      return steer(run, { by, text: command.text });
     case "pause":
     case "stop":
       return hold(run, command.name === "pause" ? "paused" : "stopped", by);
@@ -62,11 +62,12 @@ export function obey(run: Run, { command, by, hash, at }: EventOf<"commanded">):
   }
 }
 
-export function continued(run: Run, { selection, yolo, keepBlocked }: EventOf<"continued">): Refusal {
+export function continued(run: Run, { selection, yolo, keepBlocked, discussion }: EventOf<"continued">): Refusal {
   if (run.closed) return whyOver(run);
   const error = run.revision > 0 && selectionError(run.stories, selection ?? {});
   if (error) return error;
   if (yolo) run.yolo = true;
+  if (discussion) takeDiscussion(run, discussion);
   if (run.hold?.kind !== "limited") liftHold(run);
   // What the plan itself blocks stays blocked until a person names it.
   for (const story of run.stories)
@@ -106,8 +107,10 @@ function revise(run: Run, request: string): Refusal {
     run.planning.requests.push(request);
     return undefined;
   }
-  const previous = run.proposal?.plan ?? planOf(current(run));
-  run.planning = { goal: previous.title, requests: [request], previous, failures: 0 };
+  const previous = latestPlan(current(run));
+  // A goal that was built in one session is its story's description, and no other place holds it.
+  const goal = run.stories.find(({ stated }) => stated)?.description ?? previous.title;
+  run.planning = { goal, requests: [request], previous, failures: 0 };
   delete run.proposal;
   return undefined;
 }

@@ -19,12 +19,18 @@ const STORY_FIELDS: Record<keyof Story, true> = {
   proofs: true,
   aside: true,
   members: true,
+  issue: true,
 };
 const STORY_KEYS = Object.keys(STORY_FIELDS) as (keyof Story)[];
 
 /** A story as its plan gave it, without what the run has added. */
 export function storyOf(story: RunStory): Story {
   return pick(story, STORY_KEYS);
+}
+
+/** The plan that waits for approval, or else the one in force. */
+export function latestPlan(run: Run): Plan {
+  return run.proposal?.plan ?? planOf(run);
 }
 
 /** The plan in force. */

@@ -46,16 +46,13 @@ export function moveOn(run: Run, story: RunStory, attempt: Attempt, { outcome, s
       else if (attempt.kind !== "implement" || !split(story)) fail(run, story, { summary: outcome.reason }, at);
       return;
     case "asked": {
-      const { question: text, options, recommended } = outcome;
       delete story.claim;
       if (story.attempts.filter((each) => each.outcome === "asked").length % (MAX_QUESTIONS + 1) === 0) {
-        block(run, story, `It has asked ${MAX_QUESTIONS} questions and still asks: ${text}`, at);
-      } else
-        ask(
-          run,
-          { kind: "agent", story: story.id, parks: [story.id], text, options, recommended, context: summary },
-          at,
-        );
+        block(run, story, `It has asked ${MAX_QUESTIONS} questions and still asks: ${outcome.questions[0]?.text}`, at);
+        return;
+      }
+      for (const question of outcome.questions)
+        ask(run, { kind: "agent", story: story.id, parks: [story.id], ...question, context: summary }, at);
       return;
     }
     case "blocked":

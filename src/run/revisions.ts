@@ -1,7 +1,7 @@
 import { current, type Draft, isDraft } from "immer";
-import { diffPlans, keepIds } from "../plan/diff.ts";
+import { diffPlans, keepIds, markOf } from "../plan/diff.ts";
 import { prerequisites } from "../plan/order.ts";
-import type { Plan, Story } from "../plan/plan.ts";
+import { type Plan, type Story, WRITTEN } from "../plan/plan.ts";
 import { groupByPhase, splitOversized } from "../plan/reshape.ts";
 import type { EventOf } from "./events.ts";
 import { block } from "./failures.ts";
@@ -41,28 +41,40 @@ export function offerPlan(run: Run, offer: Omit<Proposal, "hash">, at: number): 
 
 export function planEdited(run: Run, event: EventOf<"planEdited">): undefined {
   const prd = textHash(event.prd);
+  const isInForce = prd === run.source.prd;
   if (prd === run.proposal?.prd) return;
-  if (prd !== run.source.prd && differs(run, event.plan))
-    return offerPlan(run, { plan: event.plan, prd, why: "edited" }, event.at);
-  if (run.proposal?.why === "edited" && run.revision > 0) delete run.proposal;
+  // A plan that an agent wrote has a goal for its source, whoever edits it.
+  const source = event.plan.format === WRITTEN ? run.source.prd : prd;
+  if (isInForce || !differs(run, event.plan)) {
+    // The edit takes back what was proposed.
+    if (run.revision > 0 && (run.proposal?.why === "edited" || !isInForce)) delete run.proposal;
+  } else if (run.planning?.requests.length) run.planning.previous = event.plan;
+  else {
+    delete run.planning;
+    offerPlan(run, { plan: event.plan, prd: source, why: "edited" }, event.at);
+  }
 }
 
 function differs(run: Run, plan: Plan): boolean {
   if (run.revision === 0) return true;
   const next = shaped(run, plan);
-  const { added, removed, changed, overview } = diffPlans(planOf(plain(run)), next);
-  const open = new Set(run.stories.filter((story) => story.state !== "done").map(({ id }) => id));
-  const landed = new Set(run.stories.filter((story) => story.landed).map(({ id }) => id));
-  const ticked = next.stories.some((story) => story.done && open.has(story.id));
-  return overview || ticked || added.length + changed.length > 0 || removed.some((id) => !landed.has(id));
+  const { added, removed, changed, marked, overview } = diffPlans(planOf(plain(run)), next);
+  // Ralph itself ticks the stories that land, and people tidy those away.
+  const built = new Set(
+    run.stories.filter(({ landed, done, state }) => landed || (state === "done" && !done)).map(({ id }) => id),
+  );
+  return overview || added.length + changed.length > 0 || [...removed, ...marked].some((id) => !built.has(id));
 }
 
 /** Makes a proposal the run's plan. Landed stories stay, and unfinished ones keep their work. */
 export function adopt(run: Run, proposal: Proposal, at: number): undefined {
   const { stories, ...plan } = plain(proposal.plan);
-  const changed = new Set(run.revision === 0 ? [] : diffPlans(planOf(plain(run)), plain(proposal.plan)).changed);
+  const difference = run.revision === 0 ? undefined : diffPlans(planOf(plain(run)), plain(proposal.plan));
+  const [changed, marked] = [new Set(difference?.changed), new Set(difference?.marked)];
   const incoming = new Map(stories.map((story) => [story.id, story]));
-  const stale = run.stories.filter(({ id, origin }) => origin === "plan" && (changed.has(id) || !incoming.has(id)));
+  const stale = run.stories.filter(
+    ({ id, origin }) => origin === "plan" && (changed.has(id) || marked.has(id) || !incoming.has(id)),
+  );
   const staleIds = new Set(stale.map(({ id }) => id));
   const firstStale = run.train.findIndex((car) => staleIds.has(car.story));
   if (firstStale >= 0) dissolve(run, firstStale);
@@ -82,7 +94,7 @@ export function adopt(run: Run, proposal: Proposal, at: number): undefined {
   if (stale.length > 0 || stories.some(({ id }) => !before.has(id))) delete run.linked;
   relink(run);
   applySelection(run);
-  raisePlanIssues(run, new Set(stories.filter(({ id }) => !before.has(id)).map(({ id }) => id)), at);
+  raisePlanIssues(run, new Set([...marked, ...stories.filter(({ id }) => !before.has(id)).map(({ id }) => id)]), at);
 }
 
 function revised(old: RunStory | undefined, story: Story, isChanged: boolean): RunStory {
@@ -91,8 +103,8 @@ function revised(old: RunStory | undefined, story: Story, isChanged: boolean): R
   else if (story.aside && story.aside.as !== "blocked")
     Object.assign(fresh, { state: story.aside.as, settledBy: "the plan" });
   if (!old) return fresh;
-  if (!isChanged && (old.attempts.length > 0 || !story.done) && (old.landed || old.state !== "pending" || !story.done))
-    return old;
+  const isRemarked = markOf(old) !== markOf(story) && !old.landed;
+  if (!isChanged && !isRemarked) return old;
   // Its commit stays on the branch; what the new text asks beyond that is new work.
   const { attempts, work, files, landed } = old;
   return story.done && landed ? { ...old, ...storyOf(fresh) } : { ...fresh, attempts, work, files };
@@ -100,7 +112,9 @@ function revised(old: RunStory | undefined, story: Story, isChanged: boolean): R
 
 export function relink(run: Run): void {
   const planned = plain(run.stories).filter((story) => story.origin === "plan");
-  const graph = prerequisites(planned.map(storyOf), plain(run.linked));
+  // A ticked story that is built after all takes its place in the order again.
+  const inForce = planned.map((story) => ({ ...storyOf(story), done: story.done && story.settledBy === "the plan" }));
+  const graph = prerequisites(inForce, plain(run.linked));
   // Needs that the plan did not give stay: those of added stories, and a story's wait for the revert of its old work.
   const reverts = plain(run.stories).filter(({ origin }) => origin === "revert");
   for (const story of run.stories.filter(({ origin }) => origin === "plan")) {

@@ -2,7 +2,7 @@ import type { Overrides } from "../config/config.ts";
 import type { Step } from "../config/detect/detect.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Settings } from "./settings.ts";
-import type { Attempt } from "./state/attempt.ts";
+import type { Attempt, Work } from "./state/attempt.ts";
 import type { RunStory } from "./state/story.ts";
 import type { Verdict } from "./state/verdict.ts";
 
@@ -10,7 +10,7 @@ export type * from "./state/attempt.ts";
 export type * from "./state/story.ts";
 export type * from "./state/verdict.ts";
 
-export const RUN_VERSION = 1;
+export const RUN_VERSION = 2;
 
 export interface Learning {
   id: string;
@@ -29,7 +29,7 @@ export interface Car {
 
 export interface Question {
   id: string;
-  kind: "agent" | "plan" | "goal" | "base" | "protect" | "integrity" | "push";
+  kind: "agent" | "plan" | "goal" | "base" | "protect" | "integrity" | "push" | "ticked";
   /** For `protect`: identifies the changes that it is about. */
   subject?: string;
   story?: string;
@@ -77,6 +77,25 @@ export interface Proposal {
   prd: string;
 }
 
+export interface Said {
+  by: string;
+  text: string;
+}
+
+/** What the next `plan` session is to do. */
+export interface Planning {
+  goal: string;
+  /** What the issue's reader noticed, and did not act on. */
+  found?: string[];
+  requests: string[];
+  /** The plan to revise. */
+  previous?: Plan;
+  /** What a session that set out to build the goal had changed when it ended early. */
+  work?: Work;
+  failures: number;
+  error?: string;
+}
+
 export interface Lease {
   /** A nonce: a job that is run again is another worker. */
   id: string;
@@ -114,8 +133,8 @@ export interface Run {
   revision: number;
   stories: RunStory[];
   proposal?: Proposal;
-  /** Present while a `plan` session is owed. With a `draft`, that session is the self-review. */
-  planning?: { goal: string; requests: string[]; previous?: Plan; draft?: Plan; failures: number; error?: string };
+  /** Present while a `plan` session is owed. */
+  planning?: Planning;
   /** What the `link` session found; empty when its answer was invalid. */
   linked?: Record<string, string[]>;
   review: { owed: boolean; rounds: number; failures: number; summary?: string };
@@ -135,7 +154,9 @@ export interface Run {
   riskyWorkflows?: string[];
 
   questions: Question[];
-  steering: { text: string; by: string }[];
+  steering: Said[];
+  /** The issue's comments from before the label: those of people with write access, and a count of the others. */
+  discussion?: { comments: Said[]; leftOut: number; isCut?: boolean };
   learnings: Learning[];
   notices: Notice[];
   hold?: Hold;

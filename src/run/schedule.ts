@@ -1,5 +1,5 @@
 import { needsLink } from "../plan/order.ts";
-import { boardOf, isAllAboard, openQuestions, owesReview } from "./board.ts";
+import { boardOf, isAllAboard, isTickedOnly, openQuestions, owesReview } from "./board.ts";
 import type { Run, RunKind, RunStory, StoryKind } from "./run.ts";
 import { footing, redGates } from "./verdicts.ts";
 
@@ -54,6 +54,7 @@ export function stackable(run: Run): RunStory[] {
 /** Commits whose gates should start now, most useful first. */
 export function dueChecks(run: Run): string[] {
   if (isHalted(run) || run.finishedAt !== undefined || run.revision === 0 || run.settings.workflow.report) return [];
+  if (isTickedOnly(run)) return [];
   const claimed = new Set(run.checks.map(({ commit }) => commit));
   const due = [footing(run).verdict ? undefined : run.head, nextCar(run, claimed)];
   return due.filter((commit): commit is string => commit !== undefined && !claimed.has(commit));

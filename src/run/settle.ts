@@ -1,8 +1,8 @@
 import { produce } from "immer";
 import { eject } from "./blame.ts";
-import { baseFix, boardOf, hasChanges, isAllAboard, openQuestions, owesReview } from "./board.ts";
+import { baseFix, boardOf, hasChanges, isAllAboard, isTickedOnly, openQuestions, owesReview } from "./board.ts";
 import { capReached } from "./budget.ts";
-import { askAboutBase, askAboutPush } from "./harness-questions.ts";
+import { askAboutBase, askAboutPush, askAboutTicks } from "./harness-questions.ts";
 import { foldLearnings } from "./memory.ts";
 import { notify } from "./outbox.ts";
 import { withdrawQuestions } from "./questions.ts";
@@ -19,6 +19,7 @@ const RULES: readonly Rule[] = [
   blame,
   questionBase,
   questionPush,
+  questionTicks,
   dropMootQuestions,
   tidy,
   foldMemory,
@@ -72,6 +73,13 @@ function questionPush(run: Run, at: number): ReturnType<Rule> {
   )
     return undefined;
   return (draft) => askAboutPush(draft, at);
+}
+
+function questionTicks(run: Run, at: number): ReturnType<Rule> {
+  const isAsked = openQuestions(run).some(({ kind }) => kind === "ticked");
+  if (!isTickedOnly(run))
+    return isAsked ? (draft) => withdrawQuestions(draft, ({ kind }) => kind === "ticked") : undefined;
+  return isAsked || isHalted(run) ? undefined : (draft) => askAboutTicks(draft, at);
 }
 
 function foldMemory(run: Run): ReturnType<Rule> {
@@ -133,7 +141,7 @@ function finish(run: Run, at: number): ReturnType<Rule> {
     ? redGates(run, run.verdict).length === 0
     : run.settings.workflow.report || run.stories.every(({ attempts }) => attempts.length === 0);
   const isOver = run.revision > 0 && !run.planning && run.stories.every(isSettled) && !owesReview(run) && isProven;
-  if (isOver === (run.finishedAt !== undefined)) return undefined;
+  if (isTickedOnly(run) || isOver === (run.finishedAt !== undefined)) return undefined;
   return (draft) => {
     if (!isOver) {
       delete draft.finishedAt;

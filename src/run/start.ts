@@ -1,7 +1,8 @@
 import { produce } from "immer";
 import type { Config, Overrides } from "../config/config.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Goal, Plan } from "../plan/plan.ts";
 import { branchFor } from "./branch.ts";
+import { type Discussion, takeDiscussion, uploadsIn } from "./discussion.ts";
 import { textHash } from "./hash.ts";
 import { offerPlan } from "./revisions.ts";
 import { RUN_VERSION, type Run, type Selection } from "./run.ts";
@@ -16,7 +17,8 @@ export interface Start {
   issue?: number;
   /** Names a goal until its plan is written. */
   title: string;
-  reading: { kind: "plan"; plan: Plan } | { kind: "goal"; text: string };
+  reading: { kind: "plan"; plan: Plan } | Goal;
+  discussion?: Discussion;
   prd: string;
   path?: string;
   /** Every file that the plan was read from. */
@@ -39,8 +41,10 @@ export function prdText(sources: Readonly<Record<string, string>>): string {
 
 export function createRun(start: Start): { run: Run } | { error: string } {
   const { reading, config, now, path } = start;
-  const plan =
-    reading.kind === "plan" ? reading.plan : config.workflow.plan ? undefined : oneStory(start.title, reading.text);
+  const goal = reading.kind === "goal" ? reading : undefined;
+  const ofGoal = { attachments: uploadsIn(goal?.text ?? ""), warnings: goal?.warnings ?? [] };
+  const unplanned = goal && !config.workflow.plan ? { ...oneStory(start.title, goal.text), ...ofGoal } : undefined;
+  const plan = reading.kind === "plan" ? reading.plan : unplanned;
   const title = plan?.title || start.title;
   const files = (start.files ?? []).filter((file) => file === path || file.startsWith(`${path}/`));
   const blank: Run = {
@@ -57,10 +61,10 @@ export function createRun(start: Start): { run: Run } | { error: string } {
     overrides: start.overrides ?? {},
     selection: start.selection ?? {},
     yolo: start.yolo ?? false,
-    plan: { title, format: "goal", overview: "", openQuestions: [], attachments: [], warnings: [] },
+    plan: { title, format: "goal", overview: "", openQuestions: [], ...ofGoal },
     revision: 0,
     stories: [],
-    planning: !plan && reading.kind === "goal" ? { goal: reading.text, requests: [], failures: 0 } : undefined,
+    planning: goal && !plan ? { goal: goal.text, found: goal.found, requests: [], failures: 0 } : undefined,
     review: { owed: config.review && config.limits.reviews > 0, rounds: 0, failures: 0 },
     attempts: [],
     head: start.base.commit,
@@ -81,6 +85,7 @@ export function createRun(start: Start): { run: Run } | { error: string } {
     seen: [],
     saves: [],
   };
+  if (start.discussion) takeDiscussion(blank, start.discussion);
   if (!plan) return { run: blank };
   const run = produce(structuredClone(blank), (draft) =>
     offerPlan(draft, { plan, prd: blank.source.prd, why: "policy" }, now),

@@ -35,7 +35,10 @@ export function whyOver({ closed }: Run): string {
 export function hasBuilt(run: Run): boolean {
   // Stories start beside the base's own gate run, and what they build can never land through a mistyped gate.
   const isBaseRed = run.questions.some(({ kind }) => kind === "base");
-  return run.stories.some(({ work, landed, report }) => landed || report || (work && !isBaseRed));
+  return (
+    run.planning?.work !== undefined ||
+    run.stories.some(({ work, landed, report }) => landed || report || (work && !isBaseRed))
+  );
 }
 
 /** It is stuck with nothing to lose, so a mended config may simply start it again. */

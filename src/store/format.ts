@@ -1,6 +1,7 @@
 import type { RunEvent } from "../run/events.ts";
 import { textHash } from "../run/hash.ts";
 import { RUN_VERSION, type Run } from "../run/run.ts";
+import { fromFormat1 } from "./migrate.ts";
 import type { Save } from "./store.ts";
 
 export const RUN_FILE = "run.json";
@@ -29,7 +30,8 @@ export function saveMessage({ run }: Save): string {
 }
 
 export function decodeRun(text: string): Run {
-  const run: Run = JSON.parse(text);
+  const stored = JSON.parse(text);
+  const run: Run = stored.version === 1 ? fromFormat1(stored) : stored;
   if (run.version !== RUN_VERSION) {
     throw new Error(`This run is stored in format ${run.version}, and this Ralph reads ${RUN_VERSION}. Upgrade Ralph.`);
   }

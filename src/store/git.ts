@@ -21,6 +21,7 @@ export function stateRef(id: string): string {
 function codeRefs(run: Run): Map<string, string> {
   const refs = new Map<string, string>();
   if (tipOf(run) !== run.base.commit) refs.set(`refs/ralph/${run.id}/train`, tipOf(run));
+  if (run.planning?.work) refs.set(`refs/ralph/${run.id}/work/goal`, run.planning.work.commit);
   for (const { id, work, state, mechanical, screenshots } of run.stories) {
     if (screenshots) refs.set(`refs/ralph/${run.id}/screenshots/${textHash(id)}`, screenshots.commit);
     // A chore's first commit is on a branch already. One that it was given on the train is nowhere else.

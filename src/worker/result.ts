@@ -2,11 +2,12 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { LEARNING_KINDS, LONGEST_LEARNING } from "../run/notebook.ts";
-import type { Learning } from "../run/run.ts";
+import type { Learning, Question } from "../run/run.ts";
 import type { Seat } from "../sandbox/sandbox.ts";
 import { readUntrusted } from "./untrusted.ts";
 
 const LARGEST_RESULT = 5 * 2 ** 20;
+const MOST_QUESTIONS = 10;
 const NOTIFICATION = ".ralph/pending-notification.txt";
 
 export function clipped(limit: number): z.ZodType<string> {
@@ -45,6 +46,23 @@ const evidenceSchema = z
   })
   .refine(({ test, command }) => test?.trim() || command?.trim());
 
+const questionSchema = z.object({
+  question: clipped(2000).optional().catch(undefined),
+  options: list(300, 10).catch([]),
+  recommended: z.coerce.number().int().positive().optional().catch(undefined),
+});
+
+type Asked = z.infer<typeof questionSchema>;
+
+/** A result holds one question, or a list of them. */
+export function questionsOf(
+  result: Asked & { questions?: Asked[] },
+): Pick<Question, "text" | "options" | "recommended">[] {
+  return [result, ...(result.questions ?? [])].flatMap(({ question: text, options, recommended = 0 }) =>
+    text ? { text, options, recommended: recommended <= options.length ? recommended || undefined : undefined } : [],
+  );
+}
+
 /** A wrong status or a missing question fails the attempt. A slip in anything optional only loses that part. */
 const resultSchema = z
   .looseObject({
@@ -63,11 +81,13 @@ const resultSchema = z
       .preprocess((value) => (typeof value === "object" ? JSON.stringify(value) : value), clipped(20_000))
       .optional()
       .catch(undefined),
-    question: clipped(2000).optional().catch(undefined),
-    options: list(300, 10).catch([]),
-    recommended: z.coerce.number().int().positive().optional().catch(undefined),
+    ...questionSchema.shape,
+    questions: z
+      .array(z.preprocess((value) => (typeof value === "string" ? { question: value } : value), questionSchema))
+      .max(MOST_QUESTIONS)
+      .optional(),
   })
-  .refine(({ status, question }) => status !== "decision" || question, {
+  .refine((result) => result.status !== "decision" || questionsOf(result).length > 0, {
     path: ["question"],
     error: "a decision needs one",
   });

@@ -1,8 +1,6 @@
 import * as z from "zod";
-import { planFromAgent } from "../plan/written.ts";
 import { runPrompt } from "../prompts/run.ts";
 import type { AttemptEnd, Outcome } from "../run/events.ts";
-import type { RunKind } from "../run/run.ts";
 import { tipOf } from "../run/stories.ts";
 import type { Job } from "./job.ts";
 import type { Result } from "./result.ts";
@@ -17,24 +15,22 @@ const findingSchema = z.union([
 ]);
 
 /** A session that only reads: whatever it does to its checkout is thrown away. */
-export async function attemptForRun(job: Job, kind: RunKind): Promise<AttemptEnd> {
-  const { place, station, run, signal } = job;
-  const contents = { head: tipOf(run), tree: await place.repository.treeOf(tipOf(run)) };
+export async function attemptForRun(job: Job, kind: "link" | "review"): Promise<AttemptEnd> {
   // Only a reviewer needs to run anything.
-  await (kind === "review"
-    ? station.prepare(contents, signal)
-    : Promise.all([station.workspace.fill(contents), station.seat.refresh()]));
+  await openAtTip(job, kind === "review");
   const session = await runSession(job, (setting) => runPrompt(setting, kind));
   return { ...session.told, outcome: "claim" in session ? ANSWERS[kind](session.claim) : session.outcome };
 }
 
-const ANSWERS: Record<RunKind, (result: Result) => Outcome> = {
+export async function openAtTip({ place, station, run, signal }: Job, needsSetup: boolean): Promise<void> {
+  const contents = { head: tipOf(run), tree: await place.repository.treeOf(tipOf(run)) };
+  await (needsSetup
+    ? station.prepare(contents, signal)
+    : Promise.all([station.workspace.fill(contents), station.seat.refresh()]));
+}
+
+const ANSWERS: Record<"link" | "review", (result: Result) => Outcome> = {
   link: (result) => ({ as: "linked", graph: result.dependsOn ?? result.graph ?? result.stories }),
-  plan(result) {
-    const reading = planFromAgent(result.plan ?? result);
-    if (reading.kind === "plan") return { as: "planned", plan: reading.plan };
-    return { as: "failed", reason: reading.kind === "invalid" ? reading.message : "The answer holds no stories." };
-  },
   review(result) {
     const { data } = z.array(findingSchema).safeParse(result.findings ?? []);
     if (!data) return { as: "failed", reason: "The review's findings are not a list." };

@@ -15,7 +15,7 @@ import { WORTH_WAITING_MS } from "../run/workers.ts";
 import type { Job } from "./job.ts";
 import { openNotebook, readNotebook } from "./notebook.ts";
 import { hider, redactCredentials } from "./redact.ts";
-import { type Result, readResult, resultPath } from "./result.ts";
+import { questionsOf, type Result, readResult, resultPath } from "./result.ts";
 import { spellingsOf } from "./secrets.ts";
 
 /** Either the session settled its own outcome, or it made a claim that is still to be judged. */
@@ -128,15 +128,9 @@ function contextOf({ run, library }: Job, publishes: string[]): Context {
   };
 }
 
-function plea({ status, summary, question = "", options, recommended }: Result): Outcome | undefined {
-  if (status === "decision") {
-    return {
-      as: "asked",
-      question,
-      options,
-      recommended: recommended && recommended <= options.length ? recommended : undefined,
-    };
-  }
+function plea(result: Result): Outcome | undefined {
+  const { status, summary } = result;
+  if (status === "decision") return { as: "asked", questions: questionsOf(result) };
   if (status === "blocked")
     return { as: "blocked", blocker: summary || "The agent said that it is blocked, and gave no reason." };
   return status === "error" ? failure(`The agent reported an error: ${summary ?? "no details"}`) : undefined;

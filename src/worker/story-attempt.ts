@@ -3,6 +3,7 @@ import { replay } from "../git/replay.ts";
 import { storyPrompt } from "../prompts/story.ts";
 import { styleOf } from "../report/commit-style.ts";
 import { hatFor } from "../run/casting.ts";
+import { attachmentsOf } from "../run/discussion.ts";
 import type { AttemptEnd, Outcome } from "../run/events.ts";
 import { summaryAfter } from "../run/progress.ts";
 import type { Signal, Work } from "../run/run.ts";
@@ -15,19 +16,24 @@ import type { StoryJob } from "./job.ts";
 import { redactCredentials } from "./redact.ts";
 import type { Result } from "./result.ts";
 import { keepScreenshots, offerScreenshots } from "./screenshots.ts";
-import { runSession } from "./session.ts";
+import { runSession, type SessionEnd } from "./session.ts";
 import { messageOf, type Wording, wordingOf } from "./wording.ts";
 
 const NO_SUBJECT = 'commitlint refuses the commit\'s message. Give a "subject" that it accepts in the result.';
 
 /** An `implement` or `repair` attempt. */
 export async function attemptStory(job: StoryJob): Promise<AttemptEnd> {
-  const { place, station, run, task, signal } = job;
-  const { story, kind } = task;
-  const hat = hatFor(place.config, task);
+  const { story, kind } = job.task;
+  const opened = await openStory(job);
+  return closeStory(job, opened, await runSession(job, (setting) => storyPrompt(setting, story, kind, opened.now)));
+}
+
+/** Sets the checkout up, and finds what the prompt and the commit need to know of it. */
+export async function openStory(job: StoryJob) {
+  const { place, station, run, signal } = job;
   const opening = await openingOf(job);
   const setup = await station.prepare({ head: opening.start, tree: opening.tree }, signal);
-  const attachments = await deliverAttachments(place, station.seat, run.plan.attachments);
+  const attachments = await deliverAttachments(place, station.seat, attachmentsOf(run));
   // Either tree has been looked at already, so this starts no process.
   const { formatters, commitlint, gates } = await station.toolchain.at(
     place.config.setup === "" ? run.base.commit : opening.tree,
@@ -40,7 +46,18 @@ export async function attemptStory(job: StoryJob): Promise<AttemptEnd> {
     detected: withGates(run.gates.detected, gates),
   };
   offerScreenshots(job);
-  const session = await runSession(job, (setting) => storyPrompt(setting, story, kind, now));
+  return { opening, now, formatters, commitlint, style };
+}
+
+/** Commits what a session left, and judges its claim. */
+export async function closeStory(
+  job: StoryJob,
+  { opening, formatters, commitlint, style }: Awaited<ReturnType<typeof openStory>>,
+  session: SessionEnd,
+): Promise<AttemptEnd> {
+  const { place, task } = job;
+  const { story, kind } = task;
+  const hat = hatFor(place.config, task);
   const isClaimed = "claim" in session;
   const isReadOnly = hat?.readOnly || place.config.workflow.report;
   if (isClaimed && !isReadOnly) await formatStory(job, formatters, opening.start);

@@ -55,6 +55,55 @@ test("the real Claude Code builds the demo's PRD, isolated and without ever hold
   expect(await buildWithClaude(shop.prd)).toHaveLength(4);
 });
 
+const BUG_FORM = `name: Bug
+body:
+  - { type: textarea, attributes: { label: What happens } }
+  - type: checkboxes
+    attributes:
+      label: To do
+      options: [{ label: Search the tracker }, { label: Try the latest version }, { label: Offer a fix }]
+`;
+const BUG_REPORT =
+  "### What happens\n\ntotal(100) gives 144. It should give 110.\n\n### To do\n\n" +
+  "- [x] Search the tracker\n- [x] Try the latest version\n- [ ] Offer a fix";
+const REGRESSION_TEST = `require("node:test")("taxes once", () => require("node:assert").equal(require("../total.js")(100), 120));`;
+const FIXED = {
+  title: "Add tax once",
+  bug: true,
+  criteria: ["total(100) is 120"],
+  evidence: [{ criterion: 1, test: "test/total.test.js::taxes once" }],
+};
+
+test("the real Claude Code takes a bug form to a ready pull request in two sessions: the work and the review", async () => {
+  const prompts = [];
+  const fix = `mkdir test; echo '${REGRESSION_TEST}' > test/total.test.js; sed -i 's/ . 1.2;/;/' total.js; echo '${JSON.stringify(FIXED)}' > "$RALPH_RESULT"`;
+  const model = await startModel(({ turn, prompt }) => {
+    if (turn > 0) return { text: "Done." };
+    return { shell: prompts.push(prompt) === 1 ? fix : SESSION };
+  });
+  onTestFinished(model.close);
+  const world = await scene("", {
+    createRunner: actRunner,
+    machine: { path: [projectPath(".tools/bin")] },
+    secrets: { ANTHROPIC_API_KEY: model.env.ANTHROPIC_API_KEY },
+    variables: { ANTHROPIC_BASE_URL: model.url },
+    files: { ".github/ISSUE_TEMPLATE/bug.yml": BUG_FORM, "total.js": "module.exports = (net) => net * 1.2 * 1.2;\n" },
+    config: { agent: "claude", isolation: true, review: true, gates: { test: "node --test" } },
+  });
+  const reporter = world.github.createUser("reporter", "read");
+  const issue = reporter.openIssue(world.repo, { title: "Tax is added twice", body: BUG_REPORT });
+  world.maintainer.comment(issue, "The rate is 20%, so the right total is 120.");
+  reporter.comment(issue, "Any news?");
+  world.maintainer.label(issue, "ralph");
+  await world.github.settled(PATIENCE);
+
+  expect(world.repo.pulls, issue.comments.at(-1)?.body).toMatchObject([{ draft: false }]);
+  expect(world.repo.pulls[0].body).toMatch(/Closes #1[\s\S]*Proven[\s\S]*asked for no fixes/);
+  expect(world.repo.file("total.js", world.savedRun().branch)).toBe("module.exports = (net) => net * 1.2;\n");
+  expect(prompts).toEqual(Array(2).fill(expect.stringContaining("the right total is 120")));
+  expect(prompts.join()).not.toContain("Any news?");
+});
+
 const REAL_PRD = projectPath("../shared/plans/prd-md/KaviiSuri__ralphctl__project-scoped.md");
 
 test.skipIf(!existsSync(REAL_PRD))("the real Claude Code builds a PRD from a public repository", async () => {

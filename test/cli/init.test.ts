@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { ISSUE_FORM } from "../../src/cli/init/issue-form.ts";
 import { parseConfig } from "../../src/config/parse.ts";
-import { loadIssuePlan } from "../../src/plan/load.ts";
+import { readIssue } from "../../src/plan/issue/read.ts";
 import { TEMPLATES } from "../../src/prompts/templates.ts";
 import { addressOf } from "../../src/setup/address.ts";
 import { workflowText } from "../../src/setup/workflow.ts";
@@ -53,7 +53,14 @@ test("the issue form's answers are read as stories, a checklist or a goal", asyn
   async function submit(answers) {
     const answer = ({ id, attributes }) => `### ${attributes.label}\n\n${answers[id] ?? attributes.placeholder}`;
     const files = { read: async () => undefined, list: async () => undefined };
-    return loadIssuePlan({ title: "Cart", body: fields.map(answer).join("\n\n") }, files);
+    const issue = {
+      title: "Cart",
+      body: fields.map(answer).join("\n\n"),
+      repository: "",
+      subIssues: [],
+      blockedBy: [],
+    };
+    return readIssue(issue, { files, templateFiles: files, linked: async () => undefined });
   }
   const { plan } = await submit({});
   expect(plan.stories).toMatchObject([

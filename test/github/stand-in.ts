@@ -88,7 +88,7 @@ export async function standIn(hub, job, { repo, github, quiet }) {
       await publish();
     },
     ask(story, question = "Which database should the cart use?", options = ["Postgres", "SQLite"]) {
-      return this.report(story, { as: "asked", question, options, recommended: 1 });
+      return this.report(story, { as: "asked", questions: [{ text: question, options, recommended: 1 }] });
     },
     async leave() {
       await ledger.refresh();

@@ -102,7 +102,7 @@ test("an approval that arrives after the plan changed again is refused", async (
 test("an edit that breaks the plan is named, and an edited goal is planned again", async () => {
   const { start, maintainer, quiet, run } = await stage();
   const [planned, goal] = [await start(prd("US-1")), await start("Make the shop faster")];
-  maintainer.edit(planned, { body: prd("US-1").replace("none", "US-9") });
+  maintainer.edit(planned, { body: prd("US-9", "US-9") });
   maintainer.edit(goal, { body: "Make the checkout faster" });
   await quiet();
   expect(planned.comments.at(-1).body).toMatch(/cannot be read[\s\S]*US-9/);
@@ -111,7 +111,7 @@ test("an edit that breaks the plan is named, and an edited goal is planned again
 
 test("a push that changes the plan's file is proposed once, and other pushes change nothing", async () => {
   const { start, maintainer, repo, quiet, sweep, run } = await stage({ files: { "prd.md": prd("US-1") } });
-  const issue = await start("Build prd.md, and keep it small.");
+  const issue = await start("Build prd.md");
   maintainer.push(repo, { files: { "other.txt": "x" } });
   await quiet();
   expect((await run()).proposal).toBeUndefined();
@@ -119,7 +119,7 @@ test("a push that changes the plan's file is proposed once, and other pushes cha
   await quiet();
   await sweep();
   expect(commentsWith(issue, "ralph:notice")).toHaveLength(1);
-  expect((await run()).proposal.plan).toMatchObject({ stories: [{}, {}], overview: expect.stringContaining("small") });
+  expect((await run()).proposal.plan).toMatchObject({ stories: [{}, {}] });
 });
 
 test("ticking two options asks which, and leaving one answers", async () => {

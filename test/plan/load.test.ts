@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { loadIssuePlan, loadPlan } from "../../src/plan/load.ts";
+import { loadPlan } from "../../src/plan/load.ts";
 import { visibleText } from "../../src/plan/visible.ts";
-import { filesOf, fixture, summary } from "./support.ts";
+import { filesOf, summary } from "./support.ts";
 
 describe("files and folders", () => {
   it("reads a queue of plan files", async () => {
@@ -90,75 +90,6 @@ describe("files and folders", () => {
     ["src", /holds no plan/],
   ])("refuses %s", async (path, message) => {
     expect((await loadPlan(path, filesOf({ "src/a.ts": "" }))).message).toMatch(message);
-  });
-});
-
-describe("issues", () => {
-  const files = filesOf({
-    "docs/prd.json": fixture("prd.json"),
-    "specs/1/tasks.md": "- [ ] a",
-    "docs/idea.md": "Make it blue.",
-    "README.md": "- [ ] no",
-  });
-  const load = (body, subIssues?) => loadIssuePlan({ title: "Title", body, subIssues }, files);
-
-  it.each([
-    ["docs/prd.json", "docs/prd.json"],
-    ["Please implement `./docs/prd.json`.", "docs/prd.json"],
-    ["The stories are in docs/prd.json, thanks! Mind README.md.", "docs/prd.json"],
-    ["[The plan](/docs/prd.json)", "docs/prd.json"],
-    ["https://github.com/o/r/blob/feature/x/docs/prd.json#L3", "docs/prd.json"],
-    ["### Plan\n\nspecs/1/\n\n### Notes\n\n_No response_", "specs/1"],
-  ])("finds the plan named by %j", async (body, path) => {
-    expect(await load(body)).toMatchObject({ kind: "plan", path });
-  });
-
-  it("keeps what the issue adds to the plan that it names", async () => {
-    expect((await load("Follow docs/prd.json but use no new packages")).plan.overview).toContain("no new packages");
-  });
-
-  it("keeps to its own criteria when it only cites a plan", async () => {
-    expect(summary((await load("See docs/prd.json\n\n### Acceptance criteria\n- a")).plan)).toEqual(["1 Title"]);
-  });
-
-  it("takes a named file without stories as the goal", async () => {
-    expect(await load("docs/idea.md")).toMatchObject({ kind: "goal", text: "Make it blue." });
-  });
-
-  it.each([
-    "Fix the typo in docs/prd.json",
-    "Add docs/roadmap-plan.md",
-    "Use tabs and/or spaces, see README.md",
-    "Refactor",
-  ])("takes %j as a goal", async (body) => {
-    expect(await load(body)).toMatchObject({ kind: "goal", text: `Title\n\n${body}` });
-  });
-
-  it.each([
-    ["", /empty\. Write/],
-    ["<!-- template -->\u200B", /empty/],
-    ["Implement docs/gone-prd.md", /gone-prd.md: there is no such file/],
-  ])("refuses %j", async (body, message) => {
-    expect((await load(body)).message).toMatch(message);
-  });
-
-  it("reads a form, whose pledges are not work", async () => {
-    const { plan } = await load(
-      "### Checks\n\n- [x] I have searched the issues\n\n### Goal\n\nSpeed ![chart](https://example.test/a)\n\n### Tasks\n\n- [ ] a\n\n### Notes\n\n_No response_",
-    );
-    expect([plan.title, ...summary(plan)]).toEqual(["Title", "1 a"]);
-    expect(plan.overview).not.toMatch(/searched|No response/);
-    expect(plan.attachments).toEqual([{ kind: "url", target: "https://example.test/a" }]);
-  });
-
-  it("reads sub-issues with their blocked-by links", async () => {
-    const { plan } = await load("", [
-      { number: 4, title: "A", body: "", closed: true, blockedBy: [] },
-      { number: 5, title: "B", body: "Text<!-- hidden -->\n- [ ] c", closed: false, blockedBy: [4, 99] },
-    ]);
-    expect(summary(plan)).toEqual(["x 4 A", "5 B < 4"]);
-    expect(plan.stories[1]).toMatchObject({ description: "Text", criteria: ["c"] });
-    expect(plan.warnings).toEqual([expect.stringContaining("issue 99")]);
   });
 });
 

@@ -19,7 +19,7 @@ async function promptOf(run, id, { files = {}, ...config } = {}) {
     list: async (folder) => Object.keys(files).filter((path) => path.startsWith(`${folder}/`)),
   });
   const gates = { test: { run: "npm test", exclusive: false } };
-  return previewPrompt(run, { ...defaultConfig, gates, ...config }, id, library);
+  return previewPrompt(run, { ...defaultConfig, gates, ...config }, id, library).prompt;
 }
 
 test("context stays under 4 kB with learnings, and stops growing", () => {

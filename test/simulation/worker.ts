@@ -47,7 +47,7 @@ export async function work({ world, remote, github, agents }, self, job) {
       return { outcome: { as: "reviewed", findings: world.chance(0.3) ? [{ title: "Mend", description: "" }] : [] } };
     const mishaps = [
       { as: "failed", reason: "It broke." },
-      { as: "asked", question: "Which?", options: ["This", "That"] },
+      { as: "asked", questions: [{ text: "Which?", options: ["This", "That"] }] },
       { as: "blocked", blocker: "Help." },
       { as: "limited", reason: "Slow down." },
     ];

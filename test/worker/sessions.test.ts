@@ -2,13 +2,6 @@ import { describe, expect, test } from "vitest";
 import { prd, project } from "../support/project.ts";
 
 const undeclared = prd({ A: undefined, B: undefined, C: undefined });
-const written = JSON.stringify({
-  plan: {
-    title: "Greeter",
-    overview: "Greets.",
-    stories: ["A", "B"].map((id) => ({ id, title: `Build ${id}`, criteria: ["works"], dependsOn: [] })),
-  },
-});
 
 describe("a plan that declares no order", () => {
   test("is a chain until the link session, beside the first story, gives a graph", async () => {
@@ -30,34 +23,6 @@ describe("a plan that declares no order", () => {
         link) result '{"dependsOn":{"A":["B"],"B":["A"],"C":[]}}';; *A) write;; *B) cp A.txt B.txt;; *C) cp B.txt C.txt;; esac`,
     });
     expect((await p.run()).json.stories).toMatchObject(Array(3).fill({ status: "done", attempts: 1 }));
-  });
-});
-
-describe("a goal", () => {
-  test("is clarified, planned, reviewed, revised and approved before any story starts", async () => {
-    const p = project({
-      agent: `case $RALPH_KIND$N in plan1) result '{"status":"decision","question":"Whom?","options":["All"]}';; plan*) result '${written}';; *) write;; esac`,
-    });
-    const run = () => p.ralph("run", "Greet people kindly", "--json");
-    expect((await run()).json.questions).toMatchObject([{ text: "Whom?" }]);
-    await p.ralph("answer", "Visitors only");
-    expect(await run()).toMatchObject({ code: 3, statuses: { A: "proposed", B: "proposed" } });
-    expect(p.note("prompt-plan-2")).toContain("Visitors only");
-    expect(p.note("prompt-plan-3")).toContain("Review this draft");
-    await p.ralph("revise", "Be brief");
-    expect((await run()).code).toBe(3);
-    expect(p.note("prompt-plan-4")).toContain("Be brief");
-    expect(p.sessions()).toEqual(Array(5).fill("plan"));
-    await p.ralph("approve");
-    expect(await run()).toMatchObject({ code: 0, statuses: { A: "done", B: "done" } });
-  });
-
-  test("needs no approval with --yolo", async () => {
-    const p = project({ agent: `if [ $RALPH_KIND = plan ]; then result '${written}'; else write; fi` });
-    expect(await p.ralph("run", "Greet people kindly", "--yolo", "--json")).toMatchObject({
-      code: 0,
-      statuses: { A: "done", B: "done" },
-    });
   });
 });
 

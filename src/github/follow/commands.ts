@@ -7,12 +7,12 @@ import { unsavedReply } from "../../report/trouble.ts";
 import type { Command, ParsedCommand } from "../../run/commands.ts";
 import type { Run } from "../../run/run.ts";
 import { whyOver } from "../../run/status.ts";
-import { findStory } from "../../run/stories.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import type { Hub } from "../client.ts";
 import { replyOnce } from "../comments.ts";
 import { isBarred } from "../failures.ts";
 import { configAt, filesAt } from "../files.ts";
+import type { Issue } from "../payloads.ts";
 import { homeOf, linksOf } from "../places.ts";
 import { reply } from "../runs.ts";
 
@@ -51,7 +51,14 @@ export async function obey(
 }
 
 /** The answer where no run can take commands: there is none, or it is over. */
-export async function answerWithoutRun(hub: Hub, run: Run | undefined, parsed: ParsedCommand): Promise<string> {
+export async function answerWithoutRun(
+  hub: Hub,
+  run: Run | undefined,
+  parsed: ParsedCommand,
+  on: Issue,
+): Promise<string> {
+  if ("command" in parsed && parsed.command.name === "steer" && !on.pull_request)
+    return "Noted. That guidance reaches every agent once this issue gets the `ralph` label.";
   const answer = await readOnlyAnswer(hub, run, parsed);
   const state = run ? whyOver(run) : "Ralph has no run here.";
   return answer ?? `${state} Add the \`ralph\` label to an issue to start one.`;
@@ -71,6 +78,6 @@ async function readOnlyAnswer(hub: Hub, run: Run | undefined, parsed: ParsedComm
 async function prompt(hub: Hub, run: Run, { story }: Command & { story?: string }): Promise<string> {
   const read = await configAt(hub, run.base.commit, run.overrides);
   if ("error" in read) return prose(read.error);
-  const text = previewPrompt(run, read.config, story, await loadLibrary(run, filesAt(hub, run.base.commit)));
-  return story === undefined || findStory(run, story) ? promptReply(text) : prose(text);
+  const preview = previewPrompt(run, read.config, story, await loadLibrary(run, filesAt(hub, run.base.commit)));
+  return "error" in preview ? prose(preview.error) : promptReply(preview.prompt);
 }

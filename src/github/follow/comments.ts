@@ -28,7 +28,7 @@ export async function onComment(hub: Hub, issue: Issue, comment: Comment): Promi
   const commands = parseCommands(comment.body ?? "");
   if (commands.length === 0) return;
   await acknowledge(hub, comment);
-  const answers = await Promise.all(commands.map((command) => answerWithoutRun(hub, ledger?.run, command)));
+  const answers = await Promise.all(commands.map((command) => answerWithoutRun(hub, ledger?.run, command, issue)));
   await replyOnce(hub, issue.number, causeOf(comment), page(...new Set(answers)));
 }
 

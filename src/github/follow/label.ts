@@ -56,8 +56,8 @@ function isSettledFor(run: Ledger["run"], { cause, at }: Switch): boolean {
   return run.seen.includes(cause) || at < run.createdAt - TIMELINE_LAG_MS;
 }
 
-async function start(hub: Hub, issue: Issue, { by, cause }: Switch): Promise<void> {
-  await startRun(hub, { by: by?.login ?? "", dispatch: true, label: { cause, issue } });
+async function start(hub: Hub, issue: Issue, { by, cause, at }: Switch): Promise<void> {
+  await startRun(hub, { by: by?.login ?? "", dispatch: true, label: { cause, at, issue } });
 }
 
 function stop(ledger: Ledger, { by, cause }: Switch): void {

@@ -52,12 +52,14 @@ export function forbidden(story: RunStory, found: readonly Weakening[]): Weakeni
   // A revert or a merge may well lower a count. Anything else here is the doing of an agent that mended it.
   if (isChore(story)) return weakenings.filter(({ kind }) => kind !== "count");
   if (weakenings.length === 0 || !REQUESTS.includes(story.origin)) return weakenings;
-  const sentences = [story.title, story.description, ...story.criteria, ...(story.slices ?? []).map(({ text }) => text)]
+  // An agent cannot give itself leave by the title and the criteria that it states.
+  const [title = "", ...criteria] = story.stated ? story.description.split("\n", 1) : [story.title, ...story.criteria];
+  const sentences = [title, story.description, ...criteria, ...(story.slices ?? []).map(({ text }) => text)]
     .flatMap((text) => text.replace(/[`*"]/g, "").split(/[.!?;](?=\s|$)|\n/))
     .map((sentence) => sentence.trim().slice(0, 500))
     .filter((sentence) => !NEGATED.test(sentence));
   const kinds = Object.entries(ASKED).filter(([, pattern]) => sentences.some((sentence) => pattern?.test(sentence)));
-  const removed = removedThings(story.title);
+  const removed = removedThings(title);
   return weakenings.filter(({ kind, where, name = "" }) => {
     if (kinds.some(([asked]) => asked === kind)) return false;
     if (removed.length === 0 || !["deleted", "gutted", "count"].includes(kind)) return true;

@@ -92,6 +92,8 @@ export interface RunStory extends Story, Inspection {
   /** The tests that the harness saw fail before it was built, which its commit must still add. */
   redTests?: string[];
   evidence?: Evidence[];
+  /** Its title and criteria are its builder's own reading of a goal. A bug's fix needs a test that fails without it. */
+  stated?: { bug: boolean };
   /** The weakenings of the checks that a person has allowed, as they were shown. */
   mayWeaken?: string;
   /** Identifies the changes to protected files that a person has allowed. */

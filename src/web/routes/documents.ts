@@ -1,8 +1,10 @@
 import * as z from "zod";
+import { readEditedPlan } from "../../plan/written.ts";
+import { latestPlan } from "../../run/plan-view.ts";
 import type { Catalog } from "../catalog.ts";
 import { editFile, listFiles, readFile } from "../files.ts";
 import { refuse } from "../host.ts";
-import { planDocument, readEditedPlan } from "../plan-text.ts";
+import { planDocument } from "../plan-text.ts";
 import * as schemas from "../schemas.ts";
 import { type Api, body, params, replies } from "./route.ts";
 
@@ -42,7 +44,8 @@ export function documentRoutes(api: Api, catalog: Catalog): void {
       const { version, files } = await planDocument(catalog, found);
       if (files.length > 0) refuse(409, `This plan is in the repository. Edit the file ${files[0]} instead.`);
       if (edit.version !== version) refuse(409, "The plan has changed since you read it. Read it again, then edit.");
-      const plan = readEditedPlan(found.run, edit.text);
+      const plan = readEditedPlan(latestPlan(found.run), edit.text, "plan");
+      if ("error" in plan) refuse(400, plan.error);
       const refusal = await found.controls.record(found.id, { type: "planEdited", plan, prd: edit.text });
       if (refusal) refuse(409, refusal);
       return c.json(await planDocument(catalog, await catalog.find(c.var.viewer, c.req.valid("param").id)), 200);

@@ -14,6 +14,7 @@ import { type Inspected, inspect } from "./inspect.ts";
 /** A story on the train, and what its commit holds. */
 export interface SeenCar {
   story: RunStory;
+  work: Work;
   /** Absent for chores that no agent has touched, and for cars that have passed already. */
   inspected?: Inspected;
   isProven: boolean;
@@ -50,7 +51,7 @@ export class Cars {
         this.#place.config.gates ? undefined : this.#toolchain.at(car.commit),
       ]);
       const all = tools ? withGates(withGates(detected, story.newGates ?? []), tools.gates) : detected;
-      cars.push({ story, inspected, isProven, newGates: all.slice(detected.length) });
+      cars.push({ story, work, inspected, isProven, newGates: all.slice(detected.length) });
       detected = all;
     }
     return { cars, detected };

@@ -15,6 +15,7 @@ import type { Redness } from "../job.ts";
 import type { Station } from "../station.ts";
 import type { Toolchain } from "../toolchain.ts";
 import type { Workplace } from "../workplace.ts";
+import { tryWithoutFix } from "./bug-fix.ts";
 import { Cars, findingsOf, type SeenCar } from "./cars.ts";
 import { offersProof, prove } from "./evidence.ts";
 import { GateRunner } from "./gates.ts";
@@ -116,7 +117,8 @@ export class Checker {
     const { fingerprints, standing } = await this.#compare(commit, gates, baseline);
     const owed = gates.filter(({ name }) => !standing.has(name));
     const provable = cars.filter(({ story, isProven }) => !isProven && offersProof(story));
-    if (owed.length + provable.length === 0) return conclude([...standing.values()], partial);
+    if (owed.length + provable.length === 0 && !cars.some(({ story }) => story.stated?.bug))
+      return conclude([...standing.values()], partial);
 
     const contents = { head: commit, tree: await this.#place.repository.treeOf(commit) };
     const reset = () => station.prepare(contents, signal);
@@ -151,6 +153,12 @@ export class Checker {
       const proof = await prove(car.story, bench);
       checked.set(car, proof.checked);
       results.push(...proof.red);
+    }
+    // Last, since it changes the checkout.
+    const fix = cars.find(({ story, isProven }) => story.stated?.bug && !isProven);
+    if (fix && results.every(({ ok }) => ok)) {
+      const trial = { place: this.#place, station, signal, findTest: bench.findTest, gates, runner: this.#gates };
+      results.push(...(await tryWithoutFix(fix, trial)));
     }
     return conclude(results, partial);
   }

@@ -30,6 +30,14 @@ export async function commandsFor(
   return found.filter((command) => typeof command === "object");
 }
 
+/** The tree before a story, with its tests. Manifests go with those, which would otherwise fail only for want of a library. */
+export function withOnlyTests({ repository }: Workplace, work: Work, { files }: Inspected): Promise<string> {
+  const carried = files
+    .flatMap(({ from, to }) => [from ?? [], to ?? []].flat())
+    .filter((path) => isForTests(path) || affectsSetup(path));
+  return withFilesFrom(repository, work.start, work.commit, carried);
+}
+
 /** Runs the files that hold a story's new tests on the code as it was before the story. */
 export async function tryNewTests(
   place: Workplace,
@@ -48,11 +56,7 @@ export async function tryNewTests(
     for (const command of wanted) all.push((await trials.run(command)).outcome);
     return all;
   }
-  // Manifests go with the tests, which would otherwise fail only for want of a library.
-  const carried = inspected.files
-    .flatMap(({ from, to }) => [from ?? [], to ?? []].flat())
-    .filter((path) => isForTests(path) || affectsSetup(path));
-  const without = await outcomes(await withFilesFrom(place.repository, work.start, work.commit, carried), commands);
+  const without = await outcomes(await withOnlyTests(place, work, inspected), commands);
   const failing = commands.filter((_, index) => without[index] === "failed");
   if (failing.length === 0) return without.includes("passed") ? "pass" : "unknown";
   // A failure counts only if the same command passes with the story.

@@ -6,10 +6,12 @@ import { isCutOff, isWorthRecording } from "../../run/budget.ts";
 import { agentLabel, agentsFor, hatFor } from "../../run/casting.ts";
 import { storiesToClaim } from "../../run/claims.ts";
 import type { AttemptEnd } from "../../run/events.ts";
+import { briefOfPlanning } from "../../run/planning.ts";
 import { ranked } from "../../run/ranking.ts";
 import type { Run, RunKind, Spend } from "../../run/run.ts";
 import { startableTasks, type Task, wantsLink } from "../../run/schedule.ts";
 import { findStory, tipOf } from "../../run/stories.ts";
+import { attemptGoal } from "../goal-attempt.ts";
 import type { Job } from "../job.ts";
 import { redactCredentials } from "../redact.ts";
 import { attemptResolve } from "../resolve-attempt.ts";
@@ -78,7 +80,7 @@ export class Slots {
     }
     if (!this.#activities.isAlone && !task.story) this.#activities.saveNow();
     this.#activities.begin(
-      (now) => isStillWanted(now, task, ids.attempt, place.ledger.now()),
+      (now) => isStillWanted(now, run, task, ids.attempt, place.ledger.now()),
       async (signal) => {
         let recorded: Spend = {};
         const onSpend = (spend: Spend) => {
@@ -109,6 +111,7 @@ export class Slots {
 async function perform(job: Job): Promise<AttemptEnd> {
   const { task } = job;
   try {
+    if (task.kind === "plan") return await attemptGoal(job);
     if (!task.story) return await attemptForRun(job, task.kind);
     return await (task.kind === "resolve" ? attemptResolve : attemptStory)({ ...job, task });
   } catch (error) {
@@ -120,11 +123,15 @@ async function perform(job: Job): Promise<AttemptEnd> {
   }
 }
 
-const STILL_USEFUL: Record<RunKind, (run: Run) => boolean> = { link: wantsLink, plan: () => true, review: isAllAboard };
+const STILL_USEFUL: Record<RunKind, (run: Run, atStart: Run) => boolean> = {
+  link: wantsLink,
+  plan: (run, atStart) => briefOfPlanning(run) === briefOfPlanning(atStart),
+  review: isAllAboard,
+};
 
-function isStillWanted(run: Run, task: Task, id: string, at: number): boolean {
+function isStillWanted(run: Run, atStart: Run, task: Task, id: string, at: number): boolean {
   const story = task.story && findStory(run, task.story.id);
   const attempt = (story ?? run).attempts.find((each) => each.id === id && each.endedAt === undefined);
   if (!attempt || isCutOff(run, attempt, at)) return false;
-  return task.story ? story?.state === "running" : STILL_USEFUL[task.kind](run);
+  return task.story ? story?.state === "running" : STILL_USEFUL[task.kind](run, atStart);
 }
