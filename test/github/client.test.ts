@@ -1,5 +1,5 @@
 import nock from "nock";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { afterAll, afterEach, beforeEach, expect, test } from "vitest";
 import { createOctokit } from "../../src/github/client.ts";
 
 const API = "http://127.0.0.1:9/api/v3";
@@ -16,6 +16,8 @@ afterEach(() => {
   nock.cleanAll();
   nock.enableNetConnect();
 });
+// Other files run in this process later.
+afterAll(() => nock.restore());
 
 test("a read that meets a gateway's HTML error page is sent again, with a token asked for anew", async () => {
   nock(API).get(PATH).reply(502, "<html>Bad gateway</html>", { "content-type": "text/html" });
