@@ -87,3 +87,22 @@ test("an empty repository has no Git Data until a first file is put", async () =
   await api.repos.createOrUpdateFileContents({ ...at, path: "a.txt", message: "Start", content: btoa("a") });
   expect(repo.file("a.txt")).toBe("a");
 });
+
+test("updateRefs changes all refs or none, and does not say which one was stale", async () => {
+  const { repo, octokit, maintainer } = await startWithApp(onTestFinished);
+  const [first, second] = [repo.sha(), maintainer.push(repo, { files: { "a.txt": "a" } })];
+  const none = "0".repeat(40);
+  const change = (name, beforeOid, afterOid) => ({ name: `refs/ralph/${name}`, beforeOid, afterOid });
+  const update = (...refUpdates) =>
+    octokit.graphql("mutation ($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }", {
+      input: { repositoryId: `R_${repo.id}`, refUpdates },
+    });
+
+  await update(change("a", none, second));
+  await expect(update(change("b", none, first), change("a", first, second))).rejects.toThrow("Something went wrong");
+  await expect(update(change("a", undefined, second))).rejects.toThrow("Something went wrong");
+  await expect(update(change("a", second, first))).rejects.toThrow("non-fast forward");
+  expect(repo.refs("refs/ralph/")).toEqual(["refs/ralph/a"]);
+  await update(change("b", none, first), change("a", second, none));
+  expect(repo.refs("refs/ralph/")).toEqual(["refs/ralph/b"]);
+});

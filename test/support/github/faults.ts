@@ -12,7 +12,7 @@ export function matches(pattern: RouteMatch | undefined, name: string) {
 export type Faults = ReturnType<typeof createFaults>;
 
 export function createFaults() {
-  let rules: { route?: RouteMatch; times: number; fault(): Fault | undefined }[] = [];
+  let rules: { route?: RouteMatch; times: number; fault(route: string): Fault | undefined }[] = [];
   return {
     /** With `when: "after"` the request takes effect and only its reply is lost. */
     fail(options: { route?: RouteMatch; when?: Fault["when"]; status?: number; times?: number } = {}) {
@@ -21,7 +21,7 @@ export function createFaults() {
     },
     rateLimit(options: { route?: RouteMatch; kind?: "primary" | "secondary"; seconds?: number; times?: number } = {}) {
       const { route, kind = "secondary", seconds = 1, times = 1 } = options;
-      rules.push({ route, times, fault: () => ({ when: "before", reply: rateLimited(kind, seconds) }) });
+      rules.push({ route, times, fault: (name) => ({ when: "before", reply: rateLimited(kind, seconds, name) }) });
     },
     /** Fails this share of requests, half of them after they took effect. */
     failRandomly({ rate, seed, route }: { rate: number; seed: number; route?: RouteMatch }) {
@@ -37,7 +37,7 @@ export function createFaults() {
     },
     draw(route: string) {
       for (const rule of rules) {
-        const fault = rule.times > 0 && matches(rule.route, route) && rule.fault();
+        const fault = rule.times > 0 && matches(rule.route, route) && rule.fault(route);
         if (!fault) continue;
         rule.times--;
         return fault;
@@ -50,12 +50,15 @@ function serverError(status: number) {
   return { status, body: { message: "Server Error" } };
 }
 
-function rateLimited(kind: string, seconds: number): Reply {
+function rateLimited(kind: string, seconds: number, route: string): Reply {
   if (kind === "secondary") {
     const message = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.";
     return { status: 403, headers: { "retry-after": String(seconds) }, body: { message } };
   }
   const reset = String(Math.ceil(Date.now() / 1000 + seconds));
   const headers = { "x-ratelimit-limit": "5000", "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset };
-  return { status: 403, headers, body: { message: "API rate limit exceeded for installation." } };
+  const message = "API rate limit exceeded for installation.";
+  // docs.github.com/en/graphql/overview/rate-limits-and-query-limits-for-the-graphql-api: the status is still 200.
+  if (route === "POST /graphql") return { status: 200, headers, body: { errors: [{ type: "RATE_LIMITED", message }] } };
+  return { status: 403, headers, body: { message } };
 }

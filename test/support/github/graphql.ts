@@ -1,4 +1,5 @@
 import { canSee, demand, demandAuthorOr } from "./auth/permissions.ts";
+import { type RefUpdate, updateRefs } from "./git/update-refs.ts";
 import { threadsOf } from "./issues.ts";
 import { issueUrl } from "./present/issues.ts";
 import { setDraft } from "./pulls.ts";
@@ -14,6 +15,8 @@ const THREAD = `${WRITTEN} number: Int! title: String! url: URI! closed: Boolean
 const SCHEMA = `
 scalar DateTime
 scalar URI
+scalar GitObjectID
+scalar GitRefname
 interface Node { id: ID! }
 interface Actor { login: String! }
 type User implements Actor { login: String! databaseId: Int }
@@ -32,10 +35,16 @@ input MarkPullRequestReadyForReviewInput { pullRequestId: ID! clientMutationId: 
 input ConvertPullRequestToDraftInput { pullRequestId: ID! clientMutationId: String }
 type MarkPullRequestReadyForReviewPayload { pullRequest: PullRequest clientMutationId: String }
 type ConvertPullRequestToDraftPayload { pullRequest: PullRequest clientMutationId: String }
+input RefUpdate { name: GitRefname! afterOid: GitObjectID! beforeOid: GitObjectID force: Boolean = false }
+input UpdateRefsInput { repositoryId: ID! refUpdates: [RefUpdate!]! clientMutationId: String }
+type UpdateRefsPayload { clientMutationId: String }
 type Mutation {
+  updateRefs(input: UpdateRefsInput!): UpdateRefsPayload
   markPullRequestReadyForReview(input: MarkPullRequestReadyForReviewInput!): MarkPullRequestReadyForReviewPayload
   convertPullRequestToDraft(input: ConvertPullRequestToDraftInput!): ConvertPullRequestToDraftPayload
 }`;
+
+const ERROR_TYPES = { 403: "FORBIDDEN", 404: "NOT_FOUND", 422: "UNPROCESSABLE" };
 
 let schema: import("graphql").GraphQLSchema | undefined;
 
@@ -51,7 +60,7 @@ export function graphqlEndpoint(state: State, request: Incoming): Endpoint | und
     const errors = result.errors?.map((error) => {
       const cause = error.originalError;
       if (!(cause instanceof Refusal)) state.violations.push(`GraphQL: ${error.message}`);
-      const type = cause instanceof Refusal ? { 403: "FORBIDDEN", 404: "NOT_FOUND" }[cause.status] : undefined;
+      const type = cause instanceof Refusal ? ERROR_TYPES[cause.status] : undefined;
       return { type, ...error.toJSON() };
     });
     return { status: 200, body: { data: result.data, errors } };
@@ -129,6 +138,14 @@ function resolvers(state: State, credential: Credential & { account: Account }) 
       const thread = threadNode(scene, issue);
       const comment = issue.comments.find((candidate) => `IC_${candidate.id}` === id);
       return comment ? { ...writtenNode(comment), __typename: "IssueComment", id } : thread;
+    },
+    updateRefs({ input }: { input: { repositoryId: string; refUpdates: RefUpdate[] } }) {
+      const scene = scenes.find(({ repo }) => `R_${repo.id}` === input.repositoryId);
+      updateRefs(
+        found(scene, `Could not resolve to a node with the global id of '${input.repositoryId}'`),
+        input.refUpdates,
+      );
+      return input;
     },
     markPullRequestReadyForReview: ({ input }: { input: { pullRequestId: string } }) => changeDraft(input, false),
     convertPullRequestToDraft: ({ input }: { input: { pullRequestId: string } }) => changeDraft(input, true),

@@ -9,9 +9,10 @@ import type { Conclusion, Job, Runner } from "./actions/records.ts";
 import { ISSUER_PATH, signIdToken } from "./auth/oidc.ts";
 import { createFaults } from "./faults.ts";
 import { installHook } from "./git/smart-http.ts";
+import { restoreRepo } from "./restore.ts";
 import { serve } from "./server.ts";
 import { type AppOptions, accountNamed, createApp, createRepo, type RepoOptions } from "./setup.ts";
-import { type Role, type State, track } from "./state.ts";
+import { type Repo, type Role, type State, track } from "./state.ts";
 import { createUser } from "./user.ts";
 import { until } from "./waiting.ts";
 import { createWebhookFaults } from "./webhooks.ts";
@@ -48,6 +49,7 @@ export async function startGitHub({ runner }: { runner?: Runner } = {}) {
     oidcIssuer: url + ISSUER_PATH,
     createUser: (login: string, role?: Role) => createUser(state, login, role),
     createRepo: (fullName: string, options?: RepoOptions) => createRepo(state, fullName, options),
+    restore: (repo: Repo, saved: Parameters<typeof restoreRepo>[2]) => restoreRepo(state, repo, saved),
     createApp: (options: AppOptions) => createApp(state, options),
     /** Without a runner, jobs stay queued. */
     setRunner(next: Runner | undefined) {

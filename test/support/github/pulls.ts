@@ -1,7 +1,7 @@
 import { commitsBetween, isAncestor, mergeBase, mergeTrees } from "./git/history.ts";
 import { readCommit } from "./git/objects.ts";
 import { commitTree, moveRef } from "./git/pushes.ts";
-import { branchTip, readRef, swapRef } from "./git/refs.ts";
+import { branchTip, readRef, swapRefs } from "./git/refs.ts";
 import { announceIssue, newIssue, recordEvent, setIssueState } from "./issues.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { type Pull, type RefChange, type Scene, timestamp } from "./state.ts";
@@ -37,7 +37,7 @@ export function openPull(scene: Scene, { title = "", body, base, draft = false, 
 function setHead({ repo }: Scene, pull: Pull, sha: string) {
   const ref = `refs/pull/${pull.number}/head`;
   pull.headSha = sha;
-  swapRef(repo.gitDir, { ref, before: readRef(repo.gitDir, ref), after: sha });
+  swapRefs(repo.gitDir, [{ ref, before: readRef(repo.gitDir, ref), after: sha }]);
 }
 
 export function setDraft(scene: Scene, pull: Pull, draft: boolean) {

@@ -5,7 +5,7 @@ import { issueToken, keyPair } from "./auth/tokens.ts";
 import { ancestry } from "./git/history.ts";
 import { readCommit } from "./git/objects.ts";
 import { commitFiles, type Files } from "./git/pushes.ts";
-import { createBareRepository, listRefs, resolveCommit, swapRef } from "./git/refs.ts";
+import { createBareRepository, listRefs, resolveCommit, swapRefs } from "./git/refs.ts";
 import { entryType, readFile, walkTree } from "./git/trees.ts";
 import { webhookPayload } from "./openapi/schemas.ts";
 import { presentAccount, presentInstallation, presentRepo } from "./present/accounts.ts";
@@ -27,7 +27,15 @@ export function accountNamed(state: Pick<State, "accounts" | "nextId">, login: s
   return account;
 }
 
-type Setting = "private" | "defaultBranch" | "roles" | "secrets" | "variables" | "protectedBranches" | "maxFileBytes";
+type Setting =
+  | "private"
+  | "defaultBranch"
+  | "roles"
+  | "secrets"
+  | "variables"
+  | "protectedBranches"
+  | "refusedRefs"
+  | "maxFileBytes";
 export type RepoOptions = Partial<
   Pick<Repo, Setting | "actionsCanCreatePullRequests" | "rulesets" | "signingKeys" | "signsCommits" | "allowedActions">
 > & {
@@ -54,6 +62,7 @@ export function createRepo(state: State, fullName: string, options: RepoOptions 
     variables: {},
     actionsCanCreatePullRequests: false,
     protectedBranches: [],
+    refusedRefs: [],
     allowedActions: "all",
     maxFileBytes: 100 * 2 ** 20,
     labels: [],
@@ -67,7 +76,7 @@ export function createRepo(state: State, fullName: string, options: RepoOptions 
   const { gitDir, defaultBranch: branch } = repo;
   const scene = { state, repo, actor: owner, credential: { kind: "user", account: owner } } as const;
   createBareRepository(gitDir, branch);
-  if (Object.keys(files).length) swapRef(gitDir, commitFiles(scene, { branch, files, message: "Initial commit" }));
+  if (Object.keys(files).length) swapRefs(gitDir, [commitFiles(scene, { branch, files, message: "Initial commit" })]);
   state.repos.set(fullName.toLowerCase(), repo);
   const commitAt = (ref?: string) => found(resolveCommit(repo, ref), `${fullName} has no ${ref ?? branch}`);
   return Object.assign(repo, {

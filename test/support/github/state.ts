@@ -128,6 +128,8 @@ export type Repo = {
   actionsCanCreatePullRequests: boolean;
   /** Globs of branches that change only through a pull request. */
   protectedBranches: string[];
+  /** Globs of full ref names that a pre-receive hook refuses, as an Enterprise Server's may. */
+  refusedRefs: string[];
   /** The Actions policy; `none` is Actions turned off. It is reported, not enforced. */
   allowedActions: "all" | "local_only" | "selected" | "none";
   rulesets?: Ruleset[];

@@ -89,6 +89,15 @@ export function createUser(state: State, login: string, role: Role = "none") {
       updateRef(scene, change);
       return change.after;
     },
+    /** A new ref that is no branch, at a commit on top of the default branch. */
+    createRef(repo: Repo, ref: string, files: Files) {
+      const scene = asWriter(repo);
+      const { after } = commitFiles(scene, { branch: repo.defaultBranch, message: "Change files", files });
+      updateRef(scene, { ref, after });
+    },
+    deleteRef(repo: Repo, ref: string) {
+      call(repo, "DELETE git/refs/{ref}", { ref: ref.slice("refs/".length) });
+    },
     deleteBranch(repo: Repo, branch: string) {
       call(repo, "DELETE git/refs/{ref}", { ref: `heads/${branch}` });
     },

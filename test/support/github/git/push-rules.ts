@@ -17,6 +17,7 @@ export function rejectionOf(scene: Scene, change: RefChange): Rejection | undefi
   const { ref, before, after } = change;
   const branch = branchOf(ref);
   if (ref.startsWith("refs/pull/")) return { reason: "deny updating a hidden ref", status: 422 };
+  if (picomatch.isMatch(ref, repo.refusedRefs)) return { reason: "pre-receive hook declined", status: 422 };
   if (!after && branch === repo.defaultBranch) {
     return { reason: `refusing to delete the current branch: ${ref}`, status: 422 };
   }

@@ -5,7 +5,7 @@ import { type Account, type RefChange, type Scene, timestamp } from "../state.ts
 import { commitsBetween, isAncestor } from "./history.ts";
 import { EMPTY_TREE, readCommit, readObject, type Signature, writeCommit, writeObject } from "./objects.ts";
 import { rejectionOf } from "./push-rules.ts";
-import { branchOf, branchTip, resolveCommit, swapRef } from "./refs.ts";
+import { branchOf, branchTip, resolveCommit, swapRefs } from "./refs.ts";
 import { editTree } from "./trees.ts";
 
 export const NO_COMMIT = "0".repeat(40);
@@ -52,7 +52,7 @@ export function updateRef(scene: Scene, change: RefChange) {
 }
 
 export function moveRef(scene: Scene, change: RefChange) {
-  if (!swapRef(scene.repo.gitDir, change)) throw new Refusal(422, "Reference cannot be updated");
+  if (!swapRefs(scene.repo.gitDir, [change])) throw new Refusal(422, "Reference cannot be updated");
   refMoved(scene, change, "api");
 }
 

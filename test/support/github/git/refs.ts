@@ -50,24 +50,32 @@ export function listRefs(gitDir: string, prefix = "refs/") {
     });
 }
 
-/** Compare-and-swap under git's own lock file, so it is safe beside a running push. */
-export function swapRef(gitDir: string, { ref, before, after }: RefChange) {
+/** Compare-and-swap of all the refs or none, under git's own lock files, so it is safe beside a running push. */
+export function swapRefs(gitDir: string, changes: RefChange[]) {
+  const locked = changes.filter((change) => lock(gitDir, change));
+  const isCurrent =
+    locked.length === changes.length && changes.every(({ ref, before }) => readRef(gitDir, ref) === before);
+  for (const { ref, after } of locked) {
+    const path = join(gitDir, ref);
+    if (isCurrent && after) renameSync(`${path}.lock`, path);
+    else for (const file of isCurrent ? [path, `${path}.lock`] : [`${path}.lock`]) rmSync(file, { force: true });
+  }
+  return isCurrent;
+}
+
+function lock(gitDir: string, { ref, after }: RefChange) {
   const path = join(gitDir, ref);
-  const lock = `${path}.lock`;
   if (existsSync(path) && statSync(path).isDirectory()) {
     if (listRefs(gitDir, `${ref}/`).length) return false;
     rmSync(path, { recursive: true });
   }
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(lock, `${after}\n`, { flag: "wx" });
+    writeFileSync(`${path}.lock`, `${after}\n`, { flag: "wx" });
+    return true;
   } catch {
     return false;
   }
-  const current = readRef(gitDir, ref) === before;
-  if (current && after) renameSync(lock, path);
-  else for (const file of current ? [path, lock] : [lock]) rmSync(file, { force: true });
-  return current;
 }
 
 /** The commit that a branch, tag, ref or full SHA names. */

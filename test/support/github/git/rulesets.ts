@@ -12,7 +12,7 @@ export type Ruleset = {
   /** Globs of branches. */
   include: string[];
   exclude?: string[];
-  rules: ("creation" | "update" | "required_signatures")[];
+  rules: ("creation" | "update" | "deletion" | "required_signatures")[];
   /** Logins. */
   bypass?: string[];
 };
@@ -27,8 +27,9 @@ export function rulesetsFor({ rulesets = [] }: Repo, branch: string) {
 /** What GitHub says of the first rule that a change breaks. */
 export function brokenRule({ repo, actor }: Scene, { ref, before, after }: RefChange) {
   const branch = branchOf(ref);
-  if (!branch || !after) return undefined;
+  if (!branch) return undefined;
   const rules = rulesetsFor(repo, branch).flatMap(({ rules, bypass }) => (bypass?.includes(actor.login) ? [] : rules));
+  if (!after) return rules.includes("deletion") ? "Cannot delete this branch" : undefined;
   if (!before && rules.includes("creation")) return "Cannot create ref due to creations being restricted.";
   if (before && rules.includes("update")) return "Cannot update this protected ref.";
   if (!rules.includes("required_signatures")) return undefined;

@@ -139,7 +139,7 @@ function existingRef({ repo, params }: Call) {
 function patchRef(call: Call) {
   const { ref, before } = existingRef(call);
   const after = demandObject(call, call.body.sha, "commit", "Object does not exist");
-  // Outside refs/heads, GitHub lets a stale write through.
+  // Outside refs/heads, GitHub lets a stale write through (Heimdall's "Action mode spike S1", section 1.1).
   if (!call.body.force && branchOf(ref) && !isAncestor(call.repo.gitDir, before, after)) {
     throw new Refusal(422, "Update is not a fast forward");
   }
