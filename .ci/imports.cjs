@@ -39,6 +39,8 @@ module.exports = {
       { path: inFolders(pure) },
       { dependencyTypes: ["core"], pathNot: "^(crypto|path|path/posix|util)$" },
     ),
+    // The bare REST store does not see the runs that format 1 left on branches.
+    forbid("rest-store-through-open", { pathNot: inFolders(["store"]) }, { path: "^src/store/rest-store" }),
     forbid("probot-only-in-app", { pathNot: inFolders(["app"]) }, { path: "node_modules/probot/" }),
     forbid(
       "octokit-only-near-github",

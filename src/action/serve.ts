@@ -3,13 +3,17 @@ import { join } from "node:path";
 import type { Config } from "../config/config.ts";
 import { type Remote, Repository } from "../git/repository.ts";
 import { serverRemote } from "../git/submodules.ts";
+import type { Hub } from "../github/client.ts";
 import { configAt } from "../github/files.ts";
 import { gitHubMirror } from "../github/mirror.ts";
 import { rulesFault } from "../github/rules.ts";
 import type { Run } from "../run/run.ts";
 import { removeLarge } from "../sandbox/layout.ts";
+import { moveGitHubRun } from "../store/format-1/github.ts";
+import { RunInUse } from "../store/format-1/move.ts";
 import { gitStore } from "../store/git.ts";
 import { Ledger } from "../store/ledger.ts";
+import { gitHubStore } from "../store/open.ts";
 import { defaultSlots } from "../worker/slots.ts";
 import { leaveIfSurplus, work } from "../worker/worker.ts";
 import type { Access } from "./access.ts";
@@ -60,6 +64,8 @@ async function serveIn(
     remote: remoteOf(job, access),
     ...identity,
   });
+  const move = await moveGitHubRun(hub, id);
+  if (move.outcome === "stays") return leaveUnmoved(hub, id, move.refusal);
   const ledger = await Ledger.open(gitStore(repository), id);
   if (!ledger) return { error: `There is no run ${id}. To start one, leave the input \`run\` empty.` };
   const unsignable = await arrangeSigning(hub, repository, ledger.run, job.id);
@@ -93,6 +99,14 @@ async function serveIn(
     download: (url) => downloadAttachment(hub, ledger.run.issue, url),
   }).finally(equipment.close);
   return { run: ledger.saved };
+}
+
+/** A job that finds an earlier release's worker on the run is not needed, and has not failed. */
+async function leaveUnmoved(hub: Hub, id: string, refusal: Error): ReturnType<typeof serve> {
+  const stored = refusal instanceof RunInUse && (await gitHubStore(hub).load(id));
+  if (!stored) return { error: refusal.message };
+  jobLog.note(refusal.message);
+  return stored;
 }
 
 function remoteOf({ repository, env }: Job, { gitHeader }: Access): Remote {

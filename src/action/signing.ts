@@ -1,7 +1,7 @@
 import type { Repository } from "../git/repository.ts";
 import { type Draft, remoteSigner } from "../git/signing.ts";
 import { type Hub, where } from "../github/client.ts";
-import { requiredSignatures } from "../github/rules.ts";
+import { requiresSignatures } from "../github/rules.ts";
 import type { Run } from "../run/run.ts";
 
 const UNSIGNED =
@@ -15,22 +15,14 @@ export async function arrangeSigning(
   run: Run,
   job: string,
 ): Promise<string | undefined> {
-  if (repository.signingKey) return undefined;
-  const required = await requiredSignatures(hub, run);
-  if (required.length === 0) return undefined;
+  if (repository.signingKey || !(await requiresSignatures(hub, run))) return undefined;
   const trial = { tree: await repository.treeOf(run.base.commit), parents: [], message: "Try signing" };
   if (!(await signedCommit(hub, trial))) return UNSIGNED;
-  for (const kind of required) {
-    repository.signers[kind] = remoteSigner(
-      repository,
-      `refs/ralph/${run.id}/unsigned/${job}-${kind}`,
-      async (draft) => {
-        const commit = await signedCommit(hub, draft);
-        if (!commit) throw new Error(UNSIGNED);
-        return commit;
-      },
-    );
-  }
+  repository.signer = remoteSigner(repository, `refs/ralph/${run.id}/unsigned/${job}`, async (draft) => {
+    const commit = await signedCommit(hub, draft);
+    if (!commit) throw new Error(UNSIGNED);
+    return commit;
+  });
   return undefined;
 }
 

@@ -10,6 +10,7 @@ interface RepositoryName {
   name: string;
   owner: { login: string };
   html_url: string;
+  node_id?: string;
 }
 
 /** The App as GitHub knows it. Probot's client is not used: it spaces writes seconds apart and repeats POSTs. */
@@ -46,6 +47,7 @@ export async function identify(settings: AppSettings, count?: Count): Promise<Id
       octokit: installation(id),
       owner: repository.owner.login,
       repo: repository.name,
+      nodeId: repository.node_id,
       url: repository.html_url,
       self: login,
       now: Date.now,

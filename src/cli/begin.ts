@@ -1,4 +1,5 @@
 import type { Overrides } from "../config/config.ts";
+import type { ConfigFile } from "../config/file.ts";
 import { emptyRoot } from "../git/empty-root.ts";
 import { fetchMissing } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
@@ -6,11 +7,10 @@ import { textHash } from "../run/hash.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { createRun } from "../run/start.ts";
 import { isFalseStart, isFinished } from "../run/status.ts";
-import { gitStore } from "../store/git.ts";
 import { Ledger } from "../store/ledger.ts";
 import type { Home } from "./home.ts";
 import { BadInput } from "./output.ts";
-import { type ConfigFile, configOf, freezeConfig, frozenConfig } from "./settings.ts";
+import { configOf, freezeConfig, frozenConfig } from "./settings.ts";
 import { runName, type Source } from "./source.ts";
 
 export interface Request {
@@ -30,7 +30,7 @@ function sourceKey({ path, prd }: Source): string {
 /** The run that this source started earlier, unless it is now meant as a new one. */
 export async function earlierRun(home: Home, { source, file, base }: Request): Promise<Run | undefined> {
   const id = home.read("sources", sourceKey(source));
-  const run = id !== undefined && home.hasRuns ? (await gitStore(home.repository()).load(id))?.run : undefined;
+  const run = id !== undefined && home.hasRuns ? (await home.store().load(id))?.run : undefined;
   if (!run) return undefined;
   if (isFalseStart(run)) {
     // What stopped it may have been mended since, in the config or by a commit.
@@ -55,7 +55,7 @@ export async function beginRun(home: Home, author: Repository["author"], request
   ]);
   await home.create();
   const repository = home.repository(author);
-  const store = gitStore(repository);
+  const store = home.store(repository);
   const [ids, ours] = await Promise.all([
     store.list(),
     repository.git(["for-each-ref", "--format=%(refname)", "refs/heads"]),

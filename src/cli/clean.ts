@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isFinished } from "../run/status.ts";
-import { gitStore, stateRef } from "../store/git.ts";
+import { stateRef } from "../store/refs.ts";
 import { Home } from "./home.ts";
 import { type Format, print } from "./output.ts";
 
@@ -9,7 +9,7 @@ import { type Format, print } from "./output.ts";
 export async function clean(options: Format & { all?: boolean }): Promise<void> {
   const home = await Home.find();
   const repository = home.repository();
-  const store = gitStore(repository);
+  const store = home.store(repository);
   const [removed, kept]: [string[], string[]] = [[], []];
   for (const id of home.hasRuns ? await store.list() : []) {
     const run = (await store.load(id))?.run;

@@ -8,7 +8,6 @@ import { summaryOf } from "../report/summary.ts";
 import { type Command, commandFromWords } from "../run/commands.ts";
 import type { Run } from "../run/run.ts";
 import { hasDueWork } from "../run/schedule.ts";
-import { gitStore } from "../store/git.ts";
 import { Ledger } from "../store/ledger.ts";
 import { libraryOf } from "../worker/survey.ts";
 import { Home } from "./home.ts";
@@ -37,7 +36,7 @@ async function giveLocally(command: Command, target: Target): Promise<void> {
     const config = configOf(frozenConfig(home, run), run.overrides);
     return printPrompt(target, previewPrompt(run, config, command.story, await libraryOf(home.repository(), run)));
   }
-  const ledger = (await Ledger.open(gitStore(home.repository()), run.id)) as Ledger;
+  const ledger = (await Ledger.open(home.store(), run.id)) as Ledger;
   const by = (await home.git("config", "user.name")) || "you";
   const refusal = await ledger.record({ type: "commanded", by, command, hash: run.proposal?.hash });
   if (refusal) throw new BadInput(refusal);

@@ -3,10 +3,12 @@ import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Repository } from "../git/repository.ts";
 import { cloneRemote } from "../git/submodules.ts";
+import type { Run } from "../run/run.ts";
 import { launch } from "../sandbox/launcher.ts";
 import type { Env } from "../sandbox/sandbox.ts";
-import { gitStore } from "../store/git.ts";
-import type { Stored } from "../store/store.ts";
+import { localStore } from "../store/open.ts";
+import type { Store, Stored } from "../store/store.ts";
+import { isRunning } from "./jobs.ts";
 import { BadInput } from "./output.ts";
 
 /** Variables that point git at one repository, as they do inside a hook. */
@@ -72,6 +74,12 @@ export class Home {
     });
   }
 
+  store(repository: Repository = this.repository()): Store {
+    // A process id may be given out again, so it counts only while its lease lasts.
+    const isAttended = (run: Run) => run.workers.some(({ job, deadline }) => deadline > Date.now() && isRunning(job));
+    return localStore(repository, { isAttended, warn: console.error });
+  }
+
   /** A local clone links to the user's objects, so it costs little even in a large repository. */
   async create(): Promise<void> {
     if (this.hasRuns) return;
@@ -97,7 +105,7 @@ export class Home {
 
   /** The named run, or else the one last started or continued. */
   async load(id: string | undefined = this.read("latest")): Promise<Stored> {
-    const store = gitStore(this.repository());
+    const store = this.store();
     const stored = id !== undefined && this.hasRuns ? await store.load(id) : undefined;
     if (stored) return stored;
     const ids = this.hasRuns ? await store.list() : [];

@@ -2,9 +2,9 @@ import { createOctokit, type Hub, where } from "../github/client.ts";
 import type { Issue } from "../github/payloads.ts";
 import { runOfIssue } from "../github/runs.ts";
 import type { Run } from "../run/run.ts";
-import { LOG_FILE, STATE_PREFIX } from "../store/format.ts";
+import { LOG_FILE } from "../store/format.ts";
 import { httpStatus } from "../store/http.ts";
-import { branchTip, readState } from "../store/rest.ts";
+import { gitHubStore } from "../store/open.ts";
 import { BadInput } from "./output.ts";
 
 const ISSUE_PATH = /^\/([\w.-]+)\/([\w.-]+)\/(?:issues|pull)\/(\d+)(?:\/\w*)?$/;
@@ -56,7 +56,7 @@ export async function remoteRun(address: string): Promise<RemoteRun> {
 
 export async function remoteLog(address: string): Promise<string | undefined> {
   const { hub, run } = await remoteRun(address);
-  return readState(hub, run.id, await branchTip(hub, STATE_PREFIX + run.id), LOG_FILE);
+  return gitHubStore(hub).file(run.id, LOG_FILE);
 }
 
 /** A command goes as the user's own comment, so it is authorised and answered like any other. */

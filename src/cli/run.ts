@@ -4,7 +4,6 @@ import { goalText, health, healthText, startText } from "../report/terminal.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { hasDueWork } from "../run/schedule.ts";
 import { type Status, statusOf } from "../run/status.ts";
-import { gitStore } from "../store/git.ts";
 import { Ledger } from "../store/ledger.ts";
 import { publishFully } from "../store/mirror.ts";
 import { beginRun, earlierRun, type Request } from "./begin.ts";
@@ -73,7 +72,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   const isFirst = !home.hasRuns;
   const run = earlier ?? (await beginRun(home, repository.author, request as Request));
   const branch = new UserBranch(home, repository, run);
-  const ledger = (await Ledger.open(branch.watching(gitStore(repository)), run.id)) as Ledger;
+  const ledger = (await Ledger.open(branch.watching(home.store(repository)), run.id)) as Ledger;
   const frozen = frozenConfig(home, run);
   const config = await withOwnScript(configOf(frozen, { ...run.overrides, ...overrides }), home, run.base.commit);
   ledger.apply({ type: "ticked" });

@@ -5,7 +5,6 @@ import type { Repository } from "../git/repository.ts";
 import { readPlan } from "../plan/read.ts";
 import type { OutsideEvent } from "../run/events.ts";
 import { firstLine } from "../run/obey.ts";
-import { gitStore } from "../store/git.ts";
 import { Ledger } from "../store/ledger.ts";
 import { type Controls, refuse, type Start } from "../web/host.ts";
 import { beginRun, earlierRun } from "./begin.ts";
@@ -31,7 +30,7 @@ async function sourceOf(home: Home, source: Start["source"]): Promise<Source> {
 export function localControls(home: Home, workers: Workers, repository: Repository): Controls {
   function record(id: string, ...events: OutsideEvent[]): Promise<string | undefined> {
     return workers.inTurn(id, async () => {
-      const ledger = (await Ledger.open(gitStore(repository), id)) ?? refuse(404, "There is no such run.");
+      const ledger = (await Ledger.open(home.store(repository), id)) ?? refuse(404, "There is no such run.");
       for (const event of events) {
         const refusal = await ledger.record(event);
         if (refusal) return refusal;

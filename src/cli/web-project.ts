@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fetchMissing } from "../git/remote.ts";
-import { stateRef } from "../store/git.ts";
+import { allRevisions } from "../store/open.ts";
 import type { Project } from "../web/host.ts";
 import type { Home } from "./home.ts";
 import { frozenConfig } from "./settings.ts";
@@ -24,11 +24,7 @@ export function localProject(home: Home, workers: Workers): Project {
   return {
     name: basename(home.top),
     prefix: "",
-    async revisions() {
-      const args = ["for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", stateRef("")];
-      const listing = home.hasRuns ? await repository.git(args) : "";
-      return new Map([...listing.matchAll(/^(\S+) (\w+)$/gm)].map(([, id = "", revision = ""]) => [id, revision]));
-    },
+    revisions: async () => (home.hasRuns ? allRevisions(repository) : new Map()),
     stateFile: (_id, revision, name) => repository.readFile(revision, name),
     links: () => ({}),
     isAttended: (run) => workers.isAttended(run),

@@ -64,8 +64,8 @@ export class Repository {
   readonly remote: Remote;
   readonly author: RepositoryOptions["author"];
   readonly signingKey: string | undefined;
-  /** For the commits of the feature branch and of the state branch, where they must be signed and there is no key. */
-  readonly signers: { code?: Signer; state?: Signer } = {};
+  /** For the commits of the feature branch, where they must be signed and there is no key. */
+  signer: Signer | undefined;
   readonly largeFiles: LargeFiles;
   /** Two fetches that both cut history short would contend for one lock. */
   readonly shallowFetch = pLimit(1);

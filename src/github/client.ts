@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/rest";
-import { retryDelay } from "./retry.ts";
+import { retryDelay, unlessLimited } from "./retry.ts";
 
 const API_VERSION = "2022-11-28";
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -10,6 +10,8 @@ export interface Hub {
   octokit: Octokit;
   owner: string;
   repo: string;
+  /** The repository's id in GraphQL, once it is known. */
+  nodeId?: string;
   /** The bot login under which Ralph's own writes appear. */
   self: string;
   /** The repository's page. */
@@ -34,7 +36,7 @@ export function createOctokit({ baseUrl, token }: { baseUrl?: string; token: () 
       options.headers.authorization = `Bearer ${await token()}`;
       options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
       try {
-        return await request(options);
+        return unlessLimited(await request(options));
       } catch (error) {
         const delay = retryDelay(options, error, failures);
         if (delay === undefined) throw error;

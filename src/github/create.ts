@@ -4,7 +4,8 @@ import { visibleText } from "../plan/visible.ts";
 import type { Run } from "../run/run.ts";
 import { createRun, oneStory, type Start } from "../run/start.ts";
 import { isFalseStart } from "../run/status.ts";
-import { branchTip, matchingRefs, restStore } from "../store/rest.ts";
+import { gitHubStore } from "../store/open.ts";
+import { branchTip, matchingRefs } from "../store/rest.ts";
 import { type Hub, where } from "./client.ts";
 import { configAt } from "./files.ts";
 import type { Issue } from "./payloads.ts";
@@ -89,7 +90,7 @@ async function takenBranches(hub: Hub, { issue }: Origin, { reading, path }: Sou
   const taken = (await matchingRefs(hub, "heads/")).map((ref) => ref.slice("heads/".length));
   if (reading.kind !== "plan" || !reading.plan.branchName) return taken;
   // Another run of the same plan may have landed nothing yet, and so have the branch only in name.
-  const store = restStore(hub);
+  const store = gitHubStore(hub);
   for (const id of await store.list()) {
     const run = (await store.load(id))?.run;
     if (run && !(run.issue === issue && run.source.path === path && isFalseStart(run))) taken.push(run.branch);

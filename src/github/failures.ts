@@ -1,5 +1,4 @@
-import { RunArchived } from "../store/rest.ts";
-import { SaveRefused } from "../store/store.ts";
+import { RunArchived, SaveRefused } from "../store/store.ts";
 
 /** Does `task` for every item, and only then throws the first failure. */
 export async function despiteFailures<Item>(

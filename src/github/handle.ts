@@ -1,6 +1,6 @@
 import { parseCommands } from "../run/command-parser.ts";
 import type { Ledger } from "../store/ledger.ts";
-import { restStore } from "../store/rest.ts";
+import { gitHubStore } from "../store/open.ts";
 import { isFailure } from "./ci/failure.ts";
 import { isOutsideFailure } from "./ci/services.ts";
 import type { Hub } from "./client.ts";
@@ -45,7 +45,8 @@ const ROUTES: Record<string, (payload: Payload) => Task | undefined> = {
 
 /** The one path for the App's webhooks and for event jobs. An event that is handled twice changes nothing more. */
 export async function handleEvent(hub: Hub, event: GitHubEvent): Promise<void> {
-  await taskFor(event)?.(hub).catch(unlessRefused);
+  const nodeId = (event.payload as Payload).repository?.node_id;
+  await taskFor(event)?.({ ...hub, nodeId }).catch(unlessRefused);
 }
 
 export function isRelevant(event: GitHubEvent): boolean {
@@ -149,7 +150,7 @@ function workflowEvent({ action, workflow_run: job }: Payload): Task | undefined
   }
   if (job.event !== "workflow_dispatch") return undefined;
   return async (hub) => {
-    const ids = await restStore(hub).list();
+    const ids = await gitHubStore(hub).list();
     const named = ids.filter((id) => job.display_title?.includes(`${id}.`));
     await despiteFailures(named.length > 0 ? named : ids, async (id) => {
       const ledger = await openRun(hub, id);
@@ -163,7 +164,7 @@ function workflowEvent({ action, workflow_run: job }: Payload): Task | undefined
 function pushEvent({ ref, deleted, repository }: Payload): Task | undefined {
   if (deleted || !repository || ref !== `refs/heads/${repository.default_branch}`) return undefined;
   return async (hub) => {
-    await despiteFailures(await restStore(hub).list(), async (id) => {
+    await despiteFailures(await gitHubStore(hub).list(), async (id) => {
       const ledger = await openRun(hub, id);
       if (ledger?.run.base.branch !== repository.default_branch) return;
       await change(hub, ledger, async () => {

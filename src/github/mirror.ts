@@ -4,7 +4,7 @@ import { CLAIM_MS } from "../run/outbox.ts";
 import type { Run } from "../run/run.ts";
 import { missingWorkers } from "../run/workers.ts";
 import type { Mirror } from "../store/mirror.ts";
-import { restStore } from "../store/rest.ts";
+import { gitHubStore } from "../store/open.ts";
 import type { Hub } from "./client.ts";
 import { despiteFailures } from "./failures.ts";
 import { checksView } from "./show/checks.ts";
@@ -79,7 +79,7 @@ class GitHubMirror implements Mirror {
       this.#newest = run;
       const pass = this.#pass(run, report);
       await despiteFailures(this.#views, (view) => view.show(pass));
-      const latest = this.#wrote ? (await restStore(this.#hub).load(run.id))?.run : undefined;
+      const latest = this.#wrote ? (await gitHubStore(this.#hub).load(run.id))?.run : undefined;
       this.#wrote = false;
       if (!latest || latest.saves.at(-1) === run.saves.at(-1)) return;
       run = latest;

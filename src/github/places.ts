@@ -2,7 +2,7 @@ import type { Links } from "../report/links.ts";
 import { slugOf } from "../run/branch.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run } from "../run/run.ts";
-import { restStore } from "../store/rest.ts";
+import { gitHubStore } from "../store/open.ts";
 import type { Hub } from "./client.ts";
 
 /** Keys of the Run's outbox. A notice's key is its id. */
@@ -37,7 +37,7 @@ function lastCount(ids: readonly string[], stem: string): number {
 
 /** The count of the last run with that stem, archived or not; 0 for none. */
 export async function lastRunCount(hub: Hub, stem: string): Promise<number> {
-  const store = restStore(hub);
+  const store = gitHubStore(hub);
   // Live runs first: one that is archived in between is then seen twice rather than never.
   const live = await store.list(stem);
   return lastCount([...live, ...(await store.listArchived())], stem);

@@ -23,6 +23,14 @@ export function retryDelay(
   return repeatable && isOutage(error) ? BACKOFF_MS[failures] : undefined;
 }
 
+/** GraphQL reports a rate limit with the status 200. This throws it as REST would report it. */
+export function unlessLimited<Answer extends { data?: { errors?: { message?: string }[] } }>(response: Answer): Answer {
+  const errors = response.data?.errors;
+  const limit = Array.isArray(errors) && errors.find(({ message = "" }) => /rate limit/i.test(message));
+  if (limit) throw Object.assign(new Error(limit.message), { status: 403, response });
+  return response;
+}
+
 /** GitHub understood the request and will never grant it as it stands. */
 export function isRefusal(error: unknown): error is Error {
   return [403, 404, 410, 422].includes(httpStatus(error) ?? 0) && rateLimitWait(error, 0) === undefined;

@@ -1,5 +1,4 @@
 import type { Run } from "../run/run.ts";
-import { STATE_PREFIX } from "../store/format.ts";
 import { unless } from "../store/http.ts";
 import { type Hub, where } from "./client.ts";
 
@@ -28,38 +27,25 @@ interface Rule {
  * the first push finds out.
  */
 export async function rulesFault(hub: Hub, run: Run): Promise<string | undefined> {
-  const faults = await Promise.all(
-    [STATE_PREFIX + run.id, ...(run.settings.workflow.report ? [] : [run.branch])].map(async (branch) => {
-      for (const rule of await rulesFor(hub, branch)) {
-        if (rule.type === "creation" && branch === run.branch && run.head !== run.base.commit) continue;
-        const objection = objectionOf(rule, branch);
-        const ruleset = objection ? await rulesetOf(hub, rule) : undefined;
-        if (ruleset?.bypass !== "never" && ruleset?.bypass !== "pull_requests_only") continue;
-        return (
-          `The ruleset "${ruleset.name}" would refuse Ralph's pushes to \`${branch}\`: ${objection} Under Settings → Rules → Rulesets, ` +
-          `exclude \`${STATE_PREFIX}*\` and \`${run.branch.replace(/\/.*/, "/*")}\` from its targets, or let the Ralph App bypass it.`
-        );
-      }
-      return undefined;
-    }),
-  );
-  return faults.find(Boolean);
+  const { branch } = run;
+  for (const rule of run.settings.workflow.report ? [] : await rulesFor(hub, branch)) {
+    if (rule.type === "creation" && run.head !== run.base.commit) continue;
+    const objection = objectionOf(rule, branch);
+    const ruleset = objection ? await rulesetOf(hub, rule) : undefined;
+    if (ruleset?.bypass !== "never" && ruleset?.bypass !== "pull_requests_only") continue;
+    return (
+      `The ruleset "${ruleset.name}" would refuse Ralph's pushes to \`${branch}\`: ${objection} Under Settings → Rules → Rulesets, ` +
+      `exclude \`${branch.replace(/\/.*/, "/*")}\` from its targets, or let the Ralph App bypass it.`
+    );
+  }
+  return undefined;
 }
 
-/** Which of the run's commits must be signed. The base counts, since unsigned commits could not be merged into it. */
-export async function requiredSignatures(hub: Hub, run: Run): Promise<("code" | "state")[]> {
-  const signatureRules = async (branch: string) =>
-    (await rulesFor(hub, branch)).filter(({ type }) => type === "required_signatures");
-  const [state, ...code] = await Promise.all([
-    signatureRules(STATE_PREFIX + run.id),
-    ...(run.settings.workflow.report ? [] : [run.branch, run.base.branch]).map(signatureRules),
-  ]);
-  // Saves are many, so they are spared the detour where that is allowed.
-  const rulesets = await Promise.all(state.map((rule) => rulesetOf(hub, rule)));
-  return [
-    ...(code.flat().length > 0 ? (["code"] as const) : []),
-    ...(rulesets.some((ruleset) => ruleset?.bypass !== "always") ? (["state"] as const) : []),
-  ];
+/** Whether the run's commits must be signed. The base counts, since unsigned commits could not be merged into it. */
+export async function requiresSignatures(hub: Hub, run: Run): Promise<boolean> {
+  if (run.settings.workflow.report) return false;
+  const rules = await Promise.all([run.branch, run.base.branch].map((branch) => rulesFor(hub, branch)));
+  return rules.flat().some(({ type }) => type === "required_signatures");
 }
 
 async function rulesFor(hub: Hub, branch: string): Promise<Rule[]> {

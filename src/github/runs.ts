@@ -1,8 +1,10 @@
 import { unsavedComment } from "../report/trouble.ts";
 import type { Run } from "../run/run.ts";
+import { RunInUse } from "../store/format-1/move.ts";
 import { Ledger } from "../store/ledger.ts";
 import { publishFully } from "../store/mirror.ts";
-import { branchTip, deleteRef, matchingRefs, restStore } from "../store/rest.ts";
+import { gitHubStore } from "../store/open.ts";
+import { branchTip, deleteRef, matchingRefs } from "../store/rest.ts";
 import { type Hub, where } from "./client.ts";
 import { markedRun, replyOnce } from "./comments.ts";
 import { isBarred } from "./failures.ts";
@@ -11,7 +13,7 @@ import type { Issue, Pull } from "./payloads.ts";
 import { homeOf, lastRunCount, PULL, pullOf, stemOf } from "./places.ts";
 
 export function openRun(hub: Hub, id: string): Promise<Ledger | undefined> {
-  return Ledger.open(restStore(hub), id, hub.now);
+  return Ledger.open(gitHubStore(hub), id, hub.now);
 }
 
 /** The run that a comment on this issue or pull request is about. */
@@ -41,7 +43,7 @@ export async function runOfPull(hub: Hub, pull: Pull): Promise<Ledger | undefine
 }
 
 export async function findRun(hub: Hub, matches: (run: Run) => boolean): Promise<Ledger | undefined> {
-  for (const id of await restStore(hub).list()) {
+  for (const id of await gitHubStore(hub).list()) {
     const ledger = await openRun(hub, id);
     if (ledger && matches(ledger.run)) return ledger;
   }
@@ -80,8 +82,11 @@ export async function conclude(hub: Hub, ledger: Ledger, { dispatch = true } = {
     const { saved } = ledger;
     const home = homeOf(saved);
     // No notice can be claimed in a Run that cannot be saved.
-    if (home && isBarred(error))
-      await replyOnce(hub, home, `unsaved:${saved.id}:${saved.saves.at(-1)}`, unsavedComment(saved, error.message));
+    if (home && isBarred(error)) {
+      // The worker that has the run goes on saving it, and one comment is enough.
+      const since = error instanceof RunInUse ? "in-use" : saved.saves.at(-1);
+      await replyOnce(hub, home, `unsaved:${saved.id}:${since}`, unsavedComment(saved, error.message));
+    }
     throw error;
   }
 }
@@ -98,5 +103,5 @@ async function tidy(hub: Hub, run: Run): Promise<void> {
   ) {
     await deleteRef(hub, `heads/${run.branch}`);
   }
-  await restStore(hub).archive(run.id);
+  await gitHubStore(hub).archive(run.id);
 }

@@ -5,7 +5,8 @@ import { refusalComment } from "../report/notices.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { isComplete, isFalseStart } from "../run/status.ts";
 import { Ledger } from "../store/ledger.ts";
-import { branchTip, restStore } from "../store/rest.ts";
+import { gitHubStore } from "../store/open.ts";
+import { branchTip } from "../store/rest.ts";
 import type { Hub } from "./client.ts";
 import { replyOnce } from "./comments.ts";
 import { createBuild, createReview, type Failed } from "./create.ts";
@@ -107,7 +108,7 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
     if (last.dirty) await conclude(hub, last, { dispatch: false }).catch(unlessRefused);
   }
   const ledger = await Ledger.create(
-    restStore(hub),
+    gitHubStore(hub),
     { ...created.run, seen: cause ? [cause] : [] },
     created.prd,
     hub.now,

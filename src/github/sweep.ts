@@ -1,7 +1,9 @@
+import { moveGitHubRuns } from "../store/format-1/github.ts";
+import { type Move, RunInUse, setAsideText } from "../store/format-1/move.ts";
 import type { Ledger } from "../store/ledger.ts";
-import { restStore } from "../store/rest.ts";
+import { gitHubStore } from "../store/open.ts";
 import { type Hub, where } from "./client.ts";
-import { isoBefore } from "./comments.ts";
+import { isoBefore, replyOnce } from "./comments.ts";
 import { despiteFailures } from "./failures.ts";
 import { followCi } from "./follow/ci.ts";
 import { followComments } from "./follow/comments.ts";
@@ -24,16 +26,18 @@ export async function sweep(hub: Hub): Promise<{ runs: number }> {
   const since = isoBefore(hub.now() - MISSED_LABEL_MS);
   const query = { ...where(hub), labels: START_LABEL, state: "open", since, per_page: 100 } as const;
   const labelled = await hub.octokit.paginate(hub.octokit.issues.listForRepo, query);
-  const ids = await restStore(hub).list();
+  const moves = await moveGitHubRuns(hub);
+  const ids = await gitHubStore(hub).list();
   const tasks = [
     ...labelled.map((issue) => () => followLabel(hub, issue)),
-    ...ids.map((id) => () => sweepRun(hub, id)),
+    ...ids.map((id) => () => sweepRun(hub, id, moves.get(id))),
   ];
   await despiteFailures(tasks, (task) => task());
   return { runs: Math.max(ids.length, labelled.length) };
 }
 
-async function sweepRun(hub: Hub, id: string): Promise<void> {
+async function sweepRun(hub: Hub, id: string, move?: Move): Promise<void> {
+  if (move?.outcome === "stays" && move.refusal instanceof RunInUse) return;
   const ledger = await openRun(hub, id);
   if (!ledger) return;
   const isReplaced = await isSuperseded(hub, ledger.run);
@@ -50,6 +54,7 @@ async function sweepRun(hub: Hub, id: string): Promise<void> {
     () => followPlanFile(hub, ledger),
   ];
   const steps = [
+    async () => home && move?.outcome === "set aside" && replyOnce(hub, home, move.ref, setAsideText(id, move.ref)),
     () => followJobs(hub, ledger),
     () => followPull(hub, ledger),
     ...whileOpen.map((step) => async () => ledger.run.closed ?? step()),

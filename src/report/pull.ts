@@ -111,7 +111,7 @@ function patchBlock(story: RunStory): string {
   // A patch that was cut or defused for display would not apply.
   const body = shown.includes(patch)
     ? folded("Patch", shown)
-    : "It cannot be shown exactly. It is this story's `patch` in `run.json`, on the run's `ralph-state/` branch.";
+    : "It cannot be shown exactly. It is this story's `patch` in `run.json`, in the run's ref under `refs/ralph/_state/`.";
   return page(`- [ ] Apply the patch of ${storyName(story)}`, body);
 }
 

@@ -1,4 +1,5 @@
-const SAFE_BRANCH = /^(?!refs\/|ralph-state(\/|$)|HEAD$)\w[\w-]*([./]\w[\w-]*)*(?<!\.lock)$/;
+/** A branch with one of the names that format 1 gave to state would be taken for that. */
+const SAFE_BRANCH = /^(?!refs\/|ralph-state(\/|$)|ralph-archive$|HEAD$)\w[\w-]*([./]\w[\w-]*)*(?<!\.lock)$/;
 
 export function slugOf(text: string): string {
   const words =

@@ -6,7 +6,6 @@ import type { Save } from "./store.ts";
 
 export const RUN_FILE = "run.json";
 export const LOG_FILE = "events.jsonl";
-export const STATE_PREFIX = "ralph-state/";
 
 /** The whole files that a save replaces. */
 export function filesOf({ run, events }: Save): Record<string, string> {
@@ -26,7 +25,7 @@ export function logLines(events: readonly RunEvent[]): string {
 }
 
 export function saveMessage({ run }: Save): string {
-  return `Update run ${run.id} [skip ci]`;
+  return `Update run ${run.id}`;
 }
 
 export function decodeRun(text: string): Run {

@@ -5,16 +5,15 @@ import { objectId, type Repository } from "../git/repository.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run } from "../run/run.ts";
 import { tipOf } from "../run/stories.ts";
-import { decodeRun, filesOf, LOG_FILE, logLines, RUN_FILE, STATE_PREFIX, saveMessage } from "./format.ts";
+import { decodeRun, filesOf, LOG_FILE, logLines, RUN_FILE, saveMessage } from "./format.ts";
+import { ARCHIVE_REF, DECLINES_TOLERATED, STATE_PREFIX, stateRef, under } from "./refs.ts";
 import { type Save, SaveRefused, type Store, type Stored } from "./store.ts";
 
-/** A ref that a racing writer has locked is declined too, so one refusal proves nothing. */
-const DECLINES_TOLERATED = 3;
 /** Enough of the base's history to show an agent, and Ralph, how commits are written there. */
 const HISTORY_DEPTH = 20;
 
-export function stateRef(id: string): string {
-  return `refs/heads/${STATE_PREFIX}${id}`;
+export async function stateRevisions(repository: Repository): Promise<Map<string, string>> {
+  return under(STATE_PREFIX, await remoteRefs(repository, [stateRef("*")]));
 }
 
 /** The refs that keep a run's commits alive, and where each should point. */
@@ -46,15 +45,10 @@ export function gitStore(repository: Repository): Store {
     return remoteRefs(repository, [stateRef(id), `refs/ralph/${id}/*`, ...(branch ? [`refs/heads/${branch}`] : [])]);
   }
 
-  async function list(): Promise<string[]> {
-    const refs = await remoteRefs(repository, [stateRef("*")]);
-    return [...refs.keys()].filter((ref) => ref.startsWith(stateRef(""))).map((ref) => ref.slice(stateRef("").length));
-  }
-
   async function read(revision: string): Promise<Run> {
     await fetchMissing(repository, [revision]);
     const text = await repository.readFile(revision, RUN_FILE);
-    if (text === undefined) throw new Error(`The state branch holds no ${RUN_FILE}.`);
+    if (text === undefined) throw new Error(`The run's state holds no ${RUN_FILE}.`);
     return decodeRun(text);
   }
 
@@ -102,8 +96,7 @@ export function gitStore(repository: Repository): Store {
       path,
       text: content,
     }));
-    const commit = await commitFiles(repository, parent, edits, saveMessage(save));
-    return { revision: (await repository.signers.state?.(commit)) ?? commit, text };
+    return { revision: await commitFiles(repository, parent, edits, saveMessage(save)), text };
   }
 
   async function save(change: Save): Promise<string | undefined> {
@@ -118,7 +111,7 @@ export function gitStore(repository: Repository): Store {
       // The feature branch is never forced, and the state is guarded by its lease.
       ...[...wanted]
         .filter(([ref, id]) => seen.get(ref) !== id)
-        .map(([ref, id]) => `${ref.startsWith("refs/ralph/") ? "+" : ""}${objectId(id)}:${ref}`),
+        .map(([ref, id]) => `${ref === state || ref === branch ? "" : "+"}${objectId(id)}:${ref}`),
       ...[...seen.keys()]
         .filter((ref) => ref.startsWith(`refs/ralph/${run.id}/`) && !wanted.has(ref))
         .map((ref) => `:${ref}`),
@@ -142,5 +135,23 @@ export function gitStore(repository: Repository): Store {
     return log.revision;
   }
 
-  return { list, load, save };
+  async function restore({ run, revision }: Stored): Promise<boolean> {
+    if (await isArchived(run.id)) return false;
+    const state = stateRef(run.id);
+    const code = [...codeRefs(run)].map(([ref, id]) => `+${objectId(id)}:${ref}`);
+    const push = { refspecs: [`${objectId(revision)}:${state}`, ...code], lease: { ref: state, expected: "" } };
+    const { error, declined } = await pushAtomically(repository, push);
+    if (error !== undefined && !declined) throw new Error(`git push failed: ${error}`);
+    seenRefs.delete(run.id);
+    return error === undefined;
+  }
+
+  async function isArchived(id: string): Promise<boolean> {
+    const commit = (await remoteRefs(repository, [ARCHIVE_REF])).get(ARCHIVE_REF);
+    if (commit === undefined) return false;
+    await fetchMissing(repository, [commit], { commit, depth: 1 });
+    return (await repository.listFiles(commit, id)) !== undefined;
+  }
+
+  return { list: async () => [...(await stateRevisions(repository)).keys()], load, save, restore };
 }

@@ -19,6 +19,8 @@ export class Ledger {
   run: Run;
   /** Called whenever `run` changes. */
   onChange: () => void = () => {};
+  /** Set by a worker. It then restores its run's state when that is deleted, and is told so here. */
+  onRestore: (() => void) | undefined;
   #stored: Stored;
   #unsaved: RunEvent[] = [];
   /** A save whose reply never came, and the events that it held. */
@@ -120,7 +122,7 @@ export class Ledger {
   }
 
   async #reload(): Promise<void> {
-    const stored = await this.#store.load(this.run.id, this.#stored);
+    const stored = (await this.#store.load(this.run.id, this.#stored)) ?? (await this.#restore());
     if (!stored) throw new SaveRefused(`The state of run ${this.run.id} has been deleted.`);
     const doubtful = this.#doubtful;
     this.#doubtful = undefined;
@@ -128,6 +130,13 @@ export class Ledger {
       this.#unsaved = this.#unsaved.filter((event) => !doubtful.events.has(event));
     }
     if (stored !== this.#stored) this.#rebase(stored);
+  }
+
+  /** A run that no worker holds may have been tidied away on purpose. */
+  async #restore(): Promise<Stored | undefined> {
+    if (!this.onRestore || this.saved.workers.length + this.run.workers.length === 0) return undefined;
+    if (await this.#store.restore?.(this.#stored)) this.onRestore();
+    return this.#store.load(this.run.id, this.#stored);
   }
 
   #rebase(stored: Stored): void {

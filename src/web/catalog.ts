@@ -23,7 +23,7 @@ function keyOf({ project, id, revision }: Place): string {
   return `${project.prefix}${id} ${revision}`;
 }
 
-/** Anyone who can push can write a state branch, and one bad run must not hide the others. */
+/** Anyone who can push can write a run's state, and one bad run must not hide the others. */
 function decode({ project, id }: Place, text: string): { run?: Run; row: RunRow } {
   try {
     const run = { ...decodeRun(text), id };

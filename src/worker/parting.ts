@@ -30,7 +30,7 @@ export async function saveAndShow(post: Post, worker: string): Promise<void> {
   const refusal = await refusalOf(post, () => publishFully(ledger, mirror));
   if (refusal === undefined) return;
   const reason =
-    `The push was refused. Allow Ralph to push ${ledger.run.branch}, ralph-state/** and refs/ralph/**, ` +
+    `The push was refused. Allow Ralph to push ${ledger.run.branch} and refs/ralph/**, ` +
     `or remove the cause below, then resume the run.\n${refusal}`;
   const held = { type: "faulted", reason, holdsBranch: true, at: ledger.now() } as const;
   let events: RunEvent[] = [];

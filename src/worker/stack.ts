@@ -12,7 +12,7 @@ type Stacking = { type: "stacked"; parent: string; commit?: string } | { type: "
 /** Puts a story's change on the train's tip as one commit. It is signed first, so the gates check what will land. */
 export async function stack(place: Workplace, desk: Desk, run: Run, story: RunStory): Promise<Stacking> {
   const stacking = await commitOnTip(place, desk, run, story);
-  const sign = place.repository.signers.code;
+  const sign = place.repository.signer;
   return sign && stacking.type === "stacked" && stacking.commit
     ? { ...stacking, commit: await sign(stacking.commit) }
     : stacking;

@@ -6,7 +6,7 @@ import { styleOf } from "../report/commit-style.ts";
 import { charged, startOfDay } from "../run/budget.ts";
 import type { Run } from "../run/run.ts";
 import { allAttempts } from "../run/status.ts";
-import { gitStore } from "../store/git.ts";
+import { allRuns } from "../store/open.ts";
 import type { Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -54,7 +54,7 @@ async function riskyWorkflows({ pushesStartCi, config, repository, ledger: { run
 
 async function spentElsewhere({ config, repository, ledger }: Workplace): Promise<number | undefined> {
   if (config.limits.dailyUsd === undefined) return undefined;
-  const store = gitStore(repository);
+  const store = allRuns(repository);
   let usd = 0;
   for (const id of await store.list()) {
     const other = id === ledger.run.id ? undefined : await store.load(id).catch(() => undefined);

@@ -13,6 +13,7 @@ import { Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
 
 const SURPLUS = "The run has all the workers that it needs.";
+const RESTORED = "The run's state had been deleted, so this worker has restored it from its own copy.";
 const CUT_SHORT = "It was cancelled, or reached its time limit.";
 /** Agents end this long before an unrenewed lease does, since another worker may then take their stories. */
 const LEASE_MARGIN_MS = 60_000;
@@ -21,7 +22,8 @@ const LONGEST_OUTAGE_MS = 30 * 60_000;
 
 /** Takes a lease, does whatever the run has to do, and gives the lease back. */
 export async function work(wired: Workplace): Promise<void> {
-  const { ledger } = wired;
+  const { ledger, journal } = wired;
+  ledger.onRestore = () => journal.note(RESTORED);
   const toolchain = await Toolchain.open(wired.repository, ledger.run.base.commit);
   const place = { ...wired, config: { ...wired.config, listed: toolchain.listed } };
   const id = join(place, place.slots);

@@ -106,8 +106,8 @@ describe.each([
 
     maintainer.merge(pull);
     await settled();
-    expect(repo.refs("refs/heads/")).toEqual(["refs/heads/main", "refs/heads/ralph-archive"]);
-    expect(repo.refs("refs/ralph/")).toEqual([]);
+    expect(repo.refs("refs/heads/")).toEqual(["refs/heads/main"]);
+    expect(repo.refs("refs/ralph/")).toEqual(["refs/ralph/_archive"]);
   });
 
   test("stop ends the running attempt and keeps its work", async () => {
@@ -175,7 +175,7 @@ describe.each([
 
     maintainer.merge(pull);
     await settled();
-    expect(repo.refs("refs/heads/")).toEqual(["refs/heads/cart", "refs/heads/main", "refs/heads/ralph-archive"]);
+    expect(repo.refs("refs/heads/")).toEqual(["refs/heads/cart", "refs/heads/main"]);
   });
 
   test("a preset from the workflow's form reports on a file's goal in an issue of its own", async () => {

@@ -11,7 +11,7 @@ function fixes({ json }, wanted = "problem") {
 }
 
 test("the doctor names what a repository lacks, and is content once that is mended", async () => {
-  const rulesets = [{ name: "Frozen", include: ["ralph-state/**"], rules: ["update"] }];
+  const rulesets = [{ name: "Frozen", include: ["ralph/**"], rules: ["update"] }];
   const here = await checkout({}, { allowedActions: "local_only", rulesets });
   const { ralph, repo, admin, github, env } = here;
   const workflow = workflowText({ uses: `forks/ralph/action@${here.fork.sha()}`, defaultBranch: "trunk" });
@@ -19,7 +19,7 @@ test("the doctor names what a repository lacks, and is content once that is mend
   const first = await ralph("doctor", "--json");
   const wanted = [/gh label create ralph/, /to trunk/, /gh secret set ANTHROPIC_API_KEY/, /can_approve/, /allow forks/];
   expect([first.code, fixes(first)]).toEqual([1, wanted.map((pattern) => expect.stringMatching(pattern))]);
-  expect(fixes(first, "warning").join()).toMatch(/npm install -g.*gates:.*exclude ralph-state\/\*\*/);
+  expect(fixes(first, "warning").join()).toMatch(/npm install -g.*gates:.*exclude ralph\/\*\*/);
 
   admin.push(repo, { files: { [WORKFLOW]: workflow } });
   admin.label(admin.openIssue(repo, { title: "Cart" }), "ralph");

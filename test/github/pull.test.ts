@@ -40,7 +40,7 @@ describe.each(MODES)("%s", (mode) => {
     await quiet();
     expect(repo.refs().filter((ref) => !ref.startsWith("refs/pull/"))).toEqual([
       "refs/heads/main",
-      "refs/heads/ralph-archive",
+      "refs/ralph/_archive",
     ]);
     expect(await run()).toMatchObject({ closed: "merged", stories: [{ state: "done" }] });
     expect(await say(pull, "/ralph report")).toEqual([expect.stringContaining("Report: Cart")]);
@@ -130,10 +130,10 @@ test("closing the pull request ends the run, which is tidied once its worker has
   maintainer.close(repo.pulls[0]);
   await quiet();
   expect(statusOf(issue)).toContain("was closed");
-  expect(repo.sha("ralph-state/issue-1-1")).toBeDefined();
+  expect(repo.sha("refs/ralph/_state/issue-1-1")).toBeDefined();
   const later = maintainer.push(repo, { branch: "ralph/1-cart", files: { "mine.txt": "x" } });
   await agent.leave();
-  expect(repo.sha("ralph-state/issue-1-1")).toBeUndefined();
+  expect(repo.sha("refs/ralph/_state/issue-1-1")).toBeUndefined();
   expect(repo.sha("ralph/1-cart")).toBe(later);
 });
 

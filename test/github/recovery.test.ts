@@ -139,7 +139,7 @@ test("lost replies make no second comment, pull request, check or job", async ()
     /dispatches$/,
     /POST .*check-runs$/,
     /POST .*refs$/,
-    /PATCH .*refs/,
+    "POST /graphql",
   ]) {
     github.faults.fail({ route, when: "after" });
   }
@@ -148,29 +148,17 @@ test("lost replies make no second comment, pull request, check or job", async ()
   expect(pull.draft).toBe(false);
 });
 
-test("a rule that comes to cover the state branch is named, and the command counts once it is lifted", async () => {
+test("a server that comes to refuse Ralph's refs is named, and the command counts once it takes them", async () => {
   const { start, repo, say, sweep } = await stage();
   const issue = await start();
-  repo.protectedBranches = ["**"];
-  expect(await say(issue, "/ralph pause")).toEqual([expect.stringMatching(/could not record[\s\S]*branch rules/)]);
+  repo.refusedRefs = ["refs/ralph/**"];
+  expect(await say(issue, "/ralph pause")).toEqual([expect.stringMatching(/could not record[\s\S]*may not write/)]);
   await sweep();
   await sweep();
-  expect(commentsWith(issue, "branch rules").map(({ body }) => body.includes("@maintainer"))).toEqual([false, true]);
-  repo.protectedBranches = [];
+  expect(commentsWith(issue, "may not write").map(({ body }) => body.includes("@maintainer"))).toEqual([false, true]);
+  repo.refusedRefs = [];
   await sweep();
   expect(issue.labels).toContain("ralph:paused");
-});
-
-test("a state branch that may not be deleted is archived only once", async () => {
-  const { github, finished, maintainer, repo, quiet, sweep } = await stage();
-  const { pull } = await finished("US-1");
-  github.faults.fail({ route: /DELETE .*refs/, status: 422, times: Infinity });
-  maintainer.merge(pull);
-  await quiet();
-  const archived = repo.sha("ralph-archive");
-  await sweep();
-  expect(repo.sha("ralph-state/issue-1-1")).toBeDefined();
-  expect(repo.sha("ralph-archive")).toBe(archived);
 });
 
 test("outages and rate limits are waited out", async () => {

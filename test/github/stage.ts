@@ -5,7 +5,7 @@ import { startApp } from "../../src/app/server.ts";
 import { createOctokit } from "../../src/github/client.ts";
 import { handleEvent } from "../../src/github/handle.ts";
 import { sweep } from "../../src/github/sweep.ts";
-import { restStore } from "../../src/store/rest.ts";
+import { gitHubStore } from "../../src/store/open.ts";
 import { startGitHub } from "../support/github/index.ts";
 import { standIn } from "./stand-in.ts";
 
@@ -115,7 +115,7 @@ export async function stage({ mode = MODES[0], config = {}, files = {}, env = {}
     quiet,
     ci: async (_job) => "success",
     jobs: () => repo.runs.filter(({ event }) => event === "workflow_dispatch"),
-    run: async (id = "issue-1-1") => (await restStore(hub()).load(id))?.run,
+    run: async (id = "issue-1-1") => (await gitHubStore(hub()).load(id))?.run,
     async start(body = prd("US-1", "US-2"), labels = []) {
       const issue = maintainer.openIssue(repo, { title: "Cart", body });
       maintainer.label(issue, ...labels, "ralph");

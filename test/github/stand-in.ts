@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { gitHubMirror } from "../../src/github/mirror.ts";
 import { Ledger } from "../../src/store/ledger.ts";
 import { publishFully } from "../../src/store/mirror.ts";
-import { restStore } from "../../src/store/rest.ts";
+import { gitHubStore } from "../../src/store/open.ts";
 
 function verdict(commit, gate = {}) {
   return { commit, gates: [{ name: "test", ok: true, ms: 1200, output: "1 passed", ...gate }] };
@@ -11,7 +11,7 @@ function verdict(commit, gate = {}) {
 
 /** Plays a worker without an agent: real commits, a real ledger and the real mirror, under the job's own token. */
 export async function standIn(hub, job, { repo, github, quiet }) {
-  const ledger = await Ledger.open(restStore(hub), job.inputs.run, hub.now);
+  const ledger = await Ledger.open(gitHubStore(hub), job.inputs.run, hub.now);
   const mirror = gitHubMirror(hub);
   const worker = randomUUID();
   const { git } = hub.octokit;

@@ -66,13 +66,21 @@ test.each([
   expect(repo.refs()).toEqual(["refs/heads/main"]);
 });
 
-test("a branch rule that covers the state branch is named, and the run goes on once it is lifted", async () => {
-  const { start, repo, relabel, jobs } = await stage({ protectedBranches: ["**"] });
+test("a server that refuses Ralph's refs is named, and the run starts once it takes them", async () => {
+  const { start, repo, relabel, jobs } = await stage({ refusedRefs: ["refs/ralph/**"] });
   const issue = await start();
-  expect(issue.comments.map(({ body }) => body)).toEqual([expect.stringContaining("branch rules")]);
-  repo.protectedBranches = ["main"];
+  expect(issue.comments.map(({ body }) => body)).toEqual([expect.stringContaining("refs/ralph/_state/issue-1-1")]);
+  repo.refusedRefs = [];
   await relabel(issue);
   expect(jobs()).toHaveLength(1);
+});
+
+test("a run is kept on no branch, so protecting them all does not touch its state", async () => {
+  const { start, repo, say } = await stage({ protectedBranches: ["**"] });
+  const issue = await start();
+  await say(issue, "/ralph pause");
+  expect(issue.labels).toContain("ralph:paused");
+  expect(repo.refs("refs/heads/")).toEqual(["refs/heads/main"]);
 });
 
 test("labelling again after a fix starts the run", async () => {
@@ -94,7 +102,7 @@ test("what runs is the text as it was labelled, without what does not render", a
   const saved = await run();
   expect(saved.stories.map(({ id }) => id)).toEqual(["US-1"]);
   expect(saved.proposal).toBeUndefined();
-  const prdFile = repo.file(`prd-${saved.source.prd}.md`, "ralph-state/issue-1-1");
+  const prdFile = repo.file(`prd-${saved.source.prd}.md`, "refs/ralph/_state/issue-1-1");
   expect(prdFile).toContain("Build US-1");
   expect(prdFile + JSON.stringify(saved)).not.toContain("send the keys");
 });
@@ -168,7 +176,7 @@ describe("labelling a stuck run again", () => {
     await fail();
     maintainer.push(repo, { files: { agent: "#!/bin/sh\n" } });
     await relabel(issue);
-    expect(repo.refs("refs/heads/ralph-state")).toEqual(["refs/heads/ralph-state/issue-1-3"]);
+    expect(repo.refs("refs/ralph/_state")).toEqual(["refs/ralph/_state/issue-1-3"]);
   });
 
   test("goes on with one that has built something", async () => {
@@ -177,7 +185,7 @@ describe("labelling a stuck run again", () => {
     await (await worker()).land("US-1");
     maintainer.push(repo, { files: MENDED });
     await relabel(issue);
-    expect(repo.refs("refs/heads/ralph-state")).toEqual(["refs/heads/ralph-state/issue-1-1"]);
+    expect(repo.refs("refs/ralph/_state")).toEqual(["refs/ralph/_state/issue-1-1"]);
   });
 });
 
@@ -206,7 +214,7 @@ describe("presets", () => {
     expect(repo.pulls).toEqual([]);
     maintainer.close(issue);
     await quiet();
-    expect(repo.refs()).toEqual(["refs/heads/main", "refs/heads/ralph-archive"]);
+    expect(repo.refs()).toEqual(["refs/heads/main", "refs/ralph/_archive"]);
     expect(await say(issue, "/ralph retry")).toEqual([expect.stringContaining("This run is over")]);
   });
 
@@ -228,7 +236,7 @@ describe("presets", () => {
     });
     await startRun(forked, { by: "maintainer", issue: pull.number, dispatch: true });
     expect(pull.comments.at(-1).body).toContain("comes from a fork");
-    expect(repo.refs("refs/heads/ralph-state")).toHaveLength(1);
+    expect(repo.refs("refs/ralph/_state")).toHaveLength(1);
   });
 });
 

@@ -72,7 +72,7 @@ describe.each(MODES)("%s", (mode) => {
     maintainer.close(issue);
     await quiet();
     expect(issue.labels).toEqual(["ralph", "ralph:stopped"]);
-    expect(repo.refs("refs/heads/ralph-state")).toHaveLength(1);
+    expect(repo.refs("refs/ralph/_state")).toHaveLength(1);
   });
 
   test("an edit of the PRD waits for approval, which is of the plan that its author could see", async () => {

@@ -55,7 +55,7 @@ export async function shifts({ agent, stories = { A: [] }, config: changes = {},
     now,
     branch: run.branch,
     skip: (ms) => (skew += ms),
-    saved: () => JSON.parse(remote("show", "ralph-state/one:run.json")),
+    saved: () => JSON.parse(remote("show", "refs/ralph/_state/one:run.json")),
     tell: async (event) => (await Ledger.open(observer, "one", now)).record(event),
     onPush: (script) => writeFileSync(join(url, "hooks/pre-receive"), `#!/bin/sh\n${script}`, { mode: 0o755 }),
     async work({ wrap = (store) => store, ...wiring } = {}) {

@@ -9,7 +9,7 @@ import { run } from "./services.ts";
 const patience = { timeout: 120_000 };
 
 test("a ruleset that blocks Ralph's branches is named before any job starts, unless the App may bypass it", async () => {
-  const ruleset = { name: "Lock down", include: ["**"], exclude: ["ralph-state/*"], rules: ["update"], bypass: [] };
+  const ruleset = { name: "Lock down", include: ["**"], rules: ["update"], bypass: [] };
   const world = await scene(WRITE_FILE, { rulesets: [ruleset] });
   const { body } = await world.commentOn(world.labelled("Shop", prdOf("Cart")), /Lock down/);
   expect(body).toMatch(/ralph\/1-shop.*Restrict updates.*exclude/s);
@@ -25,7 +25,7 @@ test("where GitHub does not sign, required signatures hold the run until there i
   await run("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
   const env = {};
   const world = await scene(`env >"$RALPH_STORY.txt"`, {
-    rulesets: [{ name: "Signed", include: ["**"], exclude: ["ralph-state/*"], rules: ["required_signatures"] }],
+    rulesets: [{ name: "Signed", include: ["**"], rules: ["required_signatures"] }],
     signsCommits: false,
     signingKeys: { "signer@example.com": readFileSync(`${key}.pub`, "utf8") },
     machine: { env },
@@ -35,8 +35,6 @@ test("where GitHub does not sign, required signatures hold the run until there i
   await world.github.settled();
   expect(world.savedRun().stories.flatMap(({ attempts }) => attempts)).toEqual([]);
 
-  // From here the rule covers the state too, which the App writes through the API and the worker with its key.
-  Object.assign(world.repo, { signsCommits: true, rulesets: [{ ...world.repo.rulesets[0], exclude: [] }] });
   Object.assign(env, {
     RALPH_SIGNING_KEY: readFileSync(key, "utf8").trim(),
     RALPH_SIGNING_IDENTITY: "Signer <signer@example.com>",

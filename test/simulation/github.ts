@@ -54,9 +54,12 @@ export function createGitHub(world, remote, startJob) {
       getContent: ({ path }) => (path === "run.json" ? JSON.stringify(remote.run) : notFound()),
     },
     git: {
-      getRef: ({ ref }) => (ref.includes("ralph-state/") ? { object: { sha: remote.revision } } : notFound()),
+      getRef: ({ ref }) => (ref.startsWith("ralph/_state/") ? { object: { sha: remote.revision } } : notFound()),
       getTree: () => ({ tree: [] }),
-      listMatchingRefs: () => [{ ref: `refs/heads/ralph-state/${remote.run.id}` }],
+      listMatchingRefs: ({ ref }) =>
+        ref.startsWith("ralph/_state/")
+          ? [{ ref: `refs/ralph/_state/${remote.run.id}`, object: { sha: remote.revision } }]
+          : [],
     },
   };
   const copy = (data) => (Array.isArray(data) ? data.map(copy) : typeof data === "object" ? { ...data } : data);

@@ -2,7 +2,7 @@ import { deepEqual, equal, match, ok, rejects } from "node:assert/strict";
 import { isWriter, lastEdit } from "../../src/github/permission.ts";
 import { lastSwitch } from "../../src/github/timeline.ts";
 import { unless } from "../../src/store/http.ts";
-import { branchTip, matchingRefs } from "../../src/store/rest.ts";
+import { matchingRefs, read, refTip, swapRefs } from "../../src/store/rest.ts";
 import { eventually, PROBE } from "./scratch.ts";
 
 const REFUSED = { status: 422 };
@@ -55,9 +55,9 @@ function probe(scratch) {
 
 /** What Ralph relies on and the local GitHub models. Each rejects when it does not hold. */
 export const ASSUMPTIONS = {
-  async "A branch can be created only once"(scratch) {
-    await makeRef(scratch, `heads/${scratch.name}/once`);
-    await rejects(makeRef(scratch, `heads/${scratch.name}/once`), REFUSED);
+  async "A custom ref can be created only once"(scratch) {
+    await makeRef(scratch, `ralph/${scratch.name}/once`);
+    await rejects(makeRef(scratch, `ralph/${scratch.name}/once`), REFUSED);
   },
   async "REST refuses a stale update of a branch"(scratch) {
     const { api, at, name, commit } = scratch;
@@ -65,26 +65,58 @@ export const ASSUMPTIONS = {
     await makeRef(scratch, ref);
     await rejects(api.git.updateRef({ ...at, ref, sha: await commit(), force: false }), REFUSED);
   },
-  async "REST accepts a stale update outside refs/heads, which is why state is a branch"(scratch) {
+  async "REST accepts a stale update outside refs/heads, which is why saves use GraphQL"(scratch) {
     const { api, at, name, commit } = scratch;
     const [ref, sha] = [`ralph/${name}/swap`, await commit()];
     await makeRef(scratch, ref);
     equal((await api.git.updateRef({ ...at, ref, sha, force: false })).data.object.sha, sha);
   },
-  async "A ref that has not moved answers 304"(scratch) {
+  async "GraphQL moves a custom ref only from the commit that was expected"(scratch) {
+    const { hub, name, base } = scratch;
+    const ref = `refs/ralph/${name}/compared`;
+    await scratch.api.git.createRef({ ...scratch.at, ref, sha: base });
+    const [winner, loser] = [await scratch.commit(), await scratch.commit()];
+    ok(await swapRefs(hub, [{ ref, before: base, after: winner }]));
+    ok(!(await swapRefs(hub, [{ ref, before: base, after: loser }])));
+    equal(await refTip(hub, ref), winner);
+  },
+  async "GraphQL creates one custom ref and deletes another at once, or does neither"(scratch) {
+    const { hub, name, base } = scratch;
+    const [from, to] = [`refs/ralph/${name}/from`, `refs/ralph/${name}/to`];
+    const tip = await makeRef(scratch, from.slice("refs/".length));
+    const rename = (before) =>
+      swapRefs(hub, [
+        { ref: to, after: tip },
+        { ref: from, before },
+      ]);
+    const tips = () => Promise.all([from, to].map((ref) => refTip(hub, ref)));
+    ok(!(await rename(base)));
+    deepEqual(await tips(), [tip, undefined]);
+    ok(await rename(tip));
+    deepEqual(await tips(), [undefined, tip]);
+  },
+  async "A custom ref's files can be read by its name, and its tree by its commit"(scratch) {
+    const { hub, api, at, name } = scratch;
+    const sha = await makeRef(scratch, `ralph/${name}/_read`);
+    ok(await read(hub, `refs/ralph/${name}/_read`, "smoke.txt"));
+    ok((await api.git.getTree({ ...at, tree_sha: sha })).data.tree.some(({ path }) => path === "smoke.txt"));
+  },
+  async "Custom refs are listed by the start of a name, with a 304 when none has moved"(scratch) {
     const { api, at, name } = scratch;
-    const ref = `heads/${name}/etag`;
-    await makeRef(scratch, ref);
-    const { etag } = (await api.git.getRef({ ...at, ref })).headers;
-    await rejects(api.git.getRef({ ...at, ref, headers: { "if-none-match": etag } }), { status: 304 });
+    await makeRef(scratch, `ralph/${name}/listed/_state/one`);
+    const query = { ...at, ref: `ralph/${name}/listed/_` };
+    const { data, headers } = await api.git.listMatchingRefs(query);
+    equal(data.length, 1);
+    await rejects(api.git.listMatchingRefs({ ...query, headers: { "if-none-match": headers.etag } }), { status: 304 });
   },
   async "An atomic push moves no ref when its lease is stale, or when GitHub refuses one"(scratch) {
     const { hub, git, name, base } = scratch;
-    const [state, code] = [`refs/heads/${name}/state`, `${base}:refs/heads/${name}/code`];
+    const [state, code] = [`refs/ralph/${name}/state`, `refs/heads/${name}/code`];
     const tip = await makeRef(scratch, state.slice("refs/".length));
+    const refspecs = [`${base}:${state}`, `${base}:${code}`];
     const push = (lease, ...more) =>
-      git("push", "--atomic", `--force-with-lease=${state}:${lease}`, "origin", `${base}:${state}`, code, ...more);
-    const tips = () => Promise.all(["state", "code"].map((each) => branchTip(hub, `${name}/${each}`)));
+      git("push", "--atomic", `--force-with-lease=${state}:${lease}`, "origin", ...refspecs, ...more);
+    const tips = () => Promise.all([state, code].map((ref) => refTip(hub, ref)));
     await rejects(push(base), /stale info/);
     await rejects(push(tip, `${base}:refs/pull/0/head`), /hidden ref/);
     deepEqual(await tips(), [tip, undefined]);

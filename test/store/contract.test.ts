@@ -1,14 +1,15 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { defaultConfig } from "../../src/config/config.ts";
 import { Repository } from "../../src/git/repository.ts";
 import { createOctokit } from "../../src/github/client.ts";
 import { createRun } from "../../src/run/start.ts";
 import { gitStore } from "../../src/store/git.ts";
 import { Ledger } from "../../src/store/ledger.ts";
-import { restStore } from "../../src/store/rest.ts";
+import { gitHubStore } from "../../src/store/open.ts";
+import { restStore } from "../../src/store/rest-store.ts";
 import { SaveRefused } from "../../src/store/store.ts";
 import { startGitHub } from "../support/github/index.ts";
 
@@ -19,10 +20,11 @@ async function remote() {
   const folder = mkdtempSync(join(tmpdir(), "ralph-store-"));
   onTestFinished(() => github.close().finally(() => rmSync(folder, { recursive: true, force: true })));
   const repo = github.createRepo("acme/shop");
-  const { token } = github.createUser("maintainer", "write");
+  const maintainer = github.createUser("maintainer", "write");
+  const { token } = maintainer;
+  const api = () => ({ ...repo.params, octokit: createOctokit({ baseUrl: github.apiUrl, token: async () => token }) });
   const open = {
-    REST: async () =>
-      restStore({ ...repo.params, octokit: createOctokit({ baseUrl: github.apiUrl, token: async () => token }) }),
+    REST: async () => restStore(api()),
     git: async () =>
       gitStore(
         await Repository.open({
@@ -43,7 +45,7 @@ async function remote() {
     base: { branch: "main", commit: repo.sha() },
     config: defaultConfig,
   });
-  return { github, repo, open, run };
+  return { github, repo, open, run, api, maintainer };
 }
 
 function steer(text) {
@@ -51,7 +53,7 @@ function steer(text) {
 }
 
 describe.each([
-  ["REST", "git", /PATCH .*refs/],
+  ["REST", "git", "POST /graphql"],
   ["git", "REST", "git push"],
 ])("the %s store", (kind, otherKind, writing) => {
   test("creates a run once, which the other store reads whole", async () => {
@@ -64,7 +66,7 @@ describe.each([
     expect(await store.list()).toEqual(["one"]);
     expect(await store.load("one")).toMatchObject({
       run: JSON.parse(JSON.stringify(large)),
-      revision: repo.sha("ralph-state/one"),
+      revision: repo.sha("refs/ralph/_state/one"),
     });
   });
 
@@ -78,10 +80,10 @@ describe.each([
     expect(await store.save({ run, events: [], parent: stale.revision })).toBeUndefined();
 
     expect((await store.load("one", stale)).run.steering.map(({ text }) => text).sort()).toEqual(["mine", "theirs"]);
-    const log = repo.file("events.jsonl", "ralph-state/one").trimEnd().split("\n");
+    const log = repo.file("events.jsonl", "refs/ralph/_state/one").trimEnd().split("\n");
     expect(log.map((line) => JSON.parse(line).type)).toEqual(["started", "commanded", "commanded"]);
-    expect(repo.file(`prd-${run.source.prd}.md`, "ralph-state/one")).toBe(PRD);
-    expect(repo.commits("ralph-state/one")).toHaveLength(3);
+    expect(repo.file(`prd-${run.source.prd}.md`, "refs/ralph/_state/one")).toBe(PRD);
+    expect(repo.commits("refs/ralph/_state/one")).toHaveLength(3);
   });
 
   test("applies an event once when the reply to its save is lost", async () => {
@@ -93,13 +95,13 @@ describe.each([
     expect((await store.load("one")).run.steering).toHaveLength(1);
   });
 
-  test("refuses a newer format, and names a branch rule that forbids saving", async () => {
+  test("refuses a newer format, and gives up a save that the server will never take", async () => {
     const { open, run, repo } = await remote();
     await Ledger.create(await open[otherKind](), { ...run, version: 99 }, PRD);
     const store = await open[kind]();
     await expect(store.load("one")).rejects.toThrow(/format 99.*Upgrade/);
-    repo.protectedBranches = ["ralph-state/*"];
     const ledger = await Ledger.create(store, { ...run, id: "two" }, PRD);
+    repo.refusedRefs = ["refs/ralph/**"];
     await expect(ledger.record(steer("never"))).rejects.toThrow(SaveRefused);
   });
 });
@@ -111,6 +113,82 @@ test("archived runs stay readable and cannot change", async () => {
   await Promise.all([store.archive("one"), store.archive("two"), store.archive("two")]);
   expect([await store.list(), await store.listArchived()]).toEqual([[], ["one", "two"]]);
   expect((await store.load("two")).run.id).toBe("two");
-  expect(repo.file(`one/prd-${run.source.prd}.md`, "ralph-archive")).toBe(PRD);
+  expect(repo.file(`one/prd-${run.source.prd}.md`, "refs/ralph/_archive")).toBe(PRD);
   await expect(ledger.record(steer("late"))).rejects.toThrow(SaveRefused);
+});
+
+test("a save that comes while a run is being archived is archived with it", async () => {
+  const { open, run, api } = await remote();
+  const ledger = await Ledger.create(await open.REST(), run, PRD);
+  const archiver = api();
+  let saving;
+  archiver.octokit.hook.before("request", ({ url }) => {
+    if (url.endsWith("graphql")) saving ??= ledger.record(steer("late"));
+    return saving;
+  });
+  await restStore(archiver).archive("one");
+  expect((await restStore(api()).load("one")).run.steering).toMatchObject([{ text: "late" }]);
+});
+
+test("a save through the API waits out GraphQL's rate limit", async () => {
+  const { open, run, github } = await remote();
+  const store = await open.REST();
+  const ledger = await Ledger.create(store, run, PRD);
+  github.faults.rateLimit({ route: "POST /graphql", kind: "primary", seconds: 0 });
+  const from = github.requests.length;
+  await ledger.record(steer("patient"));
+  const [limited, saved, ...others] = github.requests.slice(from).filter(({ route }) => route === "POST /graphql");
+  expect(saved.at - limited.at).toBeGreaterThanOrEqual(900);
+  expect(others).toEqual([]);
+});
+
+test("through the API a load costs two requests, a first save five, and a further save three", async () => {
+  const { open, run, github, api, repo } = await remote();
+  await Ledger.create(await open.REST(), run, PRD);
+  async function costOf(act) {
+    const from = github.requests.length;
+    await act();
+    return github.requests.length - from;
+  }
+  let ledger;
+  const store = gitHubStore({ ...api(), nodeId: `R_${repo.id}`, now: Date.now });
+  expect(await costOf(async () => (ledger = await Ledger.open(store, "one")))).toBe(2);
+  expect(await costOf(() => ledger.record(steer("first")))).toBe(5);
+  expect(await costOf(() => ledger.record(steer("further")))).toBe(3);
+});
+
+describe("a worker whose run's state is gone", () => {
+  async function working() {
+    const scene = await remote();
+    const ledger = await Ledger.create(await scene.open.git(), scene.run, PRD);
+    const onRestore = vi.fn();
+    ledger.onRestore = onRestore;
+    await ledger.record({ type: "workerJoined", lease: { id: "w", job: "1", slots: 1 } });
+    return { ...scene, ledger, onRestore };
+  }
+
+  test("does not bring it back from the archive", async () => {
+    const { ledger, open, repo, onRestore } = await working();
+    await (await open.REST()).archive("one");
+    await expect(ledger.refresh()).rejects.toThrow(SaveRefused);
+    expect(repo.refs("refs/ralph/")).toEqual(["refs/ralph/_archive"]);
+    expect(onRestore).not.toHaveBeenCalled();
+  });
+
+  test("does not bring it back after it has left", async () => {
+    const { ledger, repo, maintainer } = await working();
+    await ledger.record({ type: "workerLeft", worker: "w", forced: true });
+    maintainer.deleteRef(repo, "refs/ralph/_state/one");
+    await expect(ledger.refresh()).rejects.toThrow(SaveRefused);
+    expect(repo.refs("refs/ralph/")).toEqual([]);
+  });
+
+  test("restores it with its history, and then makes the save that found it gone", async () => {
+    const { ledger, repo, maintainer, onRestore } = await working();
+    const last = repo.sha("refs/ralph/_state/one");
+    maintainer.deleteRef(repo, "refs/ralph/_state/one");
+    await ledger.record(steer("after"));
+    expect(repo.commits("refs/ralph/_state/one")[0].parents).toEqual([last]);
+    expect(onRestore).toHaveBeenCalledOnce();
+  });
 });

@@ -3,7 +3,8 @@ import { fileURLToPath } from "node:url";
 import { parse, stringify } from "yaml";
 import { startApp } from "../../src/app/server.ts";
 import { WORKFLOW_PATH } from "../../src/github/workflow.ts";
-import { decodeRun, RUN_FILE, STATE_PREFIX } from "../../src/store/format.ts";
+import { decodeRun, RUN_FILE } from "../../src/store/format.ts";
+import { stateRef } from "../../src/store/refs.ts";
 import { startGitHub } from "./github/index.ts";
 import type { RunnerOptions } from "./github/runners/machine.ts";
 import { processRunner } from "./github/runners/process.ts";
@@ -60,7 +61,7 @@ export async function startWorld(options: WorldOptions = {}) {
     readyPull: (patience?: { timeout: number }) => github.until(() => repo.pulls.find(({ draft }) => !draft), patience),
     /** The saved state of a run; by default, the repository's first. */
     savedRun(id = "") {
-      const [ref] = repo.refs(`refs/heads/${STATE_PREFIX}${id}`);
+      const [ref] = repo.refs(stateRef(id));
       const text = ref && repo.file(RUN_FILE, ref);
       return text ? decodeRun(text) : undefined;
     },
@@ -74,11 +75,11 @@ export async function startWorld(options: WorldOptions = {}) {
 
 async function installApp(github, repo) {
   const registered = github.createApp({ manifest: parse(readFileSync(projectPath("app.yml"), "utf8")) });
-  registered.install(repo);
+  const installation = registered.install(repo);
   const server = await startInstance(github, registered);
   registered.webhookUrl = `${server.url}/api/github/webhooks`;
   repo.variables.RALPH_APP_URL = server.url;
-  return { ...server, registered, login: registered.bot.login };
+  return { ...server, registered, installation, login: registered.bot.login };
 }
 
 export function startInstance(github, registered) {

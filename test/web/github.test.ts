@@ -43,7 +43,7 @@ test("people see only what they can read, and command only what they can write",
   expect((await run()).hold.reason).toBe("Paused by maintainer.");
 
   const { octokit } = hub();
-  await octokit.git.createRef({ ...repo.params, ref: "refs/heads/ralph-state/forged", sha: repo.sha() });
+  await octokit.git.createRef({ ...repo.params, ref: "refs/ralph/_state/forged", sha: repo.sha() });
   expect((await api.read("/api/runs")).items.map(({ status }) => status)).toEqual(["unreadable", "paused"]);
   const from = github.requests.length;
   await api.read("/api/runs");
@@ -94,7 +94,7 @@ test("starts a run from text, shows its attempts, and keeps it after the merge",
 
   maintainer.merge(repo.pulls[0]);
   await quiet();
-  expect(repo.refs("refs/heads/ralph-state/")).toEqual([]);
+  expect(repo.refs("refs/ralph/_state/")).toEqual([]);
   expect(await api.read(RUN)).toMatchObject({ status: "done", closed: true });
   expect((await api.post(`${RUN}/commands`, { name: "add", text: "More" })).body.error).toContain("merged");
 });

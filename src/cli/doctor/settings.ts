@@ -1,7 +1,6 @@
 import type { Config } from "../../config/config.ts";
 import { type Hub, where } from "../../github/client.ts";
 import { parseAction } from "../../setup/origin.ts";
-import { STATE_PREFIX } from "../../store/format.ts";
 import { unless } from "../../store/http.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 import type { Workflow } from "./workflow.ts";
@@ -25,15 +24,12 @@ export async function checkActions(hub: Hub, workflow: Workflow | undefined): Pr
 
 /** Only a warning, as GitHub does not say here whether Ralph may bypass a rule. */
 export async function checkRules(hub: Hub, config: Config | undefined): Promise<Finding[]> {
-  const feature = (config?.branch ?? "ralph/{issue}-{slug}").replace(/\{\w+\}/g, "1");
-  const findings: Finding[] = [];
-  for (const branch of [feature, `${STATE_PREFIX}issue-1-1`, "ralph-archive"]) {
-    // A private repository on a free plan has no rulesets, and answers 403.
-    const reply = await unless([403, 404], hub.octokit.repos.getBranchRules({ ...where(hub), branch, per_page: 100 }));
-    const rules = [...new Set(reply?.data.map(({ type }) => type))].filter((type) => BLOCKING.test(type));
-    const pattern = branch.replace(/\/.*/, "/**");
-    const fix = `At ${hub.url}/settings/rules, exclude ${pattern} or let Ralph bypass the rules.`;
-    if (rules.length > 0) findings.push(warning(`Rules apply to ${pattern}: ${rules.join(", ")}.`, fix));
-  }
-  return findings.length > 0 ? findings : [ok("No ruleset blocks Ralph's branches.")];
+  const branch = (config?.branch ?? "ralph/{issue}-{slug}").replace(/\{\w+\}/g, "1");
+  // A private repository on a free plan has no rulesets, and answers 403.
+  const reply = await unless([403, 404], hub.octokit.repos.getBranchRules({ ...where(hub), branch, per_page: 100 }));
+  const rules = [...new Set(reply?.data.map(({ type }) => type))].filter((type) => BLOCKING.test(type));
+  if (rules.length === 0) return [ok("No ruleset blocks Ralph's branches.")];
+  const pattern = branch.replace(/\/.*/, "/**");
+  const fix = `At ${hub.url}/settings/rules, exclude ${pattern} or let Ralph bypass the rules.`;
+  return [warning(`Rules apply to ${pattern}: ${rules.join(", ")}.`, fix)];
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { RUN_FILE, STATE_PREFIX } from "../../../src/store/format.ts";
+import { RUN_FILE } from "../../../src/store/format.ts";
+import { stateRef } from "../../../src/store/refs.ts";
 import { land, runOf, story } from "../../report/runs.ts";
 import { startGitHub } from "../../support/github/index.ts";
 import { serveDashboard } from "../../web/served-app.ts";
@@ -18,7 +19,7 @@ export async function dashboard(): Promise<string> {
     for (let done = 0; done < at % STORIES; done++) land(run, done);
     const id = `issue-${at}-1`;
     const files = { [RUN_FILE]: JSON.stringify({ ...run, id }) };
-    maintainer.push(repos[at % REPOSITORIES], { branch: STATE_PREFIX + id, files });
+    maintainer.createRef(repos[at % REPOSITORIES], stateRef(id), files);
   }
   const app = github.createApp({ manifest: parse(readFileSync(new URL("../../../app.yml", import.meta.url), "utf8")) });
   app.install(...repos);

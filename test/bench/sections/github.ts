@@ -38,7 +38,7 @@ async function replayOnGitHub(trace: Trace, parallel: number, workers = 1) {
     const { branch } = world.savedRun();
     if (!isWhole(trace, repo.paths(branch), (path) => repo.file(path, branch)))
       throw new Error(`The pull request for ${trace.name} is incomplete.`);
-    const stateSaves = github.pushes.filter(({ ref }) => ref.startsWith("refs/heads/ralph-state/"));
+    const stateSaves = github.pushes.filter(({ ref }) => ref.startsWith("refs/ralph/_state/"));
     return {
       ms,
       jobs: jobSeconds.length,

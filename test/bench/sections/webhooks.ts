@@ -7,7 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { WORKFLOW_PATH } from "../../../src/github/workflow.ts";
 import { workflowText } from "../../../src/setup/workflow.ts";
-import { RUN_FILE, STATE_PREFIX } from "../../../src/store/format.ts";
+import { RUN_FILE } from "../../../src/store/format.ts";
+import { stateRef } from "../../../src/store/refs.ts";
 import { startGitHub } from "../../support/github/index.ts";
 import { projectPath } from "../../support/world.ts";
 import { percentile, sum, targets } from "../figures.ts";
@@ -38,7 +39,7 @@ export async function webhooks(): Promise<string> {
         index % 10 ? irrelevant(index) : relevant[index / 10],
       ),
     );
-    const lost = commands.filter(({ repo, run, text }) => !repo.file(RUN_FILE, STATE_PREFIX + run).includes(text));
+    const lost = commands.filter(({ repo, run, text }) => !repo.file(RUN_FILE, stateRef(run)).includes(text));
     const unanswered = mixed.answers.filter(({ status, ms }) => !(status < 300) || ms > 10_000);
     const waits = mixed.answers.filter((_, index) => index % 10 === 0).map(({ ms }) => ms);
     const shown = (unit, digits) => (value) => `${value.toFixed(digits)}${unit}`;
@@ -93,7 +94,7 @@ async function prepare(github, app, appUrl) {
   app.webhookUrl = `${appUrl}/api/github/webhooks`;
   maintainer.label(maintainer.openIssue(first, { title: "Cart", body: PRD }), "ralph");
   await github.settled();
-  const model = first.file(RUN_FILE, `${STATE_PREFIX}issue-1-1`);
+  const model = first.file(RUN_FILE, stateRef("issue-1-1"));
   app.webhookUrl = undefined;
   const runs = Array.from({ length: INSTALLATIONS * RUNS_EACH }, (_, index) => {
     const repo = repos[index % INSTALLATIONS];
@@ -102,7 +103,7 @@ async function prepare(github, app, appUrl) {
     const run = JSON.parse(model.replaceAll("issue-1-1", id).replaceAll(first.sha(), repo.sha()));
     Object.assign(run, { issue: issue.number, branch: `ralph/${issue.number}-cart` });
     run.outbox.status.ref = bot.comment(issue, "Status").id;
-    bot.push(repo, { branch: STATE_PREFIX + id, files: { [RUN_FILE]: JSON.stringify(run), [WORKFLOW_PATH]: null } });
+    bot.createRef(repo, stateRef(id), { [RUN_FILE]: JSON.stringify(run), [WORKFLOW_PATH]: null });
     return { repo, issue, run: id };
   });
 

@@ -13,7 +13,7 @@ await() { while recording && [ ! -e "$RECORDING/$1" ]; do sleep 0.05; done; }
 stall() { await never; }
 `;
 
-export function planOf(graph, titles = {}) {
+function planOf(graph, titles = {}) {
   const userStories = Object.entries(graph).map(([id, dependsOn]) => ({
     id,
     title: titles[id] ?? `Build ${id}`,
