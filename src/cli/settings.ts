@@ -1,24 +1,28 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Config, Overrides } from "../config/config.ts";
+import { CONFIG_PATHS, type ConfigFile, chooseConfig, type FoundConfig } from "../config/file.ts";
 import { parseConfig } from "../config/parse.ts";
 import type { Run } from "../run/run.ts";
 import type { Home } from "./home.ts";
 import { BadInput } from "./output.ts";
 
-const CONFIG_FILES = [".github/ralph.yml", ".github/ralph.yaml"];
 const FROZEN = "config.yml";
 
-export interface ConfigFile {
-  name: string;
-  text: string;
+/** The file at `path` if one is named, and otherwise the checkout's own. */
+export function findConfigFile({ top }: Pick<Home, "top">, path: string | undefined): FoundConfig {
+  if (path === undefined) {
+    const files = CONFIG_PATHS.map((name) => join(top, name));
+    return chooseConfig(files.map((file) => (existsSync(file) ? readFileSync(file, "utf8") : undefined)));
+  }
+  if (!existsSync(path) || statSync(path).isDirectory()) throw new BadInput(`There is no config file ${path}.`);
+  return { name: path, text: readFileSync(path, "utf8") };
 }
 
 export function readConfigFile(home: Pick<Home, "top">, path: string | undefined): ConfigFile {
-  if (path !== undefined && (!existsSync(path) || statSync(path).isDirectory()))
-    throw new BadInput(`There is no config file ${path}.`);
-  const name = path ?? CONFIG_FILES.find((file) => existsSync(join(home.top, file)));
-  return { name: name ?? "", text: name === undefined ? "" : readFileSync(path ?? join(home.top, name), "utf8") };
+  const file = findConfigFile(home, path);
+  if ("error" in file) throw new BadInput(file.error);
+  return file;
 }
 
 export function configOf({ name, text }: ConfigFile, overrides: Overrides): Config {

@@ -1,25 +1,30 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Config, Overrides } from "../config/config.ts";
+import { CONFIG_PATHS, type FoundConfig, findConfig } from "../config/file.ts";
 import { parseConfig } from "../config/parse.ts";
 import { limits, tooLarge } from "../plan/limits.ts";
 import type { PlanFiles } from "../plan/load.ts";
 import { read } from "../store/rest.ts";
 import { type Hub, where } from "./client.ts";
 
-const CONFIG_PATH = ".github/ralph.yml";
-
 /** Thrown instead of downloading a file that no plan may hold. */
 export class TooLarge extends Error {}
+
+export function configFileAt(hub: Hub, commit: string): Promise<FoundConfig> {
+  return findConfig((path) => read(hub, commit, path));
+}
 
 export async function configAt(
   hub: Hub,
   commit: string,
   overrides: Overrides = {},
 ): Promise<{ config: Config } | { error: string }> {
-  return parseConfig(await read(hub, commit, CONFIG_PATH), CONFIG_PATH, overrides);
+  const file = await configFileAt(hub, commit);
+  return "error" in file ? file : parseConfig(file.text, file.name || CONFIG_PATHS[0], overrides);
 }
 
 export async function isConfigChanged(hub: Hub, before: string, after: string): Promise<boolean> {
-  return before !== after && (await read(hub, before, CONFIG_PATH)) !== (await read(hub, after, CONFIG_PATH));
+  return before !== after && !isDeepStrictEqual(await configFileAt(hub, before), await configFileAt(hub, after));
 }
 
 export function filesAt(hub: Hub, commit: string): PlanFiles {

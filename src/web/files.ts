@@ -1,3 +1,4 @@
+import { CONFIG_PATHS, findConfig, isConfigPath } from "../config/file.ts";
 import { parseConfig } from "../config/parse.ts";
 import type { PlanFiles } from "../plan/files.ts";
 import { loadPlan } from "../plan/load.ts";
@@ -11,7 +12,6 @@ import { type Controls, refuse } from "./host.ts";
 import { planFiles } from "./plan-text.ts";
 import type { Document, FileEntry, FileRole } from "./schemas.ts";
 
-const CONFIG = ".github/ralph.yml";
 const NOTES = ["AGENTS.md", "CLAUDE.md", "PROMPT.md"];
 const MAX_LOST_RACES = 5;
 const SPECS = "specs";
@@ -24,7 +24,7 @@ function linkedPaths(run: Run): string[] {
 /** Nothing for a file that the dashboard has no business with, which is most of them. */
 function roleOf(run: Run, path: string): FileRole | undefined {
   if (resolvePath("", path) !== path || path.startsWith(".github/workflows/")) return undefined;
-  if (path === CONFIG) return "config";
+  if (isConfigPath(path)) return "config";
   if (planFiles(run).includes(path)) return "plan";
   if (NOTES.includes(path)) return "notes";
   return PROSE.test(path) && (path.startsWith(`${SPECS}/`) || linkedPaths(run).includes(path)) ? "spec" : undefined;
@@ -37,14 +37,19 @@ export async function listFiles({ project, run }: Found): Promise<FileEntry[]> {
   const notes = await Promise.all(
     NOTES.map(async (path, index) => (index === 0 || (await files.read(path)) !== undefined ? [path] : [])),
   );
-  return [...new Set([...planFiles(run), ...specs, ...linkedPaths(run), ...notes.flat(), CONFIG])].flatMap((path) => {
-    const role = roleOf(run, path);
-    return role ? { path, role, branch: project.branchFor(run, role) } : [];
-  });
+  const config = await findConfig((await project.files(run, project.branchFor(run, "config"))).read);
+  // Where both spellings exist, both are offered, so that one can be removed.
+  const configs = "error" in config ? CONFIG_PATHS : [config.name || CONFIG_PATHS[0]];
+  return [...new Set([...planFiles(run), ...specs, ...linkedPaths(run), ...notes.flat(), ...configs])].flatMap(
+    (path) => {
+      const role = roleOf(run, path);
+      return role ? { path, role, branch: project.branchFor(run, role) } : [];
+    },
+  );
 }
 
 async function open({ project, run }: Found, path: string) {
-  const allowed = `the plan's files, Markdown or text under ${SPECS}/, ${NOTES.join(", ")} and ${CONFIG}`;
+  const allowed = `the plan's files, Markdown or text under ${SPECS}/, ${NOTES.join(", ")} and ${CONFIG_PATHS.join(" or ")}`;
   const role = roleOf(run, path) ?? refuse(400, `The dashboard reads and edits only ${allowed}.`);
   const branch = project.branchFor(run, role);
   const files = await project.files(run, branch);
@@ -67,6 +72,12 @@ async function planEdit(run: Run, files: PlanFiles, path: string, text: string |
   return { type: "planEdited", plan: loaded.plan, prd: prdText(loaded.sources) };
 }
 
+async function checkConfigEdit(files: PlanFiles, path: string, text: string | null): Promise<void> {
+  const file = await findConfig(async (each) => (each === path ? (text ?? undefined) : files.read(each)));
+  const parsed = "error" in file ? file : parseConfig(file.text, file.name);
+  if ("error" in parsed) refuse(400, parsed.error);
+}
+
 /** Commits an edit that leaves the plan and the config readable. An edited plan is then offered to the run. */
 export async function editFile(
   found: Found & { controls: Controls },
@@ -78,8 +89,7 @@ export async function editFile(
     const { role, branch, files, ...current } = await open(found, path);
     if (version !== current.version) refuse(409, `${path} has changed since you read it. Read it again, then edit.`);
     if (text === current.text) return { branch, commit: files.commit };
-    const config = role === "config" ? parseConfig(text ?? undefined, path) : undefined;
-    if (config && "error" in config) refuse(400, config.error);
+    if (role === "config") await checkConfigEdit(files, path, text);
     const event = role === "plan" ? await planEdit(run, files, path, text) : undefined;
     const subject = `${text === null ? "Remove" : current.text === null ? "Add" : "Update"} ${path}`;
     const commit = await controls.commit({ branch, parent: files.commit, path, text, message: message ?? subject });

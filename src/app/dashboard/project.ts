@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
 import { type Hub, where } from "../../github/client.ts";
-import { filesAt } from "../../github/files.ts";
+import { configFileAt, filesAt } from "../../github/files.ts";
 import { homeOf, pullOf } from "../../github/places.ts";
 import { readAttempt } from "../../report/job-log.ts";
 import type { Attempt, Work } from "../../run/run.ts";
 import { unless } from "../../store/http.ts";
-import { branchTip, read } from "../../store/rest.ts";
-import type { Project } from "../../web/host.ts";
+import { branchTip } from "../../store/rest.ts";
+import { type Project, refuse } from "../../web/host.ts";
 import type { Transcript } from "../../web/schemas.ts";
 import { Revisions } from "./revisions.ts";
 
@@ -48,7 +48,10 @@ export function gitHubProject(
     isAttended: (run) => run.workers.length + run.dispatches.length > 0,
     transcript: (_run, attempt) => transcriptOf(hub, attempt, logs),
     diff: (work) => diffOf(hub, work),
-    config: (run) => read(hub, run.base.commit, ".github/ralph.yml"),
+    async config(run) {
+      const file = await configFileAt(hub, run.base.commit);
+      return "error" in file ? refuse(409, file.error) : file.text;
+    },
     // Ralph reads the plan and the config from the base; agents see the run's own branch.
     branchFor: (run, role) => (role === "plan" || role === "config" ? run.base.branch : run.branch),
     async files(run, branch) {

@@ -1,7 +1,8 @@
+import type { Config } from "../../config/config.ts";
 import { parseConfig } from "../../config/parse.ts";
 import { type Checkout, findCheckout } from "../init/checkout.ts";
 import { type Format, print } from "../output.ts";
-import { readConfigFile } from "../settings.ts";
+import { findConfigFile } from "../settings.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 import { checkGates, runGates } from "./gates.ts";
 import { checkGitHub } from "./github.ts";
@@ -27,21 +28,27 @@ export async function doctor(options: DoctorOptions): Promise<number> {
 }
 
 async function examine(checkout: Checkout, options: DoctorOptions): Promise<Finding[]> {
-  const file = readConfigFile(checkout, options.config);
-  const parsed = parseConfig(file.text, file.name);
-  const config = "config" in parsed ? parsed.config : undefined;
+  const { config, finding } = checkConfig(checkout, options.config);
   const workflow = readWorkflow(checkout.top);
-  const { ok, problem } = findingsOf("config");
   return [
     ...(await checkGit(checkout)),
-    "error" in parsed
-      ? problem(parsed.error, `Edit ${file.name} as that says. The agent and the gates are checked after that.`)
-      : ok(file.name ? `${file.name} is valid.` : "There is no .github/ralph.yml, so the defaults apply."),
+    finding,
     ...(config ? [...checkAgents(checkout, config), ...checkGates(checkout, config)] : []),
     ...(config && options.gates ? await runGates(checkout, config, options) : []),
     ...checkWorkflow(checkout, workflow, config),
     ...(await checkGitHub(checkout, { workflow, config, offline: options.offline })),
   ];
+}
+
+function checkConfig(checkout: Checkout, path: string | undefined): { config?: Config; finding: Finding } {
+  const { ok, problem } = findingsOf("config");
+  const afterwards = "The agent and the gates are checked after that.";
+  const file = findConfigFile(checkout, path);
+  if ("error" in file) return { finding: problem(file.error, `Merge the two files, and delete one. ${afterwards}`) };
+  const parsed = parseConfig(file.text, file.name);
+  if ("error" in parsed) return { finding: problem(parsed.error, `Edit ${file.name} as that says. ${afterwards}`) };
+  const detail = file.name ? `${file.name} is valid.` : "There is no .github/ralph.yml, so the defaults apply.";
+  return { config: parsed.config, finding: ok(detail) };
 }
 
 function lineOf({ status, check, detail, fix }: Finding): string {

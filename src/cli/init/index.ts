@@ -2,6 +2,7 @@ import { lstatSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { webUrl } from "../../app/settings.ts";
+import { CONFIG_PATHS } from "../../config/file.ts";
 import { listPresets } from "../../config/presets.ts";
 import { START_LABEL } from "../../github/labels.ts";
 import { defaultBranch, WORKFLOW_PATH } from "../../github/workflow.ts";
@@ -37,7 +38,7 @@ export async function init(options: InitOptions): Promise<number> {
 
   // Whatever can be refused comes before the first write.
   const present = readConfigFile(checkout, undefined);
-  const name = present.name || ".github/ralph.yml";
+  const name = present.name || CONFIG_PATHS[0];
   const { text, notes } = isKept(name) ? keepConfig(present, options) : draftConfig(checkout, options);
   const config = configOf({ name, text }, {});
   const needsAction = !isKept(WORKFLOW_PATH) || options.action !== undefined;
