@@ -39,8 +39,12 @@ module.exports = {
       { path: inFolders(pure) },
       { dependencyTypes: ["core"], pathNot: "^(crypto|path|path/posix|util)$" },
     ),
-    // The bare REST store does not see the runs that format 1 left on branches.
-    forbid("rest-store-through-open", { pathNot: inFolders(["store"]) }, { path: "^src/store/rest-store" }),
+    // A bare store does not see the runs that format 1 left on branches. A job moves its run before it opens one.
+    forbid(
+      "stores-come-from-open",
+      { pathNot: "^src/(store/|action/serve)" },
+      { path: "^src/store/(git|rest-store)[.]" },
+    ),
     forbid("probot-only-in-app", { pathNot: inFolders(["app"]) }, { path: "node_modules/probot/" }),
     forbid(
       "octokit-only-near-github",

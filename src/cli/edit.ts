@@ -5,7 +5,6 @@ import { planAsYaml, readEditedPlan } from "../plan/written.ts";
 import { textHash } from "../run/hash.ts";
 import { latestPlan } from "../run/plan-view.ts";
 import { openInEditor } from "../sandbox/editor.ts";
-import { gitStore } from "../store/git.ts";
 import { Ledger } from "../store/ledger.ts";
 import { environment, Home } from "./home.ts";
 import { BadInput } from "./output.ts";
@@ -17,7 +16,7 @@ const UNCHANGED = "The plan is as it was.";
 export async function editCommand(target: Target): Promise<void> {
   const home = await Home.find();
   const { run } = await home.load(target.run);
-  const ledger = (await Ledger.open(gitStore(home.repository()), run.id)) as Ledger;
+  const ledger = (await Ledger.open(home.store(), run.id)) as Ledger;
   const said = await editPlan(home, ledger);
   printStatus(target, ledger.run, said);
 }
