@@ -66,7 +66,11 @@ export async function receiveWebhooks(
     }
     metrics.webhooks.inc({ event: String(name), outcome: "ignored" });
     probot.log.debug({ delivery: request.headers["x-github-delivery"], event: name }, "Delivery ignored");
-    return c.json({ ignored: true });
+    // Most deliveries end here, and a `Response` would add a third to the cost of each.
+    response
+      .writeHead(200, { "content-type": "application/json", "cache-control": "no-store" })
+      .end('{"ignored":true}');
+    return RESPONSE_ALREADY_SENT;
   }
 
   return { receive: (c) => tracked(receive(c)), handling };
