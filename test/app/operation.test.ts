@@ -33,7 +33,8 @@ test("a repository without the workflow gets one set-up issue, whose workflow st
 });
 
 test("metrics count deliveries and requests, name no repository, and may need a token", async () => {
-  const { server, start } = await stage({ env: { RALPH_METRICS_TOKEN: "scraper" } });
+  const { server, start, maintainer, repo } = await stage({ env: { RALPH_METRICS_TOKEN: "scraper" } });
+  maintainer.push(repo, { branch: "topic", files: { "topic.txt": "" } });
   await start();
   expect((await fetch(`${server.url}/metrics`)).status).toBe(401);
   const text = await (await fetch(`${server.url}/metrics`, { headers: { authorization: "Bearer scraper" } })).text();

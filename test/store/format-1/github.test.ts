@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { moveGitHubRun, moveGitHubRuns } from "../../../src/store/format-1/github.ts";
 import { gitHubListing, gitHubStore } from "../../../src/store/open.ts";
 import { scene } from "../../action/scene.ts";
-import { commentsWith, stage } from "../../github/stage.ts";
+import { commentsWith, MODES, stage } from "../../github/stage.ts";
 import { project } from "../../support/project.ts";
+import { serveDashboard } from "../../web/served-app.ts";
 import { GITHUB_STAGES, moved, printedFor, restoreOnGitHub } from "./fixtures.ts";
 
 const ID = "issue-1-1";
@@ -79,6 +80,17 @@ describe("before the move", () => {
     expect(github.requests.slice(from)).toMatchObject([{ status: 304 }]);
   });
 
+  test("the dashboard shows the open run and the archived one", async () => {
+    const { github, app, outsider, refs, before } = await released("archived-and-live");
+    const site = await serveDashboard(github, app);
+    onTestFinished(site.close);
+    expect((await site.as(outsider).read("/api/runs")).items).toMatchObject([
+      { id: "acme~shop~issue-1-2", status: "waiting" },
+      { id: "acme~shop~issue-1-1", status: "done" },
+    ]);
+    expect(refs()).toEqual(before);
+  });
+
   test("a new run of an issue counts on from the one in the archive", async () => {
     const { issue, maintainer, relabel, repo } = await released("archived");
     maintainer.reopen(issue);
@@ -122,6 +134,12 @@ describe("a move", () => {
       await moveGitHubRuns(hub());
       expect(refs()).toEqual(moved(before));
     }
+  });
+
+  test("is made by the scheduled job, where there is no App", async () => {
+    const { sweep, refs, before } = await released("archived", { mode: MODES[1] });
+    await sweep();
+    expect(refs()).toEqual(moved(before));
   });
 
   test("whose reply is lost is made once", async () => {
@@ -219,7 +237,7 @@ describe("a worker of the release", () => {
     const leased = leaseTo(world, (await github.takeJob()).runId);
     github.setRunner(runner);
     const second = maintainer.dispatch(repo, "ralph.yml", { run: ID });
-    await github.until(() => second.status === "completed");
+    await github.until(() => second.status === "completed" && github.deliveries.every(({ status }) => status));
     expect(second.conclusion).toBe("success");
     expect(second.jobs[0].log.join("\n")).toContain("earlier release");
     expect(repo.sha(BRANCH)).toBe(leased);
