@@ -26,6 +26,7 @@ export function bare(text: string): string {
     .replace(/^[^\p{L}]+|[^\p{L}\p{N})]+$/gu, "");
 }
 
+export const storyWord = /^(?:us|(?:user )?story)$/;
 export const taskWord = /^(?:task|задача|任务|任務|タスク|작업|태스크|tarea|tarefa|tâche|aufgabe)$/;
 export const stepWord = /^(?:step|шаг|步骤|步驟|ステップ|手順|단계|paso|passo|schritt)$/;
 export const phaseWord = /^(?:phase|stage|milestone|фаза|этап|fase|étape|阶段|階段|フェーズ)$/;

@@ -91,3 +91,16 @@ describe("recording", () => {
     await fc.assert(property, seeded);
   });
 });
+
+describe("a ticked item over an open box", () => {
+  const text = "- [x] Sow\n  - [ ] The last row\n- [ ] Water";
+
+  it("stays open, and is named", () => {
+    expect(summary(planOf(text))).toEqual(["1 Sow", "2 Water"]);
+    expect(warnedLines(text)).toEqual([1]);
+  });
+
+  it("is done once it is recorded", async () => {
+    expect(summary(planOf(await recorded(text, ["1"])))).toEqual(["x 1 Sow", "2 Water"]);
+  });
+});

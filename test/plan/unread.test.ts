@@ -91,3 +91,38 @@ it.each([
 ])("says nothing of %s", (_, text) => {
   expect(warnedLines(text)).toEqual([]);
 });
+
+it.each(["Tasks:", "Tareas:", "Aufgaben:", "Tâches :"])("takes the heading %j for no task with a letter", (heading) => {
+  expect(summary(planOf(`# Garden\n## ${heading}\n- [ ] Dig\n- [ ] Sow`))).toEqual(["1 Dig", "2 Sow"]);
+});
+
+describe("a section without checkboxes, beside some that have them,", () => {
+  it("is named if it is one of their numbered steps", () => {
+    expect(warnedLines("# Bed\n## 1. Dig\n- [ ] Deep\n## 2. Sow\nIn rows.\n## 3. Water\n- [ ] Daily")).toEqual([4]);
+  });
+
+  it("is named if the plan is mostly plain lists", () => {
+    const text = "# Bed\n## Soil\n- Dig\n- Rake\n- Feed\n## Seed\n- Sow\n- Cover\n## Later fixes\n- [x] Mend the gate";
+    expect(warnedLines(text)).toEqual([2, 6]);
+  });
+
+  it("is named if it lists tasks", () => {
+    expect(warnedLines("# Bed\n## Tasks\n1. Dig\n2. Sow\n## Handover\n- [ ] Return the spade")).toEqual([2]);
+  });
+
+  it("is not named if it is a chapter beside the one that lists the tasks", () => {
+    const text = "# Bed\n## 1. Aims\n- Kale\n- Leeks\n- Peas\n- Beans\n- Chard\n## 2. Tasks\n- [ ] Dig";
+    expect(warnedLines(text)).toEqual([]);
+  });
+});
+
+describe("a heading over several stories is named,", () => {
+  it.each([
+    ["by their wishes", "> As a cook, I want kale.\n\n> As a guest, I want peas."],
+    ["by their criteria", "1. Kale\n   - Akzeptanzkriterien: grün\n2. Erbsen\n   - Akzeptanzkriterien: rund"],
+  ])("%s", (_, group) => {
+    expect(
+      warnedLines(`# Bed\n## User stories\n### Kitchen\n${group}\n### Shed\nAs a digger, I want a spade.`),
+    ).toEqual([3]);
+  });
+});

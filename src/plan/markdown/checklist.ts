@@ -14,6 +14,7 @@ const inlineDependency =
   /(?:[(,;—–.] ?|- )(?:depends on|blocked by):? ([^()]+)|\((?:after|requires|needs|deps):? ([^()]+)\)/i;
 
 const bracketedDependency = /\((?:depends on|blocked by):? ([^()]+)\)/i;
+const halfTicked = "this item is ticked, but a box under it is not, so it stays open. Tick that too if it is finished.";
 
 /** Stories that are list items. Where they are numbered, the leaves are the stories. */
 export function readChecklist(lines: readonly Line[], all: readonly Task[], file: string): Found | undefined {
@@ -39,6 +40,8 @@ export function readChecklist(lines: readonly Line[], all: readonly Task[], file
     const isWhole = title === task.text && !/\]\(/.test(task.line.text) && task.section[0]?.kind !== "text";
     const parent = ancestors.get(task)?.[0];
     const phase = parent?.text ?? phaseOf(task)?.text;
+    const isHalfTicked = task.line.box?.ticked && body.boxes.some((box) => !box.ticked);
+    const doubts = isHalfTicked ? [{ line: task.line.index + 1, text: halfTicked }] : undefined;
     const story: DraftStory = {
       id: task.id ?? (ids.has(number) ? `item-${number}` : number),
       positional: task.id === undefined,
@@ -46,8 +49,8 @@ export function readChecklist(lines: readonly Line[], all: readonly Task[], file
       description: isWhole ? body.description : join(task, body.description),
       criteria: body.criteria,
       dependsOn: [],
-      done: task.line.box?.ticked ?? body.status?.is === "done",
-      doubts: task.line.box ? undefined : body.doubts,
+      done: !isHalfTicked && (task.line.box?.ticked ?? body.status?.is === "done"),
+      doubts: task.line.box ? doubts : body.doubts,
       aside: body.status?.aside ?? asideOf(task, ancestors.get(task) ?? []),
       phase: phase && titleFrom(phase),
       file,

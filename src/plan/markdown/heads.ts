@@ -19,8 +19,9 @@ const storyId = new RegExp(
   `^((?:US|[Uu]s(?=-))(?:[-_ ]?\\d+[A-Za-z]?|-[A-Z\\d]+[a-z]?)(?:[-.][A-Z\\d]+[a-z]?)*)${separator}`,
 );
 const storyNumber = new RegExp(`^(?:User )?Story[ -]?#?(${number})${separator}`, "i");
+/** A letter may stand for the number, but not one that only ends the word, as in "Tasks:". */
 const taskNumber = new RegExp(
-  `^${taskWord.source.slice(1, -1)} ?#?((?!-)${number}|[A-Z](?= ?[:：.—–])|[一二三四五六七八九十]{1,3})${separator}`,
+  `^${taskWord.source.slice(1, -1)} ?#?((?!-)${number}|(?<![a-z])[A-Z](?= ?[:：.—–])|[一二三四五六七八九十]{1,3})${separator}`,
   "i",
 );
 const otherId =

@@ -10,9 +10,11 @@ export interface Labelled {
 /** Reads `**Label:** value`, `Label: value`, a line in bold or a heading. */
 export function labelled(line: Line): Labelled | undefined {
   if (line.kind === "literal" || line.kind === "blank" || line.box) return undefined;
-  const match = /^([^:：]{1,60})[:：](?:\*\*|__|[*_](?=\s|$))?(.*)$/s.exec(line.text);
+  // GitHub draws `:memo:` as an emoji, so its colons end no label.
+  const text = line.text.replace(/^(\*\*)?:[\w+-]{1,40}: ?/, "$1");
+  const match = /^([^:：]{1,60})[:：](?:\*\*|__|[*_](?=\s|$))?(.*)$/s.exec(text);
   if (match) return { label: bare(match[1] ?? ""), value: (match[2] ?? "").trim() };
-  return line.kind === "heading" || isBold(line) ? { label: bare(line.text), value: "" } : undefined;
+  return line.kind === "heading" || isBold(line) ? { label: bare(text), value: "" } : undefined;
 }
 
 export function isBold(line: Line): boolean {

@@ -1,11 +1,12 @@
 import type { Doubt } from "../draft.ts";
-import { bare, criteriaLabel, numberedName, phaseWord, plain, stepWord, taskWord } from "../wording.ts";
+import { bare, criteriaLabel, numberedName, phaseWord, plain, stepWord, storyWord, taskWord } from "../wording.ts";
 import type { Found } from "./document.ts";
 import type { Line } from "./outline.ts";
+import { sectionsWithoutBoxes } from "./prose.ts";
 import { headingTrails, labelled, titleLine } from "./sections.ts";
 import { notWork, tasksSection } from "./tasks.ts";
 
-const storyWord = /^(?:us|(?:user )?story)$/;
+const wish = /^[^\p{L}]{0,12}as an? .{1,200}\bI (?:want|need)\b/iu;
 const oddBox = /^(?:[-*+•]\s*)?(?:[☐□⬜🔲]|[(（【]\s?[)）】]|\[\s{3,}\]|\[[^\]\p{Lu}\d]\](?![(:[]))\s*\S/u;
 
 /**
@@ -18,6 +19,12 @@ export function unreadWork(lines: readonly Line[], found: Found): Doubt[] {
     ...unclosed.map((line) => at(line, "is never closed, so it is not certain where the plan goes on. Close it.")),
     ...[...new Set([...strayNames(lines, found), ...straySections(lines, found)])].map((line) =>
       at(line, "looks like a story, but was not read as one. If it is one, write it like the others."),
+    ),
+    ...groupsOfStories(lines, found).map((line) =>
+      at(line, "seems to hold several stories, and was read as one. To build them apart, give each a heading."),
+    ),
+    ...sectionsWithoutBoxes(lines, found).map((line) =>
+      at(line, "has no checkbox, so nothing in it will be done. If it is work, give it one."),
     ),
     ...strayItems(lines, found).map(([first, ...rest]) => {
       const more = rest.length > 0 ? `and ${rest.length} more, up to line ${(rest.at(-1)?.index ?? 0) + 1}, are` : "is";
@@ -107,6 +114,17 @@ function straySections(lines: readonly Line[], { stories, used }: Found): Line[]
     const isBetween = [peers[at - 1], peers[at + 1]].every((peer) => peer && starts.has(peer));
     const isGroup = phaseWord.test(name?.label ?? "") || /^(?:epic|wave|sprint)$/.test(name?.label ?? "");
     return !isGroup && (section.some(isCriteriaLabel) || (isBetween && name?.isTitled && !ids.has(name.number)));
+  });
+}
+
+/** Headings without ids, over several sets of criteria or several wishes of a user. */
+function groupsOfStories(lines: readonly Line[], { format, stories }: Found): Line[] {
+  const heads =
+    format === "prd-md" ? stories.flatMap((story) => (story.positional && lines[story.line - 1]) || []) : [];
+  return heads.filter((head) => {
+    const section = lines.slice(head.index + 1, head.end);
+    const labels = section.filter(isCriteriaLabel).map((line) => labelled(line)?.label);
+    return new Set(labels).size < labels.length || section.filter((line) => wish.test(line.text)).length > 1;
   });
 }
 
