@@ -11,6 +11,10 @@ const parser = unified()
 
 /** remark takes minutes over thousands of lists or quotes opened on one line, so it is shown only the first few. */
 const tooNested = /^((?:[ \t]*(?:>|(?:[-*+]|\d{1,9}[.)])[ \t])){32}[ \t]*)[-*+>\d]/gm;
+/** At the start of a line these open a block, which needs no end. */
+const closers = Object.entries({ "!--": "-->", "\\?": "?>", "!\\[CDATA": "]]>", "![a-z]": ">" }).map(
+  ([start, end]) => [new RegExp(`<(?<!^[\\s>*+\\d.)-]{0,400}<)${start}`, "gim"), end] as const,
+);
 const invisible = /(?![\t\n\r])[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}]/gu;
 /** One joiner or selector between the parts of an emoji, or within a word of a joining script, changes what is drawn. */
 const drawn =
@@ -33,7 +37,7 @@ function withoutHiddenMarkup(written: string): string {
   const text = written.replace(/^\uFEFF/, "");
   if (!/<[!?]|\]:/.test(text)) return text;
   const lowerCase = text.toLowerCase();
-  const pending: Nodes[] = [parser.parse(text.replace(tooNested, (_, kept: string) => `${kept}x`))];
+  const pending: Nodes[] = [parser.parse(withoutDeadOpeners(text).replace(tooNested, (_, kept: string) => `${kept}x`))];
   let result = "";
   let kept = 0;
   for (let node = pending.pop(); node; node = pending.pop()) {
@@ -47,6 +51,16 @@ function withoutHiddenMarkup(written: string): string {
     kept = end;
   }
   return result + text.slice(kept);
+}
+
+/** remark looks for the end of each opener, through the whole paragraph. Those that have none are mere text. */
+function withoutDeadOpeners(text: string): string {
+  return text.replace(/(?:^[ \t]*[^ \t\r\n][^\r\n]*(?:\r\n?|\n)?)+/gm, (paragraph) =>
+    closers.reduce((rest, [opener, closer]) => {
+      const last = rest.lastIndexOf(closer);
+      return rest.replace(opener, (found, at: number) => (at > last ? `<=${found.slice(2)}` : found));
+    }, paragraph),
+  );
 }
 
 function isUsed(text: string, label: string): boolean {

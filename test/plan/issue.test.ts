@@ -38,6 +38,14 @@ describe("an issue is a plan", () => {
     ["a checklist under a heading of tasks", "It is slow.\n\n## Tasks\n- [ ] A\n- [ ] B", ["1 A", "2 B"]],
     ["the same under a bold label", "Ist langsam.\n\n**Aufgaben:**\n- [ ] A", ["1 A"]],
     ["the same in Chinese, with Windows line ends", "很慢。\r\n\r\n### 任务列表\r\n- [ ] A", ["1 A"]],
+    ["a heading of tasks that ends in a colon", "It is slow.\n\n### Tasks:\n- [ ] A\n- [ ] B", ["1 A", "2 B"]],
+    ["a heading of tasks after an emoji's code", "It is slow.\n\n## :memo: Tasks\n- [ ] A", ["1 A"]],
+    ["ids of its own kind over criteria", "## WEB-1: A\n- [ ] works\n## WEB-2: B\n- [ ] too", ["WEB-1 A", "WEB-2 B"]],
+    [
+      "a story's heading over a list of tasks",
+      "## Story 4\nSign in.\n## Acceptance criteria\n- [ ] Works\n## Tasks\n- [ ] A\n- [ ] B",
+      ["1 A", "2 B"],
+    ],
     ["GitHub's fenced task list", "Why.\n\n```[tasklist]\n### Rollout\n- [ ] A\n```\n", ["1 A"]],
     ["numbered tasks", "# Tasks: Cart\n\nNotes.\n\n## Setup\n- [ ] T001 A\n- [ ] T002 B", ["T001 A", "T002 B"]],
     [
@@ -95,6 +103,15 @@ describe("an issue is a goal", () => {
     ["another repository's plan", "https://github.com/other/repo/blob/main/docs/prd.json"],
     ["a file that is yet to be made", "Build docs/guide.md"],
     ["a README", "README.md"],
+    ["error codes as headings", "Two misfire.\n### LINT-101: unused\nIt is used.\n### LINT-202: shadow\nIt is not."],
+    ["dates as headings", "## 03-14: outage\nAn hour.\n## 03-15: again\nTwo."],
+    ["boxes under numbered choices", "## Option 1\n- [ ] Poll\n## Option 2\n- [ ] Push"],
+    ["plain tasks after one that names an issue", "## Tasks\n- #4 caused it\n- Mend the parser"],
+    ["a task that is several issues", "## Tasks\n- [ ] #4 and #5\n- [ ] #6"],
+    ["issues that it waits for, in Japanese", "カートを追加。\n\n## 依存\n- [ ] #4\n- [ ] #5"],
+    ["a link to one line of a plan", `${REPOSITORY}/blob/main/docs/prd.json#L3`],
+    ["a link to a plan whose words say more", "[Only the footer](docs/prd.json)"],
+    ["a plan under a heading that says more", "## File to delete\ndocs/prd.json"],
   ])("with %s", async (_, body) => {
     expect(await read(body)).toMatchObject({ kind: "goal", text: expect.stringMatching(/^Title\n\n./) });
   });
@@ -117,6 +134,11 @@ describe("an issue is a goal", () => {
   it("whose planner can read the issues that it has boxes for", async () => {
     const { found } = await read("Two things.\n- [ ] #4\n- [ ] Tidy up", { members: [member(4)] });
     expect(found.at(-1)).toMatch(/#4 \(open\): Issue title 4\n\nBody 4/);
+  });
+
+  it("whose planner can read each issue that one box names", async () => {
+    const { found } = await read("- [ ] #4 and #5", { members: [member(4), member(5)] });
+    expect(found.join()).toMatch(/Body 4.*Body 5/s);
   });
 
   it("whatever boxes stand around its prose", async () => {
@@ -185,10 +207,20 @@ describe("a body that only points to a plan", () => {
     ["Implement docs/prd.json", "docs/prd.json"],
     ["Please implement `./docs/prd.json`.", "docs/prd.json"],
     ["[The plan](/docs/prd.json)", "docs/prd.json"],
-    [`${REPOSITORY}/blob/feature/x/docs/prd.json#L3`, "docs/prd.json"],
+    [`${REPOSITORY}/blob/feature/x/docs/prd.json`, "docs/prd.json"],
+    ["[prd.json](docs/prd.json)", "docs/prd.json"],
+    ["### Overview\n\ndocs/prd.json", "docs/prd.json"],
     ["### Plan\n\nspecs/1/\n\n### Notes\n\n_No response_", "specs/1"],
   ])("is that plan: %j", async (body, path) => {
     expect(await read(body)).toMatchObject({ kind: "plan", path });
+  });
+
+  it("is a goal if the title names one of the plan's stories", async () => {
+    const texts = { "docs/prd.md": "## US-1: Dig\n## US-2: Sow" };
+    expect(await read("docs/prd.md", { title: "Build US-2.", texts })).toMatchObject({
+      kind: "goal",
+      found: [expect.stringContaining("names the plan docs/prd.md")],
+    });
   });
 
   it("has a file without stories as its goal", async () => {
@@ -222,6 +254,12 @@ describe("linked issues", () => {
 
   it("need no boxes in a body that only lists them, and count once", async () => {
     expect(await storiesOf("- #4\n- #2\n- #4", { members })).toEqual(["4 Issue title 4", "2 Issue title 2"]);
+  });
+
+  it("are not colours that start with a zero", async () => {
+    const { plan } = await read("- [ ] #004 for the text", { members });
+    expect(plan.format).not.toBe("linked-issues");
+    expect(plan.warnings).toEqual([]);
   });
 
   it("keep their numbers among other tasks", async () => {
@@ -288,6 +326,24 @@ it.each([
   [Array.from({ length: 201 }, (_, at) => `- #${at + 1}`).join("\n"), /more than 200 linked issues/],
 ])("refuses a body that cannot be carried out (%#)", async (body, message) => {
   expect((await read(body)).message).toMatch(message);
+});
+
+it.each(["!", "a.", "<!--", "<?", "<![CDATA[", "<!a"])(
+  "reads a line of %j at GitHub's full size quickly",
+  async (unit) => {
+    const before = process.cpuUsage();
+    await read(`Depends on x${unit.repeat(65_000 / unit.length)}z`);
+    expect(process.cpuUsage(before).user / 1000).toBeLessThan(1500);
+  },
+);
+
+it("hides a comment that follows a paragraph of unclosed ones", async () => {
+  const { text } = await read("Type <!-- or <? here.\n\nShown <!-- hidden --> too <!--\n<!-- hidden to the end");
+  expect(text).toBe("Title\n\nType <!-- or <? here.\n\nShown  too <!--");
+});
+
+it("hides a comment across a line that only looks blank", async () => {
+  expect((await read("Shown <!-- hidden\n\u00A0\ntoo --> here")).text).toBe("Title\n\nShown  here");
 });
 
 const CASES = new URL("../../../shared/cases/", import.meta.url);

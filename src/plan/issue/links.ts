@@ -13,7 +13,7 @@ export interface Link {
   leads: boolean;
 }
 
-const REFERENCE = String.raw`(?:[\w.-]+/[\w.-]+)?#\d{1,9}|GH-\d{1,9}|https?://[^\s/]+/[\w.-]+/[\w.-]+/(?:issues|pull)/\d{1,9}(?:[/#?][^\s()<>]*)?`;
+const REFERENCE = String.raw`(?:[\w.-]{1,39}/[\w.-]{1,100})?#[1-9]\d{0,8}|GH-\d{1,9}|https?://[^\s/]+/[\w.-]+/[\w.-]+/(?:issues|pull)/\d{1,9}(?:[/#?][^\s()<>]*)?`;
 const LEADING = new RegExp(
   String.raw`^[*_]*(?:\[([^\]]*)\]\((${REFERENCE})\)|<?(${REFERENCE})>?)[*_]*(?![\p{L}\d'’])`,
   "iu",
@@ -36,6 +36,11 @@ export function linkIn(item: string, repository: string): Link | undefined {
   if (issuesIn(rest, repository).some(({ name }) => name !== link.name)) return undefined;
   const words = plain(rest.replace(ANYWHERE, "")).replace(/^[\s:：—–-]+|[\s(:：—–→<-]+$/g, "");
   return { ...link, item: text, words, leads: leading !== null || words === "" };
+}
+
+/** Such an item, as in "#4 and #5", leaves its work to issues of which no one is its story. */
+export function startsWithSeveral(item: string, repository: string): boolean {
+  return LEADING.test(item) && !linkIn(item, repository);
 }
 
 export function issuesIn(text: string, repository: string): Pick<Link, "name" | "number">[] {

@@ -23,7 +23,7 @@ const NEVER_A_PLAN = /(?:^|\/)(?:readme|changelog|contributing|agents|claude)\.m
 const POINTING_WORDS = new Set(
   [
     "implement build execute run do follow work on through from please thanks ralph",
-    "the this all plan prd spec stories tasks file is are in at here",
+    "the this all plan prd spec overview description user stories tasks file is are in at here",
     "implementa implementar implemente ejecuta ejecutar por favor implémenter implémente implementiere umsetzen bitte",
     "реализуй реализовать выполни план 实现 请实现 执行 请执行 を実装 を実装して を実装してください 実装 구현",
   ].flatMap((words) => words.split(" ")),
@@ -34,15 +34,21 @@ export function namedPaths(text: string, repository: string): NamedPath[] {
   return [...text.matchAll(TOKEN)].flatMap((match) => pathIn(match, repository) ?? []);
 }
 
-/** The one path of a body that says nothing else. A heading, such as a form's label, says nothing. */
+/** The one path of a body that says nothing else. A link to a line or a section is about that part of the file. */
 export function onlyPointer(lines: readonly Line[], repository: string): NamedPath | undefined {
   const said = lines.filter(({ kind, text }) => kind !== "blank" && !/^(?:```|~~~)/.test(text));
-  const text = said.map((line) => (line.kind === "heading" && !/[./]/.test(line.text) ? "" : line.text)).join("\n");
-  const tokens = [...text.matchAll(TOKEN)].filter(([word]) => {
-    const letters = word.toLowerCase().replace(/^[^\p{L}\d]+|[^\p{L}\d]+$/gu, "");
+  const [only, ...others] = saying(said.map(({ text }) => text).join("\n"));
+  if (!only || others.length > 0 || /.#/.test(only[0])) return undefined;
+  const label = /^\[(.*)\]\(/.exec(only[0])?.[1] ?? "";
+  return saying(label).every((word) => pathIn(word, repository)) ? pathIn(only, repository) : undefined;
+}
+
+/** The words and paths that do more than point. */
+function saying(text: string): RegExpMatchArray[] {
+  return [...text.matchAll(TOKEN)].filter(([word]) => {
+    const letters = /[\p{L}\d](?:.*[\p{L}\d])?/u.exec(word.toLowerCase())?.[0];
     return letters && !POINTING_WORDS.has(letters);
   });
-  return tokens[0] && tokens.length === 1 ? pathIn(tokens[0], repository) : undefined;
 }
 
 function pathIn(match: RegExpMatchArray, repository: string): NamedPath | undefined {

@@ -102,7 +102,7 @@ async function readBody(issue: Issue, around: Surroundings): Promise<IssueReadin
   const linked = draft?.kind === "draft" ? await withLinked(draft, lines, issue, around, templates) : draft;
   if (linked) return linked.kind === "draft" ? finish(linked) : { ...linked, sources };
 
-  const links = lines.flatMap((line) => (line.box && linkIn(line.text, issue.repository)) || []);
+  const links = lines.flatMap((line) => (line.box ? issuesIn(line.text, issue.repository) : []));
   const found = [
     ...findingsInBody(whole, fromTemplate),
     ...(await findingsInFiles(namedPaths(own, issue.repository), around.files)),
@@ -115,12 +115,21 @@ function wordsIn(text: string): number {
   return [...new Intl.Segmenter("en", { granularity: "word" }).segment(text)].filter((each) => each.isWordLike).length;
 }
 
-/** A file without stories is the goal. One that cannot be read is an error only if it is named as plans are. */
+function idsIn(title: string): Set<string> {
+  return new Set(title.toLowerCase().match(/[a-z\d]+(?:[.-][a-z\d]+)*/g));
+}
+
+/**
+ * A file without stories is the goal. One that cannot be read is an error only if it is named as plans are. A title
+ * that names one of its stories does not ask for them all.
+ */
 async function loadPointed(pointer: NamedPath, title: string, files: PlanFiles): Promise<IssueReading | undefined> {
   const tried: Loaded[] = [];
+  const ids = idsIn(title);
   for (const path of pointer.paths) {
     const loaded = await loadPlan(path, files);
     if (loaded.kind === "goal") return { ...loaded, text: paragraphs([title, loaded.text]), path };
+    if (loaded.kind === "plan" && loaded.plan.stories.some(({ id }) => ids.has(id.toLowerCase()))) return undefined;
     if (loaded.kind === "plan" && (pointer.isNamedAsPlan || loaded.plan.format !== "folder"))
       return { ...loaded, path };
     tried.push(loaded);
@@ -145,7 +154,7 @@ async function withLinked(
   return links.size > 0 ? takeLinked(draft, links, await membersOf([...links.values()], around), templates) : draft;
 }
 
-async function membersOf(links: readonly Link[], { linked }: Surroundings): Promise<Member[]> {
+async function membersOf(links: readonly Pick<Link, "number">[], { linked }: Surroundings): Promise<Member[]> {
   const numbers = new Set(links.flatMap(({ number }) => number ?? []));
   return (await pMap(numbers, linked, { concurrency: 4 })).flatMap((member) => member ?? []);
 }

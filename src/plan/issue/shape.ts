@@ -1,10 +1,19 @@
-import { type Draft, type Invalid, paragraphs } from "../draft.ts";
+import { type Draft, type DraftStory, type Invalid, paragraphs } from "../draft.ts";
 import { dependencyLabel } from "../markdown/body.ts";
 import { type Line, outline } from "../markdown/outline.ts";
 import { headingTrails, itemLines, labelled, linesUnder, render, topItems } from "../markdown/sections.ts";
 import { type Parsed, parsePlan } from "../parse.ts";
-import { bare, criteriaLabel, plain, questionsLabel } from "../wording.ts";
-import { linkIn } from "./links.ts";
+import {
+  bare,
+  criteriaLabel,
+  numberedName,
+  phaseWord,
+  plain,
+  questionsLabel,
+  storyWord,
+  taskWord,
+} from "../wording.ts";
+import { linkIn, startsWithSeveral } from "./links.ts";
 import { blanked } from "./templates.ts";
 
 export const ISSUE_FILE = "issue";
@@ -15,13 +24,13 @@ const HEADING_OF_TASKS = new RegExp(
     "(?:(?:implementation|development|technical|remaining|proposed|open) |sub.?)?tasks?(?: ?list| breakdown| checklist)?",
     "to.?dos?(?: list)?|(?:user ?)?stories|(?:work|action) items|(?:sub.?|child )issues|implementation plan",
     "(?:sub)?tareas|(?:sub)?tarefas|(?:sous-)?tâches|à faire|aufgaben|taken|zadania|görevler|attività|úkoly|tugas",
-    "(?:под)?задачи|завдання|子?任[务務](?:列表|清[单單])?|待[办辦](?:事[项項])?|タスク(?:一覧|リスト)?|やること|할 ?일|작업 ?(?:내용|목록|항목)",
+    "(?:под)?задачи|завдання|子?任[务務](?:列表|清[单單])?|待[办辦](?:事[项項])?|タスク(?:一覧|リスト)?|やること|子 ?issue",
+    "할 ?일|작업 ?(?:상세 ?)?(?:내용|목록|항목)",
   ].join("|")})(?: ?\\(.*\\))?$`,
 );
-const NUMBERED_GROUP = /^[^\p{L}]*\p{L}{1,12} ?\d{1,2}(?![\p{L}\d])/u;
 /** Issues that are listed under these are other people's work. */
 const OTHER_ISSUES =
-  /relat|see also|referenc|duplicat|similar|block|depend|prereq|parent|upstream|supersed|相关|関連|관련|связан/;
+  /relat|see also|referenc|duplicat|similar|block|depend|prereq|parent|upstream|supersed|dépend|abhäng|relacion|bloque|相关|依[赖賴存]|前[提置]|関連|관련|의존|선행|связан|завис/;
 const WAITS = /^\W*(?:depends on|blocked by)\b/i;
 const TASK_ID = /^\W*(?:T\d{3}|US-?\d+)\b/;
 const DATA_FORMATS = ["prd-json", "ralph-json", "taskmaster", "ralphy"];
@@ -43,22 +52,30 @@ export function unmistakablePlan(
   const rest = lines.filter((line) => !kept.has(line));
   const listed = parsePlan(withBoxes(blanked(lines, new Set(rest)), repository), ISSUE_FILE, title);
   if (listed.kind !== "draft") return listed.kind === "invalid" ? listed : undefined;
-  return {
-    ...listed,
-    overview: paragraphs([render(rest), listed.overview]),
-    warnings: [...(listed.warnings ?? []), ...unreadBoxes(lines, kept)],
-  };
+  // A list that the reader took only a part of is better read by an agent.
+  if (listed.warnings?.length || topItems(work).some(({ text }) => startsWithSeveral(text, repository)))
+    return undefined;
+  return { ...listed, overview: paragraphs([render(rest), listed.overview]), warnings: unreadBoxes(lines, kept) };
 }
 
-function hasHeadingsWithIds(lines: readonly Line[], { format, stories }: Draft): boolean {
+function hasHeadingsWithIds(lines: readonly Line[], { format, stories, warnings = [] }: Draft): boolean {
   const named = stories.filter((story) => story.aside?.as !== "manual");
   const [first] = named;
   if (format !== "prd-md" || !first) return false;
-  if (!named.every((story) => !story.positional || NUMBERED_GROUP.test(plain(lines[story.line - 1]?.text ?? ""))))
-    return false;
+  // Error codes, dates and products look like ids too. It takes criteria to make stories of them.
+  const isStory = ({ line, positional, criteria }: DraftStory) => {
+    const label = numberLabel(lines[line - 1]);
+    return storyWord.test(label) || taskWord.test(label) || (criteria.length > 0 && (!positional || label !== ""));
+  };
+  if (!named.every(isStory)) return false;
   // A report may cite one story by its heading.
   const opens = lines.slice(0, first.line - 1).every(({ kind }) => kind === "blank" || kind === "heading");
-  return named.length > 1 || first.criteria.length > 0 || opens;
+  return named.length > 1 || (warnings.length === 0 && (first.criteria.length > 0 || opens));
+}
+
+/** The word before the number in "Task 3" or "Phase 2". */
+function numberLabel(line: Line | undefined): string {
+  return numberedName(line?.text ?? "")?.label ?? "";
 }
 
 /** A pasted plan file, as against a report that quotes some JSON. */
@@ -84,7 +101,7 @@ function workLines(lines: readonly Line[], repository: string): Line[] | undefin
   const listed = new Set(items.flatMap((item) => itemLines(lines, item)));
   const headings = lines.filter(({ kind }) => kind === "heading");
   const isGroup = (line: Line) =>
-    line.kind === "heading" && (NUMBERED_GROUP.test(plain(line.text)) || (line.depth === 1 && line === headings[0]));
+    line.kind === "heading" && (phaseWord.test(numberLabel(line)) || (line.depth === 1 && line === headings[0]));
   // Markdown counts text that is typed right under an item as a part of it.
   const isListed = (line: Line) => listed.has(line) && (line.kind === "item" || /^\s/.test(line.raw));
   const isOnlyList = lines.every((line) => line.kind === "blank" || isListed(line) || isGroup(line));
