@@ -18,7 +18,7 @@ export async function reportFault(
 ): Promise<Run | undefined> {
   const ledger = await openRun(hub, id);
   if (!ledger) return undefined;
-  const { workers, dispatches } = ledger.run;
+  const { workers, dispatches } = ledger.run.leases;
   const isExpected = [...workers, ...dispatches].some((each) => each.job === job.id || each.id === input("dispatch"));
   if (!mayPass || !isExpected) ledger.apply({ type: "faulted", reason });
   // Otherwise a resumed run would wait for this job, by its id or by its dispatch's.

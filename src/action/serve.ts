@@ -73,7 +73,7 @@ async function serveIn(
   const mirror = gitHubMirror(hub, { job: job.id });
   const post = { ledger, mirror, journal: jobLog, job: { id: job.id, url: job.url, dispatch: input("dispatch") } };
   if (await leaveIfSurplus(post)) return { run: ledger.saved };
-  const read = await configAt(hub, ledger.run.base.commit, ledger.run.overrides);
+  const read = await configAt(hub, ledger.run.base.commit, ledger.run.options.overrides);
   if ("error" in read) return read;
   const { config } = read;
   const error = platformFault(process.platform, config.isolation) ?? (await rulesFault(hub, ledger.run));

@@ -15,7 +15,7 @@ export async function clean(options: Format & { all?: boolean }): Promise<void> 
     const run = (await store.load(id))?.run;
     if (!run) continue;
     const isSafe = isFinished(run) && Boolean(await home.git("for-each-ref", "--count=1", "--contains", run.head));
-    if (run.workers.some(({ deadline }) => deadline > Date.now()) || !(isSafe || options.all)) {
+    if (run.leases.workers.some(({ deadline }) => deadline > Date.now()) || !(isSafe || options.all)) {
       kept.push(id);
       continue;
     }

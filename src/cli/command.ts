@@ -33,7 +33,7 @@ async function giveLocally(command: Command, target: Target): Promise<void> {
   const { run } = await home.load(target.run);
   if (command.name === "report") return printReport(target, run, { repository: "" });
   if (command.name === "prompt") {
-    const config = configOf(frozenConfig(home, run), run.overrides);
+    const config = configOf(frozenConfig(home, run), run.options.overrides);
     return printPrompt(target, previewPrompt(run, config, command.story, await libraryOf(home.repository(), run)));
   }
   const ledger = (await Ledger.open(home.store(), run.id)) as Ledger;
@@ -49,7 +49,7 @@ async function giveRemotely(address: string, command: Command, words: string, fo
   const { hub, run } = remote;
   if (command.name === "report") return printReport(format, run, linksOf(hub, run));
   if (command.name === "prompt") {
-    const base = await configAt(hub, run.base.commit, run.overrides);
+    const base = await configAt(hub, run.base.commit, run.options.overrides);
     if ("error" in base) throw new BadInput(base.error);
     const library = await loadLibrary(run, filesAt(hub, run.base.commit));
     return printPrompt(format, previewPrompt(run, base.config, command.story, library));

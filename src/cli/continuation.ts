@@ -18,11 +18,11 @@ interface Continuation {
 /** Brings an earlier run in line with the command that continues it. */
 export function carryOn(ledger: Pick<Ledger, "run" | "apply">, { by, source, selection, yolo }: Continuation): void {
   ledger.apply({ type: "ticked" });
-  for (const { job } of ledger.run.workers) if (!isRunning(job)) ledger.apply({ type: "jobLost", job });
+  for (const { job } of ledger.run.leases.workers) if (!isRunning(job)) ledger.apply({ type: "jobLost", job });
   // A bare `ralph run` after a question must not widen `--only` to the whole plan.
   const keeps = !source && Object.keys(selection).length === 0 && !isFinished(ledger.run);
-  const chosen = keeps ? ledger.run.selection : selection;
-  if (yolo) ledger.apply({ type: "continued", by, yolo, keepBlocked: true, selection: ledger.run.selection });
+  const chosen = keeps ? ledger.run.options.selection : selection;
+  if (yolo) ledger.apply({ type: "continued", by, yolo, keepBlocked: true, selection: ledger.run.options.selection });
   if (source?.reading.kind === "plan") ledger.apply({ type: "planEdited", plan: source.reading.plan, prd: source.prd });
   const { proposal } = ledger.run;
   if (yolo && proposal) ledger.apply({ type: "commanded", by, command: { name: "approve" }, hash: proposal.hash });

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { type Plan, WRITTEN } from "../plan/plan.ts";
 import { planAsYaml, readEditedPlan } from "../plan/written.ts";
 import { textHash } from "../run/hash.ts";
-import { latestPlan } from "../run/plan-view.ts";
+import { basisOf, latestPlan } from "../run/plan-view.ts";
 import { openInEditor } from "../sandbox/editor.ts";
 import { Ledger } from "../store/ledger.ts";
 import { environment, Home } from "./home.ts";
@@ -31,11 +31,11 @@ export async function editPlan(home: Home, ledger: Ledger): Promise<string> {
     await edit(path);
     const { reading, prd } = await readSource([path], home.top);
     if (reading.kind !== "plan") throw new BadInput(`${source.path} no longer holds any stories.`);
-    return propose(ledger, reading.plan, prd);
+    return propose(ledger, { plan: reading.plan, prd }, path);
   }
 
   // Named after the plan, so that an edit which could not be read is there again on the next try.
-  const shown = planAsYaml(plan);
+  const [shown, basis] = [planAsYaml(plan), basisOf(ledger.run)];
   const name = `plan-${textHash(shown)}.yaml`;
   const path = join(home.folder, "runs", id, name);
   await home.write(home.read("runs", id, name) ?? shown, "runs", id, name);
@@ -43,10 +43,7 @@ export async function editPlan(home: Home, ledger: Ledger): Promise<string> {
   const text = home.read("runs", id, name) ?? "";
   const edited = readEditedPlan(plan, text, path);
   if ("error" in edited) throw new BadInput(`${edited.error}\nYour edit is kept, and opens when you edit again.`);
-  await ledger.refresh();
-  if (planAsYaml(latestPlan(ledger.run)) !== shown)
-    throw new BadInput(`The plan has changed since you opened it, so your edit was not taken. It is kept in ${path}.`);
-  const said = text === shown ? UNCHANGED : await propose(ledger, edited, text);
+  const said = text === shown ? UNCHANGED : await propose(ledger, { plan: edited, prd: text, basis }, path);
   await rm(path);
   return said;
 }
@@ -58,10 +55,14 @@ async function edit(path: string): Promise<void> {
     );
 }
 
-async function propose(ledger: Ledger, plan: Plan, prd: string): Promise<string> {
+async function propose(
+  ledger: Ledger,
+  edited: { plan: Plan; prd: string; basis?: string },
+  path: string,
+): Promise<string> {
   const before = ledger.run;
-  const refusal = await ledger.record({ type: "planEdited", plan, prd });
-  if (refusal) throw new BadInput(refusal);
+  const refusal = await ledger.record({ type: "planEdited", ...edited });
+  if (refusal) throw new BadInput(`${refusal} Your edit is kept in ${path}.`);
   const { proposal, revision, planning } = ledger.run;
   const isSame = proposal?.hash === before.proposal?.hash && revision === before.revision && !planning;
   return isSame ? UNCHANGED : "Your edit is recorded.";

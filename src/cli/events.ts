@@ -1,16 +1,12 @@
 import { historyText } from "../report/history.ts";
-import type { RunEvent } from "../run/events.ts";
-import { LOG_FILE } from "../store/format.ts";
+import { decodeLog, LOG_FILE } from "../store/format.ts";
 import { Home } from "./home.ts";
 import { print } from "./output.ts";
 import type { Target } from "./status.ts";
 
 export async function showEvents(address: string | undefined, target: Target): Promise<void> {
   const log = await (address ? (await import("./remote.ts")).remoteLog(address) : localLog(target.run));
-  const events = (log ?? "")
-    .split("\n")
-    .filter(Boolean)
-    .map((line): RunEvent => JSON.parse(line));
+  const events = decodeLog(log ?? "");
   print(target, events, () => historyText(events));
 }
 

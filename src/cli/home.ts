@@ -76,7 +76,8 @@ export class Home {
 
   store(repository: Repository = this.repository()): Store {
     // A process id may be given out again, so it counts only while its lease lasts.
-    const isAttended = (run: Run) => run.workers.some(({ job, deadline }) => deadline > Date.now() && isRunning(job));
+    const isAttended = (run: Run) =>
+      run.leases.workers.some(({ job, deadline }) => deadline > Date.now() && isRunning(job));
     return localStore(repository, { isAttended, warn: console.error });
   }
 

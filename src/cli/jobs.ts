@@ -10,5 +10,5 @@ export function isRunning(job: string): boolean {
 }
 
 export function runningJob(run: Run): string | undefined {
-  return run.workers.find(({ job }) => isRunning(job))?.job;
+  return run.leases.workers.find(({ job }) => isRunning(job))?.job;
 }

@@ -1,6 +1,7 @@
 import { parseOverrides } from "../config/parse.ts";
 import { summaryOf } from "../report/summary.ts";
 import { goalText, health, healthText, startText } from "../report/terminal.ts";
+import { resumesAt } from "../run/holds.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { hasDueWork } from "../run/schedule.ts";
 import { type Status, statusOf } from "../run/status.ts";
@@ -74,7 +75,11 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   const branch = new UserBranch(home, repository, run);
   const ledger = (await Ledger.open(branch.watching(home.store(repository)), run.id)) as Ledger;
   const frozen = frozenConfig(home, run);
-  const config = await withOwnScript(configOf(frozen, { ...run.overrides, ...overrides }), home, run.base.commit);
+  const config = await withOwnScript(
+    configOf(frozen, { ...run.options.overrides, ...overrides }),
+    home,
+    run.base.commit,
+  );
   ledger.apply({ type: "ticked" });
   const job = runningJob(ledger.run);
   if (job) throw new BadInput(`This run is already going, in process ${job}. Follow it with "ralph status".`);
@@ -99,7 +104,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   const voice = { say: (line: string) => (screen ? screen.print(line) : say(options, line)), verbose: options.verbose };
   try {
     do {
-      if (hasDueWork(ledger.run) || ledger.run.hold?.until)
+      if (hasDueWork(ledger.run) || resumesAt(ledger.run))
         await workLocally({ home, repository, ledger, mirror: branch, config, signal, agentFor, ...voice });
     } while (await screen?.waitForWork());
   } finally {

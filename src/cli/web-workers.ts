@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { logText } from "../report/text.ts";
+import { isHeld } from "../run/holds.ts";
 import type { Run } from "../run/run.ts";
 import { hasDueWork } from "../run/schedule.ts";
 import { execute } from "../sandbox/trusted.ts";
@@ -33,12 +34,12 @@ export class Workers {
 
   /** Starts a worker if the run needs one, and waits until it has joined or ended. Gives the error that ended it. */
   async attend(ledger: Ledger): Promise<string | undefined> {
-    for (const { job } of ledger.run.workers) if (!isRunning(job)) ledger.apply({ type: "jobLost", job });
+    for (const { job } of ledger.run.leases.workers) if (!isRunning(job)) ledger.apply({ type: "jobLost", job });
     await ledger.save();
     const { run } = ledger;
-    if (run.hold || run.workers.length > 0 || !hasDueWork(run)) return undefined;
+    if (isHeld(run) || run.leases.workers.length > 0 || !hasDueWork(run)) return undefined;
     const ended = this.#spawn(run).then((error) => ({ error }));
-    while (ledger.run.workers.length === 0) {
+    while (ledger.run.leases.workers.length === 0) {
       const end = await Promise.race([ended, sleep(JOIN_POLL_MS)]);
       if (end) return end.error;
       await ledger.refresh();
@@ -51,7 +52,8 @@ export class Workers {
     this.#stopping.abort();
   }
 
-  async #spawn({ id, selection: { only = [], maxStories } }: Run): Promise<string | undefined> {
+  async #spawn({ id, options }: Run): Promise<string | undefined> {
+    const { only = [], maxStories } = options.selection;
     const selection = [
       ...only.map((story) => `--only=${story}`),
       ...(maxStories ? [`--max-stories=${maxStories}`] : []),

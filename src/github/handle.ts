@@ -161,7 +161,10 @@ function workflowEvent({ action, workflow_run: job }: Payload): Task | undefined
   };
 }
 
-function pushEvent({ ref, deleted, repository }: Payload): Task | undefined {
+function pushEvent({ ref, deleted, repository, sender }: Payload): Task | undefined {
+  const branch = ref?.replace(/^refs\/heads\//, "") ?? "";
+  if (!deleted && sender?.type !== "Bot" && mayBeOurs(branch))
+    return async (hub) => change(hub, await findRun(hub, (run) => run.branch === branch && !run.closed), followPull);
   if (deleted || !repository || ref !== `refs/heads/${repository.default_branch}`) return undefined;
   return async (hub) => {
     await despiteFailures(await gitHubStore(hub).list(), async (id) => {

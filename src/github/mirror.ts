@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { EventBody } from "../run/events.ts";
+import { missingWorkers } from "../run/leases.ts";
 import { CLAIM_MS } from "../run/outbox.ts";
 import type { Run } from "../run/run.ts";
-import { missingWorkers } from "../run/workers.ts";
 import type { Mirror } from "../store/mirror.ts";
 import { gitHubStore } from "../store/open.ts";
 import type { Hub } from "./client.ts";
@@ -81,7 +81,7 @@ class GitHubMirror implements Mirror {
       await despiteFailures(this.#views, (view) => view.show(pass));
       const latest = this.#wrote ? (await gitHubStore(this.#hub).load(run.id))?.run : undefined;
       this.#wrote = false;
-      if (!latest || latest.saves.at(-1) === run.saves.at(-1)) return;
+      if (!latest || latest.ledger.saves.at(-1) === run.ledger.saves.at(-1)) return;
       run = latest;
     }
   }
@@ -90,7 +90,10 @@ class GitHubMirror implements Mirror {
     const run = {
       ...saved,
       outbox: { ...saved.outbox, ...this.#made },
-      dispatches: saved.dispatches.map((each) => ({ ...each, ...this.#jobs.get(each.id) })),
+      leases: {
+        ...saved.leases,
+        dispatches: saved.leases.dispatches.map((each) => ({ ...each, ...this.#jobs.get(each.id) })),
+      },
     };
     return {
       hub: this.#hub,
@@ -104,7 +107,7 @@ class GitHubMirror implements Mirror {
       },
       whenChanged: async (part, wanted, compare) => {
         // An event from outside means that another writer has been at GitHub too.
-        const state = JSON.stringify([wanted, saved.seen.at(-1), saved.dispatches.at(-1)?.id]);
+        const state = JSON.stringify([wanted, saved.ledger.seen.at(-1), saved.leases.dispatches.at(-1)?.id]);
         if (this.#compared.get(part) === state) return;
         this.#compared.delete(part);
         if (await compare()) this.#wrote = true;
@@ -114,8 +117,8 @@ class GitHubMirror implements Mirror {
   }
 
   async #startJobs(pass: Pass): Promise<void> {
-    const { id: run, dispatches } = pass.run;
-    for (const asked of dispatches) {
+    const { id: run, leases } = pass.run;
+    for (const asked of leases.dispatches) {
       const { id, job } = asked;
       if (job || !id.startsWith(`${run}.${this.#writer}`) || this.#jobs.has(id)) continue;
       // Even a failed try may have started it, so what becomes of it then is the sweeper's to find out.
@@ -129,6 +132,6 @@ class GitHubMirror implements Mirror {
 }
 
 function isBehind(run: Run, other: Run): boolean {
-  const save = run.saves.at(-1);
-  return save === undefined || other.saves.slice(0, -1).includes(save);
+  const save = run.ledger.saves.at(-1);
+  return save === undefined || other.ledger.saves.slice(0, -1).includes(save);
 }

@@ -76,15 +76,15 @@ export function endUnlessLanded(ledger: Ledger): void {
 export async function conclude(hub: Hub, ledger: Ledger, { dispatch = true } = {}): Promise<void> {
   try {
     await publishFully(ledger, gitHubMirror(hub, { dispatch }));
-    const { closed, workers, dispatches } = ledger.run;
-    if (closed && workers.length + dispatches.length === 0) await tidy(hub, ledger.run);
+    const { workers, dispatches } = ledger.run.leases;
+    if (ledger.run.closed && workers.length + dispatches.length === 0) await tidy(hub, ledger.run);
   } catch (error) {
     const { saved } = ledger;
     const home = homeOf(saved);
     // No notice can be claimed in a Run that cannot be saved.
     if (home && isBarred(error)) {
       // The worker that has the run goes on saving it, and one comment is enough.
-      const since = error instanceof RunInUse ? "in-use" : saved.saves.at(-1);
+      const since = error instanceof RunInUse ? "in-use" : saved.ledger.saves.at(-1);
       await replyOnce(hub, home, `unsaved:${saved.id}:${since}`, unsavedComment(saved, error.message));
     }
     throw error;

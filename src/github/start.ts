@@ -4,6 +4,7 @@ import type { Overrides } from "../config/config.ts";
 import { refusalComment } from "../report/notices.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { isComplete, isFalseStart } from "../run/status.ts";
+import { settlerOf, THE_PLAN } from "../run/stories.ts";
 import { Ledger } from "../store/ledger.ts";
 import { gitHubStore } from "../store/open.ts";
 import { branchTip } from "../store/rest.ts";
@@ -79,7 +80,7 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
   const stem = stemOf({ issue: issue?.number, path: request.path });
   const count = await lastRunCount(hub, stem);
   const last = count > 0 ? await openRun(hub, stem + count) : undefined;
-  if (label && last?.run.seen.includes(label.cause)) return { id: last.run.id };
+  if (label && last?.run.ledger.seen.includes(label.cause)) return { id: last.run.id };
   // A start by hand outdates whatever was last done to the label.
   const cause = label?.cause ?? (issue && (await lastSwitch(hub, issue.number))?.cause);
 
@@ -109,7 +110,7 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
   }
   const ledger = await Ledger.create(
     gitHubStore(hub),
-    { ...created.run, seen: cause ? [cause] : [] },
+    { ...created.run, ledger: { ...created.run.ledger, seen: cause ? [cause] : [] } },
     created.prd,
     hub.now,
   );
@@ -121,8 +122,8 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
 /** A run keeps the config and the base that it began with, so one that a change to those may cure is started afresh. */
 async function isMended(hub: Hub, run: Run, { overrides = {}, label }: StartRequest): Promise<boolean> {
   if (!isFalseStart(run)) return false;
-  const asked = { ...run.overrides, ...(label && { preset: undefined }), ...overrides };
-  if (!isDeepStrictEqual(JSON.parse(JSON.stringify(asked)), run.overrides)) return true;
+  const asked = { ...run.options.overrides, ...(label && { preset: undefined }), ...overrides };
+  if (!isDeepStrictEqual(JSON.parse(JSON.stringify(asked)), run.options.overrides)) return true;
   const tip = await branchTip(hub, run.base.branch);
   if (!tip || tip === run.base.commit) return false;
   if (await isConfigChanged(hub, run.base.commit, tip)) return true;
@@ -131,9 +132,9 @@ async function isMended(hub: Hub, run: Run, { overrides = {}, label }: StartRequ
     run.notices.some(({ kind }) => kind === "ERROR" || kind === "BLOCKED") ||
     run.questions.some(({ kind }) => kind === "base");
   const isShaped =
-    run.steering.length > 0 ||
+    run.guidance.steering.length > 0 ||
     run.questions.some(({ kind, answer }) => answer && kind !== "base") ||
     run.attempts.some(({ kind, outcome }) => kind === "plan" && outcome === "reported") ||
-    run.stories.some(({ origin, settledBy = "the plan" }) => origin === "request" || settledBy !== "the plan");
+    run.stories.some((story) => story.origin === "request" || (settlerOf(story) ?? THE_PLAN) !== THE_PLAN);
   return wasInTrouble && !isShaped;
 }

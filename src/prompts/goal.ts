@@ -3,7 +3,7 @@ import { mayBuildGoal } from "../run/casting.ts";
 import { gatesInForce } from "../run/gates.ts";
 import { goalAsStory } from "../run/planning.ts";
 import type { Planning } from "../run/run.ts";
-import { isChore } from "../run/stories.ts";
+import { landingOf } from "../run/stories.ts";
 import {
   block,
   bullets,
@@ -27,14 +27,14 @@ export function goalPrompt(setting: Setting, planning: Planning, now: Circumstan
   const { templates, guide } = library;
   const { goal, found = [], requests, previous, work, error } = planning;
   const mayBuild = mayBuildGoal(run, config);
-  const landed = run.stories.filter((story) => story.landed && !isChore(story)).map(({ id }) => id);
+  const landed = run.stories.filter((story) => landingOf(story)).map(({ id }) => id);
   return document(
     mayBuild && templates.goal,
     mayBuild &&
       templates.story !== TEMPLATES.story &&
       section("What this repository tells agents that build", templates.story),
     mayBuild ? section("If you write a plan", templates.plan) : templates.plan,
-    !run.yolo && section("If you must ask", MAY_ASK),
+    !run.options.yolo && section("If you must ask", MAY_ASK),
     standingOrders(setting, { kind: "plan" }),
     guide &&
       section(

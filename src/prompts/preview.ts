@@ -5,7 +5,7 @@ import { attachmentsOf } from "../run/discussion.ts";
 import { ranked } from "../run/ranking.ts";
 import type { Run } from "../run/run.ts";
 import { dueTasks, kindFor } from "../run/schedule.ts";
-import { findStory, isChore, isSettled } from "../run/stories.ts";
+import { findChange, isSettled } from "../run/stories.ts";
 import { goalPrompt } from "./goal.ts";
 import type { Library } from "./library.ts";
 import { runPrompt } from "./run.ts";
@@ -21,18 +21,18 @@ export function previewPrompt(
   id: string | undefined,
   library: Library,
 ): { prompt: string } | { error: string } {
-  const approval = { type: "commanded", command: { name: "approve" }, by: "", at: saved.updatedAt } as const;
+  const approval = { type: "commanded", command: { name: "approve" }, by: "", at: saved.ledger.updatedAt } as const;
   const run = saved.proposal ? advance(saved, { ...approval, hash: saved.proposal.hash }).run : saved;
   const setting = { run, config: { ...config, listed: listedCommands(library.agentsMd ?? "") }, library };
   const attachments = attachmentsOf(run).map(({ kind, target }) =>
     kind === "path" ? target : `${target} (fetched when the attempt starts)`,
   );
-  const now = { attachments, subjects: run.subjectExamples };
+  const now = { attachments, subjects: run.repository.subjectExamples };
   if (id === undefined && run.planning) return { prompt: goalPrompt(setting, run.planning, now) };
   const [next] = id === undefined ? ranked(run, dueTasks(run)) : [];
   if (next?.kind === "link" || next?.kind === "review") return { prompt: runPrompt(setting, next.kind) };
-  const open = next?.story ?? run.stories.find((story) => !isSettled(story) && !isChore(story));
-  const story = id === undefined ? open : findStory(run, id);
+  const open = next?.change ?? run.stories.find((story) => !isSettled(story));
+  const story = id === undefined ? open : findChange(run, id);
   if (story) return { prompt: storyPrompt(setting, story, kindFor(story), now) };
   return id === undefined ? { prompt: "No attempt is left to make." } : { error: `There is no story ${id}.` };
 }

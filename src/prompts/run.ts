@@ -1,6 +1,6 @@
 import { hatFor } from "../run/casting.ts";
 import type { Run, RunStory } from "../run/run.ts";
-import { isChore, isSettled } from "../run/stories.ts";
+import { isIn, isSettled, settlerOf, THE_PLAN } from "../run/stories.ts";
 import { overviewFor } from "./overview.ts";
 import { document, guidance, type Setting, section, standingOrders, storyText } from "./sections.ts";
 
@@ -26,7 +26,7 @@ function entry(story: RunStory, text: string): string {
 
 function linkPrompt(run: Run): string {
   const stories = run.stories.filter(
-    (story) => story.origin === "plan" && (!isSettled(story) || story.state === "deferred"),
+    (story) => story.origin === "plan" && (!isSettled(story) || story.progress.state === "deferred"),
   );
   const entries = stories.map((story) => {
     const declared = story.declared ? `\n\nDeclared dependencies: ${story.dependsOn.join(", ") || "none"}` : "";
@@ -36,13 +36,13 @@ function linkPrompt(run: Run): string {
 }
 
 function reviewPrompt(run: Run): string {
-  const stories = run.stories.filter((story) => !isChore(story) && story.settledBy !== "the plan");
+  const stories = run.stories.filter((story) => settlerOf(story) !== THE_PLAN);
   const entries = stories.map((story) => {
-    if (story.state === "satisfied")
+    if (story.progress.state === "satisfied")
       return entry(story, `${storyText(story)}\n\nAn agent found this met already and changed nothing. Check that.`);
     return entry(
       story,
-      story.state === "queued" || story.state === "done"
+      isIn(story, "queued", "done", "marked")
         ? [storyText(story), story.stated && OWN_CRITERIA].filter(Boolean).join("\n\n")
         : "Left out on purpose. Report nothing about it.",
     );

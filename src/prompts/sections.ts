@@ -90,7 +90,7 @@ export function guidance({ run, library }: Setting, subject: string, story?: str
     subject,
     DECISIONS_BUDGET,
   );
-  const { comments = [] } = run.discussion ?? {};
+  const { comments = [] } = run.guidance.discussion ?? {};
   return document(
     section(
       "Learned so far",
@@ -104,13 +104,13 @@ export function guidance({ run, library }: Setting, subject: string, story?: str
         bullets(comments.map(({ by, text }) => `${by}: ${text}`)),
       ),
     section("Decisions made", bullets([...others, ...answered.filter(isOwn)].map(decision))),
-    section("Instructions from the team", bullets(run.steering.map(({ text }) => text))),
+    section("Instructions from the team", bullets(run.guidance.steering.map(({ text }) => text))),
   ).trim();
 }
 
-export function storyText(story: Story): string {
+export function storyText(story: Pick<Story, "description"> & Partial<Story>): string {
   const criteria =
-    story.criteria.length > 0 &&
+    story.criteria?.length &&
     `Acceptance criteria:\n${story.criteria.map((criterion, index) => `${index + 1}. ${criterion}`).join("\n")}`;
   const checks =
     story.checks?.length &&

@@ -1,8 +1,10 @@
 import type { Step } from "../config/detect/detect.ts";
 import { type Hat, STORY_DONE } from "../config/workflow.ts";
+import { isAboard } from "../run/board.ts";
 import { hatFor } from "../run/casting.ts";
 import { gatesInForce } from "../run/gates.ts";
-import type { Run, RunStory, StoryKind } from "../run/run.ts";
+import type { Change, Run, StoryKind } from "../run/run.ts";
+import { asStory } from "../run/stories.ts";
 import { overviewFor } from "./overview.ts";
 import {
   block,
@@ -32,11 +34,13 @@ export interface Circumstances {
 const RELATED_STORIES = 8;
 const SHOWS_SOMETHING = /\b(browser|screenshots?|UI|page|screen|button|modal|dialog|layout|dashboard|CSS|frontend)\b/i;
 
-export function showsSomething({ title, description, criteria }: RunStory): boolean {
-  return [title, description, ...criteria].some((text) => SHOWS_SOMETHING.test(text));
+export function showsSomething(change: Change): boolean {
+  return [change.title, change.description, ...(asStory(change)?.criteria ?? [])].some((text) =>
+    SHOWS_SOMETHING.test(text),
+  );
 }
 
-export function storyPrompt(setting: Setting, story: RunStory, kind: StoryKind, now: Circumstances = {}): string {
+export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, now: Circumstances = {}): string {
   const { run, config } = setting;
   const isResolve = kind === "resolve";
   const text = storyText(story) || story.title;
@@ -44,7 +48,7 @@ export function storyPrompt(setting: Setting, story: RunStory, kind: StoryKind, 
   const overview = overviewFor(run, subject);
   return document(
     setting.library.templates.story,
-    standingOrders(setting, { kind, story }),
+    standingOrders(setting, { kind, change: story }),
     !isResolve && overview.shared,
     !config.workflow.report && gates(gatesInForce(run, config, now.detected)),
     guidance(setting, subject, story.id),
@@ -52,14 +56,14 @@ export function storyPrompt(setting: Setting, story: RunStory, kind: StoryKind, 
     !isResolve && section("Attachments", bullets(now.attachments ?? [])),
     !isResolve && section("Already built", bullets(foundations(run, story))),
     section(`Your story: ${story.id} ${story.title}`, text),
-    role(hatFor(config, { kind, story }), story, config.workflow.report),
+    role(hatFor(config, { kind, change: story }), story, config.workflow.report),
     isResolve ? conflictBrief(run, story, now.conflicts ?? []) : progress(story, kind, config.workflow.report),
     ...(isResolve ? [] : houseRules(story, now)),
   );
 }
 
 /** What an agent that builds something must know of this repository and this checkout. */
-export function houseRules(story: RunStory, now: Circumstances): (string | false | undefined)[] {
+export function houseRules(story: Change, now: Circumstances): (string | false | undefined)[] {
   return [
     now.subjects &&
       section(
@@ -77,7 +81,8 @@ export function houseRules(story: RunStory, now: Circumstances): (string | false
   ];
 }
 
-function role(hat: Hat | undefined, { signal }: RunStory, isReport: boolean): string {
+function role(hat: Hat | undefined, story: Change, isReport: boolean): string {
+  const signal = asStory(story)?.hats.signal;
   if (!hat || (!hat.instructions && !signal && hat.publishes.every((topic) => topic === STORY_DONE))) return "";
   const ending = isReport ? "its note is the report that people will read" : "the harness then runs the checks";
   return section(
@@ -93,22 +98,22 @@ function role(hat: Hat | undefined, { signal }: RunStory, isReport: boolean): st
   );
 }
 
-function describe({ id, title, summary }: RunStory): string {
+function describe({ id, title, result: { summary } }: Change): string {
   return `${id} ${title}${summary ? `: ${summary.slice(0, 300)}` : ""}`;
 }
 
-function foundations(run: Run, story: RunStory): string[] {
+function foundations(run: Run, story: Change): string[] {
   const needs = new Set(story.needs);
   return run.stories
-    .filter(({ id, state }) => needs.has(id) && (state === "done" || state === "queued"))
+    .filter((each) => needs.has(each.id) && isAboard(each))
     .slice(-RELATED_STORIES)
     .map(describe);
 }
 
-function progress(story: RunStory, kind: StoryKind, isReport: boolean): string {
-  const slice = story.slices?.find(({ done }) => !done);
-  const { failure } = story;
-  const red = failure?.verdict?.gates.filter(({ ok }) => !ok) ?? [];
+function progress(story: Change, kind: StoryKind, isReport: boolean): string {
+  const slice = asStory(story)?.slices?.find(({ done }) => !done);
+  const { failure } = story.tries;
+  const red = failure?.verdict?.results.filter(({ ok }) => !ok) ?? [];
   return [
     slice &&
       section(`This session: step ${slice.id}`, "The story is built one step at a time. Do only this one:", slice.text),
@@ -133,15 +138,10 @@ function progress(story: RunStory, kind: StoryKind, isReport: boolean): string {
     .join("\n\n");
 }
 
-function conflictBrief(run: Run, story: RunStory, conflicts: NonNullable<Circumstances["conflicts"]>): string {
+function conflictBrief(run: Run, story: Change, conflicts: NonNullable<Circumstances["conflicts"]>): string {
   const paths = new Set(conflicts.map(({ path }) => path));
   const rivals = run.stories
-    .filter(
-      (other) =>
-        other !== story &&
-        (other.state === "done" || other.state === "queued") &&
-        other.files?.some((path) => paths.has(path)),
-    )
+    .filter((other) => other !== story && isAboard(other) && other.files?.some((path) => paths.has(path)))
     .sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0))
     .slice(-RELATED_STORIES);
   return section(

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Evidence, RunStory } from "../run/run.ts";
-import { criterionGate, planCheckGate } from "../run/verdicts.ts";
+import { landingOf } from "../run/stories.ts";
+import { isProof, type ProofOf } from "../run/verdicts.ts";
 import { provesNothing } from "./shell.ts";
 
 export type Standing = "proven" | "failed" | "unchecked";
@@ -32,7 +33,7 @@ export function citedTest(test: string): { path: string; name: string[] } | unde
 export function evidenceFor(story: RunStory, criterion: number): Evidence[] {
   const text = story.criteria[criterion - 1] ?? "";
   const given = story.proofs?.find((each) => each.criterion === text)?.command ?? commandIn(text);
-  const own = story.evidence?.filter((each) => each.criterion === criterion) ?? [];
+  const own = story.result.evidence?.filter((each) => each.criterion === criterion) ?? [];
   return given ? [{ criterion, command: given }, ...own.filter(({ command, test }) => test || command !== given)] : own;
 }
 
@@ -49,15 +50,23 @@ export function planCommandsOf({ checks = [], proofs = [], criteria }: RunStory)
   );
 }
 
-/** Whether the story's last trip to the gates ended on this gate. */
-export function failedOn(story: RunStory, gate: string): boolean {
-  return story.failure?.verdict?.gates.some(({ name }) => name === gate) ?? false;
+/** Whether the story's last trip to the gates ended on this proof. */
+export function failedOn({ tries }: RunStory, { kind, number }: Omit<ProofOf, "story">): boolean {
+  return (
+    tries.failure?.verdict?.results.some(
+      (result) => isProof(result) && result.kind === kind && result.number === number,
+    ) ?? false
+  );
 }
 
 export function criteriaOf(story: RunStory): Claim[] {
   return story.criteria.map((text, index) => ({
     text,
-    standing: standingOf(story, criterionGate(story.id, index + 1), story.checked?.includes(index + 1)),
+    standing: standingOf(
+      story,
+      { kind: "criterion", number: index + 1 },
+      story.inspection.checked?.includes(index + 1),
+    ),
     evidence: evidenceFor(story, index + 1).flatMap(({ test, command }) => [test || [], command || []].flat()),
   }));
 }
@@ -65,14 +74,18 @@ export function criteriaOf(story: RunStory): Claim[] {
 export function planChecksOf(story: RunStory): Claim[] {
   return planCommandsOf(story).map((command, index) => ({
     text: "The plan's own check",
-    standing: standingOf(story, planCheckGate(story.id, index + 1), story.checked && !provesNothing(command)),
+    standing: standingOf(
+      story,
+      { kind: "plan check", number: index + 1 },
+      story.inspection.checked && !provesNothing(command),
+    ),
     evidence: [command],
   }));
 }
 
-function standingOf(story: RunStory, gate: string, wasRun: boolean | undefined): Standing {
-  if (story.state === "done" && story.landed) return wasRun ? "proven" : "unchecked";
-  return failedOn(story, gate) ? "failed" : "unchecked";
+function standingOf(story: RunStory, proof: Omit<ProofOf, "story">, wasRun: boolean | undefined): Standing {
+  if (landingOf(story)) return wasRun ? "proven" : "unchecked";
+  return failedOn(story, proof) ? "failed" : "unchecked";
 }
 
 export function tally(stories: readonly RunStory[]): Record<Standing | "total", number> {

@@ -1,7 +1,7 @@
 import { isAllAboard } from "../run/board.ts";
 import type { Gate } from "../run/gates.ts";
-import type { GateResult, Run, Verdict } from "../run/run.ts";
-import { tipOf } from "../run/stories.ts";
+import type { CheckResult, Run, Verdict } from "../run/run.ts";
+import { changesOf, tipOf } from "../run/stories.ts";
 
 /** The gates that a commit owes. `baseline` is the verdict that it stands on, when that is known. */
 export function dueGates(run: Run, commit: string, gates: readonly Gate[], baseline: Verdict | undefined): Gate[] {
@@ -9,10 +9,12 @@ export function dueGates(run: Run, commit: string, gates: readonly Gate[], basel
   // A final gate that has failed runs until it passes: that is how its cause is found, and its repair proven.
   const verdicts = [
     baseline,
-    ...run.train.map(({ red }) => red),
-    ...run.stories.map((story) => (story.state === "queued" ? story.failure?.verdict : undefined)),
+    ...run.train.cars.map(({ red }) => red),
+    ...changesOf(run).map((story) => (story.progress.state === "queued" ? story.tries.failure?.verdict : undefined)),
   ];
-  const red = new Set(verdicts.flatMap((verdict) => verdict?.gates.flatMap(({ name, ok }) => (ok ? [] : name)) ?? []));
+  const red = new Set(
+    verdicts.flatMap((verdict) => verdict?.results.flatMap(({ name, ok }) => (ok ? [] : name)) ?? []),
+  );
   return gates.filter(({ name, final }) => !final || red.has(name));
 }
 
@@ -21,8 +23,8 @@ export function standingResult(
   name: string,
   fingerprint: string | undefined,
   baseline: Verdict | undefined,
-): GateResult | undefined {
-  const earlier = baseline?.gates.find((result) => result.name === name);
+): CheckResult | undefined {
+  const earlier = baseline?.results.find((result) => result.name === name);
   if (!earlier?.ok || fingerprint === undefined || earlier.fingerprint !== fingerprint) return undefined;
-  return { name, ok: true, skipped: true, ms: 0, output: "", fingerprint, tests: earlier.tests };
+  return { kind: "gate", name, ok: true, skipped: true, ms: 0, output: "", fingerprint, tests: earlier.tests };
 }

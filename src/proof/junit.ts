@@ -1,4 +1,4 @@
-import type { GateResult, Verdict } from "../run/run.ts";
+import type { CommandResult, Verdict } from "../run/run.ts";
 import type { Weakening } from "./integrity/weakening.ts";
 
 const NOT_MARKUP = /<!\[CDATA\[.*?(?:\]\]>|$)|<!--.*?(?:-->|$)/gs;
@@ -10,9 +10,9 @@ export function testsRun(report: string): number {
 }
 
 /** The gates that ran fewer tests than they did for `baseline`. */
-export function fallenCounts(results: readonly GateResult[], baseline: Verdict | undefined): Weakening[] {
+export function fallenCounts(results: readonly CommandResult[], baseline: Verdict | undefined): Weakening[] {
   return results.flatMap(({ name, tests }): Weakening[] => {
-    const earlier = baseline?.gates.find((result) => result.name === name)?.tests;
+    const earlier = baseline?.results.find((result) => result.name === name)?.tests;
     if (tests === undefined || earlier === undefined || tests >= earlier) return [];
     return [{ kind: "count", where: `The gate ${name}`, what: `ran fewer tests: ${tests}, down from ${earlier}` }];
   });

@@ -1,6 +1,7 @@
-import type { GateResult, Run } from "../run/run.ts";
+import type { CheckResult, Run } from "../run/run.ts";
 import { type Status, statusOf } from "../run/status.ts";
-import { INTEGRITY, redGates, storyProvenBy } from "../run/verdicts.ts";
+import { changesOf, isChore } from "../run/stories.ts";
+import { isProof, redResults } from "../run/verdicts.ts";
 import { duration } from "./figures.ts";
 import { bindingGates, gateTable, outputBlock, unverifiedAlert } from "./gates.ts";
 import { commitLink, type Links } from "./links.ts";
@@ -21,7 +22,7 @@ export interface CheckRun {
   summary: string;
   text?: string;
   /** At most as many as GitHub takes in one call. */
-  annotations: NonNullable<GateResult["annotations"]>;
+  annotations: NonNullable<CheckResult["annotations"]>;
   /** Whether a Retry button would do anything. */
   retry?: boolean;
 }
@@ -63,8 +64,8 @@ function runCheck(run: Run, links: Links): CheckRun {
 }
 
 function headChecks(run: Run): CheckRun[] {
-  if (run.verdict?.commit !== run.head) return [];
-  return run.verdict.gates.map((gate) => {
+  if (run.train.verdict?.commit !== run.head) return [];
+  return run.train.verdict.results.map((gate) => {
     const check = gateCheck(gate, run.head);
     if (gate.skipped)
       return { ...check, title: "Skipped", summary: "Nothing under its paths has changed since it passed." };
@@ -75,17 +76,21 @@ function headChecks(run: Run): CheckRun[] {
 }
 
 function ejectedChecks(run: Run, links: Links): CheckRun[] {
-  return run.stories.flatMap((story) => {
-    const verdict = story.failure?.verdict;
+  return changesOf(run).flatMap((story) => {
+    const verdict = story.tries.failure?.verdict;
     if (!verdict || verdict.commit === run.head) return [];
     const summary = `${storyName(story)} failed this gate at ${commitLink(verdict.commit, links)}, so that commit did not land.`;
-    const failed = redGates(run, verdict);
-    if (failed.some(({ name }) => storyProvenBy(run, name))) return failedProofCheck(story, verdict.commit, failed);
-    return failed.map((gate) => ({ ...gateCheck(gate, verdict.commit), summary, retry: story.state === "blocked" }));
+    const failed = redResults(run, verdict);
+    if (!isChore(story) && failed.some(isProof)) return failedProofCheck(story, verdict.commit, failed);
+    return failed.map((gate) => ({
+      ...gateCheck(gate, verdict.commit),
+      summary,
+      retry: story.progress.state === "blocked",
+    }));
   });
 }
 
-function gateCheck(gate: GateResult, commit: string): CheckRun {
+function gateCheck(gate: CheckResult, commit: string): CheckRun {
   const passed = gate.flaky ? "Flaky: failed, then passed in" : "Passed in";
   return {
     name: `Ralph / ${logText(gate.name).slice(0, 80)}`,
@@ -93,7 +98,7 @@ function gateCheck(gate: GateResult, commit: string): CheckRun {
     status: "completed",
     conclusion: gate.ok ? "success" : "failure",
     title:
-      gate.name === INTEGRITY
+      gate.kind === "integrity"
         ? "The checks were weakened"
         : `${gate.ok ? passed : "Failed after"} ${duration(gate.ms)}`,
     summary: `This gate ${gate.ok ? "passed" : "failed"} in a checkout that no agent had touched.`,

@@ -1,4 +1,5 @@
-import type { Run, RunStory } from "../run/run.ts";
+import type { Change, Chore, Run } from "../run/run.ts";
+import { isChore } from "../run/stories.ts";
 
 /** Ways of starting a subject. The first that most of a history has is its style. */
 const PREFIXES = {
@@ -32,7 +33,7 @@ export function hasStyle(subject: string, { name }: CommitStyle): boolean {
 }
 
 /** Subjects that Ralph can write itself for a story that changes `files`, best first. */
-export function subjectsFor(story: RunStory, files: readonly string[], style: CommitStyle): string[] {
+export function subjectsFor(story: Change, files: readonly string[], style: CommitStyle): string[] {
   const [first = "", second] = (files.find((path) => path.includes("/")) ?? files[0] ?? "").toLowerCase().split("/");
   const folder = /^(packages|apps|services|src|libs?|crates)$/.test(first) && second ? second : first;
   const area = /[a-z][a-z-]*[a-z]/.exec(folder)?.[0] ?? "all";
@@ -53,16 +54,16 @@ export function subjectsFor(story: RunStory, files: readonly string[], style: Co
 }
 
 /** Subjects for a merge, a revert or a progress record, best first. The latest story's shows what is accepted. */
-export function choreSubjects(run: Run, story: RunStory, style: CommitStyle): string[] {
-  const model = run.stories.findLast(({ subject }) => subject)?.subject ?? "";
-  const short = story.origin === "record" ? "Record progress" : story.title.replace(/:.*/s, "");
+export function choreSubjects(run: Run, story: Chore, style: CommitStyle): string[] {
+  const model = run.stories.findLast(({ result }) => result.subject)?.result.subject ?? "";
+  const short = story.kind === "record" ? "Record progress" : story.title.replace(/:.*/s, "");
   const worded = [story.title, short].flatMap((title) => [
     reworded(model, title, typeOf(story)),
     ...subjectsFor({ ...story, title }, [], style),
     reworded(model, title),
   ]);
   // commitlint passes over git's own wording of these.
-  const plain = story.origin === "merge" ? `Merge branch '${run.base.branch}'` : short;
+  const plain = story.kind === "merge" ? `Merge branch '${run.base.branch}'` : short;
   return [...new Set([...worded.flatMap((subject) => subject ?? []), plain])];
 }
 
@@ -74,11 +75,12 @@ export function reworded(subject: string, text: string, type?: string): string |
   return joined(retyped, text, /^\p{Lu}/u.test(subject.slice(prefix.length)));
 }
 
-function typeOf({ origin, title }: RunStory): string {
-  if (origin === "refactor" || origin === "revert") return origin;
-  if (origin === "merge" || origin === "record") return "chore";
+function typeOf(change: Change): string {
+  if (isChore(change)) return change.kind === "revert" ? "revert" : "chore";
+  const { origin, title, stated } = change;
+  if (origin === "refactor") return origin;
   if (origin === "learn") return "docs";
-  return ["base-fix", "review", "ci"].includes(origin) || /^fix\b/i.test(title) ? "fix" : "feat";
+  return ["base-fix", "review", "ci"].includes(origin) || stated?.bug || /^fix\b/i.test(title) ? "fix" : "feat";
 }
 
 function joined(prefix: string, text: string, isCapital: boolean): string {

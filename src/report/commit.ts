@@ -1,4 +1,4 @@
-import type { RunStory } from "../run/run.ts";
+import type { Change } from "../run/run.ts";
 import { isChore } from "../run/stories.ts";
 import { commitText } from "./text.ts";
 
@@ -15,12 +15,14 @@ function wrap(text: string): string {
 }
 
 /** Without a `subject` in the repository's own style, the first line is the story's id and title. */
-export function commitMessage(story: RunStory, signer?: { name: string; email: string }): string {
+export function commitMessage(story: Change, signer?: { name: string; email: string }): string {
   const title = oneLine(isChore(story) ? story.title : `${story.id}: ${story.title}`).replace(/\.$/, "");
-  const isCut = !story.subject && title.length > WIDTH;
-  const subject = isCut ? `${title.slice(0, WIDTH - 1).replace(/\s+\S*$/, "")}…` : oneLine(story.subject ?? title);
+  const isCut = !story.result.subject && title.length > WIDTH;
+  const subject = isCut
+    ? `${title.slice(0, WIDTH - 1).replace(/\s+\S*$/, "")}…`
+    : oneLine(story.result.subject ?? title);
   const why =
-    story.summary ??
+    story.result.summary ??
     oneLine(story.description.trim().split(/\n\s*\n/)[0] ?? "")
       .replaceAll("**", "")
       .slice(0, 600);

@@ -1,4 +1,5 @@
-import type { Question, Run, RunStory } from "../run/run.ts";
+import type { Change, Question, Run } from "../run/run.ts";
+import { changeById } from "../run/stories.ts";
 import { moment } from "./figures.ts";
 import { outputBlock } from "./gates.ts";
 import { commitLink, type Links } from "./links.ts";
@@ -19,7 +20,7 @@ export function addressed(run: Run, sentence: string): string {
 /** It changes only when the question closes, so a rewrite never erases a fresh tick. */
 export function decisionComment(run: Run, question: Question, links: Links): string {
   const { answer, withdrawn } = question;
-  const story = run.stories.find(({ id }) => id === question.story);
+  const story = changeById(run, question.story);
   const isOpen = !answer && !withdrawn;
   return page(
     `## ${isOpen ? "❓" : "☑️"} DECISION ${inline(question.id, 20)}${answer ? ": answered" : withdrawn ? ": withdrawn" : ""}`,
@@ -38,7 +39,7 @@ function needsLeave({ kind }: Question): boolean {
   return kind === "protect" || kind === "integrity";
 }
 
-function opening(question: Question, story: RunStory | undefined): string {
+function opening(question: Question, story: Change | undefined): string {
   if (!story) return "Ralph has a question.";
   return needsLeave(question)
     ? `${storyPhrase(story)} cannot land without your say.`

@@ -3,7 +3,7 @@ import type { Run } from "../run/run.ts";
 import { counted } from "./figures.ts";
 
 /** Which of the comments from before the label the agents get. Plain text. */
-export function discussionLine({ discussion }: Run): string {
+export function discussionLine({ guidance: { discussion } }: Run): string {
   if (!discussion) return "";
   const { comments, leftOut, isCut } = discussion;
   return [

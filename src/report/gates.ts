@@ -1,6 +1,6 @@
 import type { Step } from "../config/detect/detect.ts";
 import { summaryOf } from "../config/detect/recipes.ts";
-import type { GateResult, Run } from "../run/run.ts";
+import type { CommandResult, Run } from "../run/run.ts";
 import { gateNames } from "../run/status.ts";
 import { duration } from "./figures.ts";
 import { alert, facts, table } from "./page.ts";
@@ -58,9 +58,9 @@ export function gateTable(run: Run): string {
 
 function latestResult(run: Run, name: string): string {
   if (run.gates.waived.includes(name)) return "⚠️ Waived: it already failed on the base";
-  const result = run.verdict?.gates.find((gate) => gate.name === name);
+  const result = run.train.verdict?.results.find((gate) => gate.name === name);
   if (result?.skipped) return "✅ Passed earlier; nothing under its paths has changed";
-  if (!result && run.verdict?.partial) return "Runs at the end";
+  if (!result && run.train.verdict?.partial) return "Runs at the end";
   return facts(
     result ? `${result.ok ? "✅ Passed in" : "❌ Failed after"} ${duration(result.ms)}` : "Not run yet",
     run.gates.flaky.includes(name) && "⚠️ Flaky: it failed, then passed on the same commit",
@@ -71,6 +71,6 @@ export function outputBlock(output: string, most: number): string {
   return output.trim() && fenced(output, most);
 }
 
-export function failedGates(gates: readonly GateResult[] = []): GateResult[] {
+export function failedGates(gates: readonly CommandResult[] = []): CommandResult[] {
   return gates.filter((gate) => !gate.ok);
 }

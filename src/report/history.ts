@@ -27,7 +27,8 @@ function describe(event: RunEvent): string {
       const { outcome, summary } = event;
       if (outcome.as === "handed") return withDetail(`published ${outcome.signal.topic}`, outcome.signal.payload);
       if (outcome.as === "changed") return withDetail("finished", summary);
-      const detail = Object.entries(outcome).find(([key]) => ["reason", "blocker", "question", "report"].includes(key));
+      if (outcome.as === "asked") return withDetail("asked", outcome.questions.map(({ text }) => text).join(" "));
+      const detail = Object.entries(outcome).find(([key]) => ["reason", "blocker", "report"].includes(key));
       return withDetail(outcome.as, detail ? String(detail[1]) : summary);
     }
     case "stacked":
@@ -37,8 +38,8 @@ function describe(event: RunEvent): string {
     case "checkStarted":
       return `gates started on ${event.commit.slice(0, 7)}`;
     case "checkEnded": {
-      const { commit, gates } = event.verdict;
-      const red = gates.filter(({ ok }) => !ok).map(({ name }) => name);
+      const { commit, results } = event.verdict;
+      const red = results.filter(({ ok }) => !ok).map(({ name }) => name);
       return withDetail(`gates ${red.length > 0 ? "failed" : "passed"} on ${commit.slice(0, 7)}`, red.join(", "));
     }
     case "commanded":

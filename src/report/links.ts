@@ -27,6 +27,12 @@ export function resultLink(run: Run, links: Links): string {
 }
 
 export function jobLinks(run: Run): string[] {
-  const urls = [...run.workers, ...run.dispatches].flatMap(({ url }) => url ?? []);
+  const urls = [...run.leases.workers, ...run.leases.dispatches].flatMap(({ url }) => url ?? []);
   return urls.map((url, index) => link(urls.length > 1 ? `Job ${index + 1}` : "Job log", url));
+}
+
+/** The page on which a person opens a pull request of the run's branch. */
+export function compareAddress({ base, branch }: Run, repository: string): string {
+  const names = [base.branch, branch].map((name) => name.split("/").map(encodeURIComponent).join("/"));
+  return `${repository}/compare/${names.join("...")}?expand=1`;
 }

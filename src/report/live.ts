@@ -1,14 +1,14 @@
 import type { Run } from "../run/run.ts";
-import { allAttempts, listedStories } from "../run/status.ts";
-import { isSettled } from "../run/stories.ts";
+import { allAttempts, listedChanges } from "../run/status.ts";
+import { changesOf, isSettled } from "../run/stories.ts";
 import { cost, duration, storyCount } from "./figures.ts";
 
 /** The few lines that a terminal keeps up to date while a run goes: totals, slots and the train. */
 export function liveLines(run: Run, since: number, now: number): string[] {
-  const stories = listedStories(run);
+  const stories = listedChanges(run);
   const owners = [
     { title: "", attempts: run.attempts },
-    ...run.stories.map(({ id, title, attempts }) => ({ title: `${id} ${title}`, attempts })),
+    ...changesOf(run).map(({ id, title, attempts }) => ({ title: `${id} ${title}`, attempts })),
   ];
   const slots = owners
     .flatMap(({ title, attempts }) =>
@@ -19,9 +19,9 @@ export function liveLines(run: Run, since: number, now: number): string[] {
       ({ slot, kind, startedAt, title }) =>
         `  slot ${slot + 1}  ${kind.padEnd(9)} ${duration(now - startedAt).padStart(9)}  ${title}`,
     );
-  const checking = new Set(run.checks.map(({ commit }) => commit));
-  const cars = run.train.map(
-    ({ story, commit, red }) => `${story}${red ? " (red)" : checking.has(commit) ? " (gates)" : ""}`,
+  const checking = new Set(run.train.checks.map(({ commit }) => commit));
+  const cars = run.train.cars.map(
+    ({ change, commit, red }) => `${change}${red ? " (red)" : checking.has(commit) ? " (gates)" : ""}`,
   );
   return [
     `${stories.filter(isSettled).length} of ${storyCount(stories.length)} · ${duration(now - since)} · cost: ${cost(allAttempts(run))}`,

@@ -1,16 +1,16 @@
 import type { Notice, Run, RunStory } from "../run/run.ts";
 import { allAttempts, isComplete } from "../run/status.ts";
-import { workedOnSince } from "../run/stories.ts";
+import { isIn, reportOf, workedOnSince } from "../run/stories.ts";
 import { addressed, decisionComment } from "./decision.ts";
 import { cost, duration } from "./figures.ts";
 import { unverifiedAlert } from "./gates.ts";
-import { type Links, resultLink } from "./links.ts";
+import { compareAddress, type Links, link, resultLink } from "./links.ts";
 import { facts, list, page, section, series } from "./page.ts";
 import { proposalComment } from "./proposal.ts";
 import { outcomeSentence } from "./pull.ts";
 import { planTitle } from "./state.ts";
 import { progressOf, storyName } from "./stories.ts";
-import { inline, logText, prose } from "./text.ts";
+import { code, inline, logText, prose } from "./text.ts";
 import { troubleComment } from "./trouble.ts";
 
 export { tickedOptions } from "./decision.ts";
@@ -34,6 +34,8 @@ export function noticeComment(run: Run, notice: Notice, links: Links): string {
       return troubleComment(run, notice, links);
     case "DONE":
       return doneComment(run, notice.at, links);
+    case "MERGED":
+      return mergedComment(run, notice.lacking, links);
     case "REPLY":
       return notice.markdown;
   }
@@ -41,10 +43,10 @@ export function noticeComment(run: Run, notice: Notice, links: Links): string {
 
 function doneComment(run: Run, at: number, links: Links): string {
   const totals = facts(`**Time:** ${duration(at - run.createdAt)}`, `**Cost:** ${cost(allAttempts(run))}`);
-  if (run.stories.some(({ report }) => report)) return page(reportsOf(run), totals);
+  if (run.stories.some(reportOf)) return page(reportsOf(run), totals);
   const hasChanges = run.head !== run.base.commit;
   const before = run.notices.findLast((notice) => notice.kind === "DONE" && notice.at < at);
-  const satisfied = run.stories.filter(({ state }) => state === "satisfied");
+  const satisfied = run.stories.filter((story) => isIn(story, "satisfied"));
   const news = before ? workedOnSince(run, before.at) : [];
   return page(
     `## ${isComplete(run) ? "✅ DONE" : "☑️ DONE, in part"}`,
@@ -58,7 +60,7 @@ function doneComment(run: Run, at: number, links: Links): string {
     !hasChanges &&
       section(
         "Why",
-        list(satisfied, (story) => facts(storyName(story), inline(story.summary ?? "", 1000))),
+        list(satisfied, (story) => facts(storyName(story), inline(story.result.summary ?? "", 1000))),
       ),
     section("Since the last time", list(news, storyName)),
     hasChanges && unverifiedAlert(run),
@@ -66,11 +68,35 @@ function doneComment(run: Run, at: number, links: Links): string {
   );
 }
 
+function mergedComment(run: Run, ids: readonly string[], { repository }: Links): string {
+  const lacking = run.stories.filter(({ id }) => ids.includes(id));
+  const [landed, unbuilt] = [true, false].map((is) => lacking.filter((story) => isIn(story, "unmerged") === is)) as [
+    RunStory[],
+    RunStory[],
+  ];
+  return page(
+    "## ⚠️ MERGED, in part",
+    addressed(run, "the pull request was merged before it held everything."),
+    section(
+      "Verified, but not in the merge",
+      list(landed, storyName),
+      landed.length > 0 &&
+        `They are on ${code(run.branch)}, which is kept. To merge them, ${link("open a further pull request", compareAddress(run, repository))}.`,
+    ),
+    section(
+      "Not built",
+      list(unbuilt, storyName),
+      unbuilt.length > 0 &&
+        "This run is over. A new one can build them: add the `ralph` label again, or run the workflow.",
+    ),
+  );
+}
+
 function reportsOf(run: Run): string {
-  const reported = run.stories.filter(({ report }) => report);
+  const reported = run.stories.filter(reportOf);
   const room = Math.max(SHORTEST_REPORT, Math.floor(REPORT_BYTES / reported.length) - 500);
   function text(story: RunStory): string {
-    const { report = "" } = story;
+    const report = reportOf(story) ?? "";
     // The room is in bytes, and a character may take three.
     const shown = prose(boldHeadings(report), Math.floor((room * report.length) / Buffer.byteLength(report)));
     return reported.length > 1 ? section(storyName(story), shown) : shown;
@@ -113,6 +139,8 @@ function gist(run: Run, notice: Notice): string {
       return notice.story ? `${notice.story}: ${notice.text}` : notice.text;
     case "DONE":
       return `${progressOf(run).text} done`;
+    case "MERGED":
+      return `the pull request was merged without ${notice.lacking.join(", ")}`;
     case "REPLY":
       return "a command was answered";
   }

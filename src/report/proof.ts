@@ -1,5 +1,6 @@
 import { type Claim, criteriaOf, planChecksOf, type Standing, tally } from "../proof/criteria.ts";
 import type { NewTests, RunStory } from "../run/run.ts";
+import { landingOf } from "../run/stories.ts";
 import { counted } from "./figures.ts";
 import { table } from "./page.ts";
 import { code, inline } from "./text.ts";
@@ -43,7 +44,7 @@ export function criteriaTable(story: RunStory, room: number): string {
   );
 }
 
-export function newTestsSentence({ newTests }: RunStory): string {
+export function newTestsSentence({ inspection: { newTests } }: RunStory): string {
   return newTests ? NEW_TESTS[newTests] : "";
 }
 
@@ -54,13 +55,13 @@ export function provenShare(stories: readonly RunStory[]): string {
 }
 
 export function landedStories(stories: readonly RunStory[]): RunStory[] {
-  return stories.filter((story) => story.state === "done" && story.landed);
+  return stories.filter(landingOf);
 }
 
 /** The short form, in plain text. */
 export function proofLine(stories: readonly RunStory[]): string {
   const landed = landedStories(stories);
-  const idle = landed.filter(({ newTests }) => newTests === "pass").map(({ id }) => id);
+  const idle = landed.filter(({ inspection }) => inspection.newTests === "pass").map(({ id }) => id);
   const named = idle.slice(0, 5).join(", ") + (idle.length > 5 ? ", …" : "");
   const parts = [provenShare(landed), named && `new tests pass without the change in ${named}`].filter(Boolean);
   return parts.length > 0 ? `Proof: ${parts.join("; ")}` : "";

@@ -27,7 +27,7 @@ export function proposalComment(run: Run, { plan, why }: Proposal): string {
       "Warnings",
       list(plan.warnings, (warning) => inline(warning, 400), 3000),
     ),
-    "Comment `/ralph approve` to go ahead, or `/ralph revise <what to change>`.",
+    "Comment `/ralph approve` to go ahead, `/ralph revise <what to change>`, or `/ralph reject`.",
   );
 }
 

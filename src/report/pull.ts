@@ -1,5 +1,6 @@
-import type { Run, RunStory } from "../run/run.ts";
-import { allAttempts, isComplete, isFinished, listedStories } from "../run/status.ts";
+import type { Run, RunStory, State } from "../run/run.ts";
+import { allAttempts, hasLostWork, isComplete, isFinished } from "../run/status.ts";
+import { blockerOf, isIn, landingOf, settlerOf } from "../run/stories.ts";
 import { cost, counted, storyCount } from "./figures.ts";
 import { gateTable, unverifiedAlert } from "./gates.ts";
 import { commitLink, type Links, link } from "./links.ts";
@@ -17,7 +18,7 @@ const PATCH_LENGTH = 12_000;
 /** A title becomes the subject of a squash merge, so it is as inert as a commit's. */
 export function pullTitle(run: Run): string {
   const title = [
-    ...commitText(run.stories.find((story) => story.pullTitle)?.pullTitle ?? run.plan.title)
+    ...commitText(run.stories.find((story) => story.result.pullTitle)?.result.pullTitle ?? run.plan.title)
       .replace(/\s+/g, " ")
       .trim(),
   ];
@@ -26,7 +27,7 @@ export function pullTitle(run: Run): string {
 }
 
 export function pullBody(run: Run, links: Links): string {
-  return isFinished(run) ? readyBody(run, links) : draftBody(run);
+  return isFinished(run) || hasLostWork(run) ? readyBody(run, links) : draftBody(run);
 }
 
 /** Holds nothing that changes as stories land, so it is written once. */
@@ -39,8 +40,8 @@ function draftBody(run: Run): string {
 }
 
 function readyBody(run: Run, links: Links): string {
-  const stories = listedStories(run);
-  const inState = (state: RunStory["state"]) => stories.filter((story) => story.state === state);
+  const { stories } = run;
+  const inState = (state: State) => stories.filter((story) => story.progress.state === state);
   const landed = new Set(landedStories(stories));
   const attempts = allAttempts(run);
   return page(
@@ -60,7 +61,7 @@ function readyBody(run: Run, links: Links): string {
     section(
       "Reported as already met",
       inState("satisfied").length > 0 && "The agent changed nothing for these, and no gate confirms its word.",
-      list(inState("satisfied"), (story) => facts(storyName(story), inline(story.summary ?? "", 300)), 3000),
+      list(inState("satisfied"), (story) => facts(storyName(story), inline(story.result.summary ?? "", 300)), 3000),
     ),
     section("Screenshots", screenshots(stories, links)),
     section("Gates", gateTable(run)),
@@ -72,9 +73,9 @@ function readyBody(run: Run, links: Links): string {
 
 /** Counts as verified only what landed through at least one gate. */
 export function outcomeSentence(run: Run): string {
-  const stories = listedStories(run);
+  const { stories } = run;
   const landed = landedStories(stories);
-  const verified = landed.filter((story) => story.landed?.gates.length).length;
+  const verified = landed.filter((story) => landingOf(story)?.gates.length).length;
   const share =
     verified === landed.length ? (verified === 1 ? "It" : "Each") : verified === 0 ? "None" : `Of those, ${verified}`;
   const built =
@@ -86,9 +87,9 @@ export function outcomeSentence(run: Run): string {
 }
 
 function screenshots(stories: RunStory[], { repository }: Links): string {
-  const shown = stories.filter(({ state, screenshots }) => state === "done" && screenshots);
+  const shown = stories.filter((story) => landingOf(story) && story.result.screenshots);
   return list(shown, (story) => {
-    const { commit, paths = [] } = story.screenshots ?? {};
+    const { commit, paths = [] } = story.result.screenshots ?? {};
     return facts(
       storyName(story),
       ...paths.map((path) => link(inline(path, 80), `${repository}/blob/${commit}/${path}`)),
@@ -97,7 +98,9 @@ function screenshots(stories: RunStory[], { repository }: Links): string {
 }
 
 function patches(stories: RunStory[]): string {
-  const kept = stories.filter((story) => story.patch && story.state !== "reverted" && story.state !== "skipped");
+  const kept = stories.filter(
+    (story) => story.result.patch && story.progress.state !== "reverted" && story.progress.state !== "skipped",
+  );
   if (kept.length === 0) return "";
   return page(
     alert("IMPORTANT", "Ralph's token may not push workflow files. Read each patch, then apply it with `git apply`."),
@@ -106,7 +109,7 @@ function patches(stories: RunStory[]): string {
 }
 
 function patchBlock(story: RunStory): string {
-  const { patch = "" } = story;
+  const { patch = "" } = story.result;
   const shown = fenced(patch, PATCH_LENGTH);
   // A patch that was cut or defused for display would not apply.
   const body = shown.includes(patch)
@@ -137,17 +140,18 @@ function review(run: Run): string {
 
 /** The answer to the review comment that a story came from. */
 export function threadReply(story: RunStory, links: Links): string {
-  const said = story.summary && quote(prose(story.summary, 2000));
-  if (story.state === "done" && story.landed) return page(`Done in ${commitLink(story.landed.commit, links)}.`, said);
-  if (story.state === "satisfied") return page("The agent found nothing to change here.", said);
-  if (story.state === "blocked") {
-    const cause = story.blocker ?? story.failure?.summary;
+  const said = story.result.summary && quote(prose(story.result.summary, 2000));
+  const [landing, settler] = [landingOf(story), settlerOf(story)];
+  if (landing) return page(`Done in ${commitLink(landing.commit, links)}.`, said);
+  if (story.progress.state === "satisfied") return page("The agent found nothing to change here.", said);
+  if (story.progress.state === "blocked") {
+    const cause = blockerOf(story) ?? story.tries.failure?.summary;
     return page(
       "Ralph could not do this.",
       cause && quote(prose(cause, 2000)),
       `${commandFor("retry", story)} tries again.`,
     );
   }
-  const who = story.settledBy ? ` by ${inline(story.settledBy, 60)}` : "";
-  return `Ralph made no change for this: ${storyPhrase(story)} is marked ${story.state}${who}.`;
+  const who = settler ? ` by ${inline(settler, 60)}` : "";
+  return `Ralph made no change for this: ${storyPhrase(story)} is marked ${isIn(story, "marked") ? "done" : story.progress.state}${who}.`;
 }

@@ -24,7 +24,7 @@ export function reportReply(run: Run, links: Links): string {
   return page(
     `## Report: ${planTitle(run)}`,
     facts(`**${progressOf(run).text}** done`, counted(attempts.length, "attempt"), resultLink(run, links)),
-    `**Time:** ${duration((run.finishedAt ?? run.updatedAt) - run.createdAt)} since the start; agents worked for ${duration(agentMs(attempts, run.updatedAt))} in all`,
+    `**Time:** ${duration((run.finishedAt ?? run.ledger.updatedAt) - run.createdAt)} since the start; agents worked for ${duration(agentMs(attempts, run.ledger.updatedAt))} in all`,
     costLine(run),
     usageLine(run),
     spendingTable(run, "Story", storyShares(run), TABLE_BYTES),

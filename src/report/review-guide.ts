@@ -1,5 +1,6 @@
 import { tally } from "../proof/criteria.ts";
 import type { RunStory } from "../run/run.ts";
+import { landingOf } from "../run/stories.ts";
 import { counted } from "./figures.ts";
 import { commitLink, type Links } from "./links.ts";
 import { type Block, facts, folded, list, page, section, series, table } from "./page.ts";
@@ -22,19 +23,19 @@ function riskOf(story: RunStory): Risk {
   const { unchecked, total } = tally([story]);
   const tried = (kind: string) => story.attempts.some((attempt) => attempt.kind === kind);
   const sensitive = story.files?.find((path) => SENSITIVE.test(path));
-  const dependencies = story.newDependencies?.length ?? 0;
+  const dependencies = story.inspection.newDependencies?.length ?? 0;
   const signs: [weight: number, reason: Block][] = [
-    [8, story.mayWeaken && "allowed to weaken the checks"],
-    [6, story.landed?.gates.length === 0 && "not verified by any gate"],
-    [4, story.newTests === "pass" && "new tests pass without it"],
+    [8, story.allowed.weakenings && "allowed to weaken the checks"],
+    [6, landingOf(story)?.gates.length === 0 && "not verified by any gate"],
+    [4, story.inspection.newTests === "pass" && "new tests pass without it"],
     [3, sensitive && `touches ${code(sensitive.slice(0, 80))}`],
     [3, dependencies > 0 && counted(dependencies, "new dependency", "new dependencies")],
-    [2, story.newTests === "none" && "no new tests"],
+    [2, story.inspection.newTests === "none" && "no new tests"],
     [2, tried("resolve") && "resolved a conflict"],
     [1, tried("repair") && "needed repair"],
   ];
   const seen = signs.filter(([, reason]) => reason);
-  const score = Math.log10(1 + (story.lines ?? 0)) + (total > 0 ? (4 * unchecked) / total : 2);
+  const score = Math.log10(1 + (story.inspection.lines ?? 0)) + (total > 0 ? (4 * unchecked) / total : 2);
   return {
     story,
     score: seen.reduce((sum, [weight]) => sum + weight, score),
@@ -50,7 +51,9 @@ export function reviewGuide(landed: readonly RunStory[], links: Links): string[]
   const unproven = stories.flatMap((story) =>
     claimsOf(story).flatMap((claim) => (claim.standing === "proven" ? [] : { story, claim })),
   );
-  const dependencies = stories.flatMap(({ id, newDependencies = [] }) => newDependencies.map((name) => ({ id, name })));
+  const dependencies = stories.flatMap(({ id, inspection: { newDependencies = [] } }) =>
+    newDependencies.map((name) => ({ id, name })),
+  );
   return [
     section(
       "Review guide",
@@ -72,7 +75,7 @@ export function reviewGuide(landed: readonly RunStory[], links: Links): string[]
     folded(
       "Evidence for each criterion",
       series(
-        stories.filter((story) => story.checked?.length || story.checks?.length),
+        stories.filter((story) => story.inspection.checked?.length || story.checks?.length),
         (story) => page(storyName(story), criteriaTable(story, ROOM.story), newTestsSentence(story)),
         ROOM.evidence,
       ),
@@ -81,13 +84,14 @@ export function reviewGuide(landed: readonly RunStory[], links: Links): string[]
 }
 
 function row({ story, reasons }: Risk, links: Links): string[] {
+  const landing = landingOf(story);
   const commit = [
-    story.landed && commitLink(story.landed.commit, links),
-    story.lines !== undefined && counted(story.lines, "line"),
+    landing && commitLink(landing.commit, links),
+    story.inspection.lines !== undefined && counted(story.inspection.lines, "line"),
   ];
-  const proof = [provenShare([story]), story.newTests === "fail" && "new tests fail without it"];
+  const proof = [provenShare([story]), story.inspection.newTests === "fail" && "new tests fail without it"];
   return [
-    storyName(story) + (story.summary ? `<br>${inline(story.summary, 300)}` : ""),
+    storyName(story) + (story.result.summary ? `<br>${inline(story.result.summary, 300)}` : ""),
     commit.filter(Boolean).join("<br>"),
     proof.filter(Boolean).join("; "),
     reasons.join(", "),

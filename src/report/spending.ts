@@ -1,5 +1,6 @@
 import type { Attempt, Run } from "../run/run.ts";
 import { allAttempts } from "../run/status.ts";
+import { changesOf } from "../run/stories.ts";
 import { cost, dollars, duration, moment } from "./figures.ts";
 import { facts, table } from "./page.ts";
 import { projection } from "./statistics.ts";
@@ -12,8 +13,9 @@ interface Share {
 }
 
 /** As GitHub bills them: each job's time, rounded up. */
-function runnerMinutes({ runner, workers, updatedAt }: Run): number {
-  return workers.reduce((sum, { since }) => sum + Math.ceil((updatedAt - since) / 60_000), runner.minutes);
+function runnerMinutes({ usage, leases, ledger }: Run): number {
+  const times = leases.workers.map(({ since, deadline }) => Math.min(ledger.updatedAt, deadline) - since);
+  return times.reduce((sum, ms) => sum + Math.ceil(ms / 60_000), usage.runner.minutes);
 }
 
 export function agentMs(attempts: readonly Attempt[], now: number): number {
@@ -50,7 +52,7 @@ export function usageLine(run: Run): string {
 
 /** One row for the run's own attempts, and one for each story that has had any. */
 export function storyShares(run: Run): Share[] {
-  const stories = run.stories.map(({ id, title, attempts }) => ({
+  const stories = changesOf(run).map(({ id, title, attempts }) => ({
     name: () => storyName({ id, title }),
     attempts,
   }));
@@ -60,7 +62,7 @@ export function storyShares(run: Run): Share[] {
 }
 
 export function attemptShares(run: Run): Share[] {
-  return [{ id: undefined, attempts: run.attempts }, ...run.stories].flatMap(({ id, attempts }) =>
+  return [{ id: undefined, attempts: run.attempts }, ...changesOf(run)].flatMap(({ id, attempts }) =>
     attempts.map((attempt) => ({
       name: () =>
         facts(
@@ -76,17 +78,17 @@ export function attemptShares(run: Run): Share[] {
 
 /** Attempts share a runner, so its minutes are divided by the time that each took. */
 export function spendingTable(run: Run, head: string, shares: readonly Share[], bytes: number): string {
-  const minutesPerMs = runnerMinutes(run) / (agentMs(allAttempts(run), run.updatedAt) || 1);
+  const minutesPerMs = runnerMinutes(run) / (agentMs(allAttempts(run), run.ledger.updatedAt) || 1);
   return table(
     [head, "Attempts", "Agent time", "Input", "Cached", "Output", "Cost", "Runner min"],
     shares,
     ({ name, attempts }) => [
       name(),
       String(attempts.length),
-      duration(agentMs(attempts, run.updatedAt)),
+      duration(agentMs(attempts, run.ledger.updatedAt)),
       ...(tokenCounts(attempts) ?? ["", "", ""]),
       cost(attempts),
-      (agentMs(attempts, run.updatedAt) * minutesPerMs).toFixed(1),
+      (agentMs(attempts, run.ledger.updatedAt) * minutesPerMs).toFixed(1),
     ],
     bytes,
   );

@@ -1,5 +1,6 @@
-import type { Hold, Run } from "../run/run.ts";
-import { hasBuilt, listedStories, openQuestions, statusOf, whyOver } from "../run/status.ts";
+import { type Hold, holdsOf, isHeld } from "../run/holds.ts";
+import type { Run } from "../run/run.ts";
+import { hasBuilt, listedChanges, openQuestions, statusOf, whyOver } from "../run/status.ts";
 import { counted, moment, storyCount } from "./figures.ts";
 import { storyIds } from "./stories.ts";
 import { code, inline, prose } from "./text.ts";
@@ -46,11 +47,12 @@ export function stateReasons(run: Run): string[] {
   if (run.closed)
     return [run.closed === "ended" ? whyOver(run) : `The pull request was ${run.closed}, so this run is over.`];
   const questions = openQuestions(run).map(({ id }) => id);
-  const idsIn = (state: string) => listedStories(run).flatMap((story) => (story.state === state ? story.id : []));
+  const idsIn = (state: string) =>
+    listedChanges(run).flatMap((story) => (story.progress.state === state ? story.id : []));
   const [blocked, deferred] = [idsIn("blocked"), idsIn("deferred")];
   const reasons = [
-    run.hold && `${prose(run.hold.reason, 1500)}\n\n${holdAdvice(run.hold)}`,
-    run.proposal && "The plan waits for `/ralph approve`, or `/ralph revise <what to change>`.",
+    ...holdsOf(run).map((hold) => `${prose(hold.reason, 1500)}\n\n${holdAdvice(hold)}`),
+    run.proposal && "The plan waits for `/ralph approve`, `/ralph revise <what to change>` or `/ralph reject`.",
     questions.length > 0 &&
       `**${counted(questions.length, "question")} to answer** (${storyIds(questions)}): see DECISION below.`,
     blocked.length > 0 &&
@@ -58,7 +60,10 @@ export function stateReasons(run: Run): string[] {
     statusOf(run) === "partial" &&
       deferred.length > 0 &&
       `This run left out ${storyCount(deferred.length)}. Start it again with no selection to do the rest.`,
-    !run.hold && run.workers.length === 0 && run.dispatches.length > 0 && "Waiting for a runner to pick up the job.",
+    !isHeld(run) &&
+      run.leases.workers.length === 0 &&
+      run.leases.dispatches.length > 0 &&
+      "Waiting for a runner to pick up the job.",
   ];
   const named = reasons.filter((reason): reason is string => Boolean(reason));
   if (named.length > 0 || statusOf(run) !== "blocked") return named;

@@ -1,27 +1,29 @@
 import type { Attempt, Run, RunStory } from "../run/run.ts";
-import { allAttempts, listedStories, spendOf, statusOf, type Total } from "../run/status.ts";
-import { isSettled } from "../run/stories.ts";
+import { allAttempts, spendOf, statusOf, type Total } from "../run/status.ts";
+import { isSettled, landingOf } from "../run/stories.ts";
 
 const HOUR_MS = 3_600_000;
 
 /** The stories that this run's agents finished, and when. */
 function finished(run: Run): { story: RunStory; at: number }[] {
-  return listedStories(run).flatMap((story) => {
-    const isMet = story.state === "done" || story.state === "satisfied";
-    const at = story.landed?.at ?? (story.settledBy ? undefined : story.attempts.at(-1)?.endedAt);
+  return run.stories.flatMap((story) => {
+    const isMet = story.progress.state === "done" || story.progress.state === "satisfied";
+    const at = landingOf(story)?.at ?? story.attempts.at(-1)?.endedAt;
     return isMet && at !== undefined ? { story, at } : [];
   });
 }
 
 function remaining(run: Run): RunStory[] {
-  return listedStories(run).filter((story) => !isSettled(story));
+  return run.stories.filter((story) => !isSettled(story));
 }
 
 /** The time during which any agent was at work, so a night spent waiting for an answer does not count. */
 export function activeMs(run: Run): number {
   let total = 0;
   let covered = 0;
-  for (const { startedAt, endedAt = run.updatedAt } of allAttempts(run).sort((a, b) => a.startedAt - b.startedAt)) {
+  for (const { startedAt, endedAt = run.ledger.updatedAt } of allAttempts(run).sort(
+    (a, b) => a.startedAt - b.startedAt,
+  )) {
     total += Math.max(0, endedAt - Math.max(startedAt, covered));
     covered = Math.max(covered, endedAt);
   }
@@ -39,7 +41,7 @@ export function projection(run: Run): { finishAt?: number; usd?: number } {
   const left = remaining(run);
   const perHour = velocity(run);
   if (perHour === undefined || left.length === 0 || run.closed) return {};
-  const finishAt = Math.round(run.updatedAt + (left.length * HOUR_MS) / perHour);
+  const finishAt = Math.round(run.ledger.updatedAt + (left.length * HOUR_MS) / perHour);
   const samples = finished(run).map(({ story }) => story.attempts);
   const sampled = spendOf(samples.flat());
   const usual = sampled.usd / samples.length;
@@ -83,6 +85,7 @@ export function tokensByPhase(run: Run): { phase: string; tokens: Total["tokens"
       phase: phase ?? (origin === "plan" ? "Stories" : "Added stories"),
       attempts,
     })),
+    { phase: "Added stories", attempts: run.chores.flatMap(({ attempts }) => attempts) },
     { phase: "Planning and review", attempts: run.attempts },
   ];
   for (const { phase, attempts } of rows.filter((row) => row.attempts.length > 0)) {

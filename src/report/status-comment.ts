@@ -1,5 +1,6 @@
 import type { Run } from "../run/run.ts";
 import { isFinished } from "../run/status.ts";
+import { changesOf } from "../run/stories.ts";
 import { discussionLine } from "./discussion.ts";
 import { counted, progressBar } from "./figures.ts";
 import { gateLine, gateTable, setupLine, unverifiedAlert } from "./gates.ts";
@@ -48,18 +49,18 @@ function agentName({ settings }: Run): string {
 
 /** What an agent last said of its progress. */
 function latestWord({ stories }: Run): string {
-  const said = stories.filter(({ summary, finishedAt }) => summary && finishedAt !== undefined);
+  const said = stories.filter(({ result, finishedAt }) => result.summary && finishedAt !== undefined);
   const [last] = said.sort((a, b) => (b.finishedAt ?? 0) - (a.finishedAt ?? 0));
-  return last ? `**Latest, from ${inline(last.id, 40)}:** ${inline(last.summary ?? "", 300)}` : "";
+  return last ? `**Latest, from ${inline(last.id, 40)}:** ${inline(last.result.summary ?? "", 300)}` : "";
 }
 
 function activity(run: Run): string {
-  const stories = run.stories.flatMap((story) => {
+  const stories = changesOf(run).flatMap((story) => {
     const attempt = story.attempts.at(-1);
-    if (story.state !== "running" || !attempt) return [];
+    if (story.progress.state !== "running" || !attempt) return [];
     return `${ACTIVITY[attempt.kind]}${attempt.kind === "resolve" ? " in" : ""} ${inline(story.id, 40)}`;
   });
   const own = run.attempts.filter(({ endedAt }) => endedAt === undefined).map(({ kind }) => ACTIVITY[kind]);
-  const doing = [...own, ...stories.slice(0, 20), ...(run.checks.length > 0 ? ["running the gates"] : [])];
+  const doing = [...own, ...stories.slice(0, 20), ...(run.train.checks.length > 0 ? ["running the gates"] : [])];
   return doing.length > 0 ? `**Now:** ${doing.join(", ")}` : "";
 }

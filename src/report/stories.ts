@@ -1,6 +1,8 @@
 import type { Story } from "../plan/plan.ts";
-import type { Attempt, Run, RunStory } from "../run/run.ts";
-import { attemptCount, listedStories, type StoryStatus, storyStatuses } from "../run/status.ts";
+import { behindOf } from "../run/board.ts";
+import type { Attempt, Change, Run, RunStory } from "../run/run.ts";
+import { attemptCount, listedChanges, type StoryStatus, storyStatuses } from "../run/status.ts";
+import { asStory, blockerOf, changesOf, isIn, landingOf, settlerOf, THE_PLAN } from "../run/stories.ts";
 import { storyCount } from "./figures.ts";
 import { commitLink, type Links } from "./links.ts";
 import { facts, table } from "./page.ts";
@@ -19,6 +21,9 @@ const LABELS: Record<StoryStatus, string> = {
   waiting: "⏳ Waiting",
   satisfied: "➖ No change needed",
   reported: "📄 Reported",
+  removed: "❗ Removed from the branch",
+  unmerged: "❗ Not in the merge",
+  reverting: "↩️ Being reverted",
   reverted: "↩️ Reverted",
   skipped: "⏭️ Skipped",
   deferred: "⏭️ Not selected",
@@ -59,33 +64,35 @@ export function storyIds(ids: readonly string[]): string {
 
 /** The stories that no agent will touch, since the plan marks them as done. */
 export function markedDone(run: Run): RunStory[] {
-  return run.stories.filter(({ state, settledBy }) => state === "done" && settledBy === "the plan");
+  return run.stories.filter((story) => isIn(story, "marked") && settlerOf(story) === THE_PLAN);
 }
 
-function isMet({ state }: RunStory): boolean {
-  return state === "done" || state === "satisfied" || state === "reported";
+function isMet(change: Change): boolean {
+  return isIn(change, "done", "marked", "satisfied", "reported");
 }
 
 /** Progress counts only the stories that this run means to do. */
 export function progressOf(run: Run): { done: number; total: number; text: string } {
-  const meant = listedStories(run).filter(
-    ({ state }) => !["skipped", "deferred", "manual", "reverted"].includes(state),
-  );
+  const meant = listedChanges(run).filter((change) => !isIn(change, "skipped", "deferred", "manual", "reverted"));
   const done = meant.filter(isMet).length;
   return { done, total: meant.length, text: `${done.toLocaleString("en-US")} of ${storyCount(meant.length)}` };
 }
 
 export function storyTable(run: Run, links: Links, room = TABLE_BYTES): string {
   const statuses = storyStatuses(run);
-  const rows = listedStories(run).map((story) => ({ story, status: statuses.get(story.id) ?? "waiting" }));
+  const rows = listedChanges(run).map((story) => ({ story, status: statuses.get(story.id) ?? "waiting" }));
   if (rows.length > SHORT_PLAN) rows.sort((a, b) => URGENCY.indexOf(a.status) - URGENCY.indexOf(b.status));
-  const settled = new Set(run.stories.filter(isMet).map(({ id }) => id));
+  const settled = new Set(
+    changesOf(run)
+      .filter(isMet)
+      .map(({ id }) => id),
+  );
   return table(
     ["Story", "Status", "Details"],
     rows,
     ({ story, status }) => [
       storyName(story),
-      LABELS[status].replaceAll(" ", "&nbsp;"),
+      (isIn(story, "marked") ? "☑️ Marked as done" : LABELS[status]).replaceAll(" ", "&nbsp;"),
       facts(
         details(story, status, settled, links),
         attemptCount(story.attempts) > 1 && `${attemptCount(story.attempts)} attempts`,
@@ -95,24 +102,31 @@ export function storyTable(run: Run, links: Links, room = TABLE_BYTES): string {
   );
 }
 
-function details(story: RunStory, status: StoryStatus, settled: Set<string>, links: Links): string {
+function details(change: Change, status: StoryStatus, settled: Set<string>, links: Links): string {
+  const [landing, settler] = [landingOf(change), inline(settlerOf(change) ?? "", 60)];
   switch (status) {
     case "done":
-      if (!story.landed) return story.settledBy ? `marked by ${inline(story.settledBy, 60)}, not verified` : "";
-      return facts(commitLink(story.landed.commit, links), story.landed.gates.length === 0 && "not verified");
+      if (!landing) return `marked by ${settler}, not verified`;
+      return facts(commitLink(landing.commit, links), landing.gates.length === 0 && "not verified");
     case "satisfied":
       return "the agent's word, not verified";
     case "running":
-      return ACTIVITY[story.attempts.at(-1)?.kind ?? "implement"];
+      return ACTIVITY[change.attempts.at(-1)?.kind ?? "implement"];
     case "blocked":
-      return inline(story.blocker ?? story.failure?.summary ?? "", 120);
+      return inline(blockerOf(change) ?? "", 120);
+    case "reverting":
+      return "still on the branch";
     case "waiting":
     case "held": {
-      const awaited = story.behind ? [story.behind] : story.needs.filter((id) => !settled.has(id));
+      const behind = behindOf(change);
+      const awaited = behind ? [behind] : change.needs.filter((id) => !settled.has(id));
       return awaited.length > 0 ? `after ${storyIds(awaited)}` : "";
     }
     case "skipped":
-      return story.settledBy ? `by ${inline(story.settledBy, 60)}` : inline(story.aside?.reason ?? "", 120);
+      return facts(
+        settler && `by ${settler}`,
+        Boolean(asStory(change)?.commits.length) && "its earlier commit is still on the branch",
+      );
     default:
       return "";
   }

@@ -1,6 +1,6 @@
 import { tally } from "../proof/criteria.ts";
-import type { GateResult, Run, RunStory } from "../run/run.ts";
-import { listedStories } from "../run/status.ts";
+import type { CommandResult, Landing, Run, RunStory } from "../run/run.ts";
+import { landingOf } from "../run/stories.ts";
 import type { CheckRun } from "./checks.ts";
 import { outputBlock } from "./gates.ts";
 import { commitLink, type Links } from "./links.ts";
@@ -18,19 +18,23 @@ const TABLE_BYTES = 30_000;
 
 /** A check on each landed story's commit. A finished check cannot be reopened, so it waits until all is known. */
 export function storyChecks(run: Run, links: Links): CheckRun[] {
-  const timeOf = (story: RunStory | undefined) => story?.landed?.at ?? 0;
-  const landed = landedStories(listedStories(run)).sort((a, b) => timeOf(a) - timeOf(b));
+  const timeOf = (story: RunStory | undefined) => (story && landingOf(story)?.at) ?? 0;
+  const landed = landedStories(run.stories).sort((a, b) => timeOf(a) - timeOf(b));
   const hourOf = (story: RunStory | undefined) => story && Math.floor(timeOf(story) / HOUR);
   const known = landed
     .filter((story, index) => hourOf(landed[index - MOST_IN_AN_HOUR]) !== hourOf(story))
-    .filter(({ newTests }) => newTests !== undefined && (newTests !== "untried" || run.workers.length === 0));
+    .filter(
+      ({ inspection: { newTests } }) =>
+        newTests !== undefined && (newTests !== "untried" || run.leases.workers.length === 0),
+    );
   const since = timeOf(known.at(-NEWEST_COMPARED));
-  return known.flatMap((story) =>
-    story.landed && timeOf(story) >= since ? landedCheck(story, story.landed, links) : [],
-  );
+  return known.flatMap((story) => {
+    const landing = landingOf(story);
+    return landing && landing.at >= since ? landedCheck(story, landing, links) : [];
+  });
 }
 
-function landedCheck(story: RunStory, landed: NonNullable<RunStory["landed"]>, links: Links): CheckRun {
+function landedCheck(story: RunStory, landed: Landing, links: Links): CheckRun {
   const { gates, skipped = [], checkedAt } = landed;
   const isVerified = gates.length > 0 || tally([story]).proven > 0;
   const gateLine = (name: string) =>
@@ -56,7 +60,7 @@ function landedCheck(story: RunStory, landed: NonNullable<RunStory["landed"]>, l
 }
 
 /** One check for all of a story's criteria that failed on a commit. */
-export function failedProofCheck(story: RunStory, commit: string, failed: readonly GateResult[]): CheckRun {
+export function failedProofCheck(story: RunStory, commit: string, failed: readonly CommandResult[]): CheckRun {
   return {
     name: nameOf(story),
     commit,
@@ -66,7 +70,7 @@ export function failedProofCheck(story: RunStory, commit: string, failed: readon
     summary: page(`${storyName(story)} passed the gates, but did not land.`, criteriaTable(story, TABLE_BYTES)),
     text: series(failed, ({ output }) => outputBlock(output, 6000), TABLE_BYTES),
     annotations: [],
-    retry: story.state === "blocked",
+    retry: story.progress.state === "blocked",
   };
 }
 

@@ -1,17 +1,19 @@
 import type { Story } from "../plan/plan.ts";
 import { type Claim, criteriaOf } from "../proof/criteria.ts";
+import { holdsOf } from "../run/holds.ts";
 import { pick } from "../run/pick.ts";
 import type { NewTests, Run } from "../run/run.ts";
 import {
   allAttempts,
   attemptCount,
   gateNames,
-  listedStories,
+  listedChanges,
   openQuestions,
   spendOf,
   statusOf,
   storyStatuses,
 } from "../run/status.ts";
+import { blockerOf, isChore, landingOf, reportOf, settlerOf } from "../run/stories.ts";
 
 export interface Summary {
   id: string;
@@ -27,6 +29,8 @@ export interface Summary {
     status: string;
     attempts: number;
     commit?: string;
+    /** Who skipped, reverted or marked it. A `done` story that has this was not verified. */
+    by?: string;
     reason?: string;
     report?: string;
     criteria?: Claim[];
@@ -53,16 +57,17 @@ export function summaryOf(run: Run): Summary {
   const proposed =
     run.proposal?.plan.stories.map((story) => pick(story, ["id", "title", "description", "criteria", "dependsOn"])) ??
     [];
-  const stories = listedStories(run).map((story) => ({
+  const stories = listedChanges(run).map((story) => ({
     id: story.id,
     title: story.title,
-    status: statuses.get(story.id) ?? story.state,
+    status: statuses.get(story.id) ?? story.progress.state,
     attempts: attemptCount(story.attempts),
-    commit: story.landed?.commit,
-    reason: story.blocker,
-    report: story.report,
-    criteria: criteriaOf(story),
-    newTests: story.landed && story.newTests,
+    commit: landingOf(story)?.commit,
+    by: settlerOf(story),
+    reason: blockerOf(story),
+    report: reportOf(story),
+    criteria: isChore(story) ? [] : criteriaOf(story),
+    newTests: landingOf(story) && story.inspection.newTests,
   }));
   return {
     id: run.id,
@@ -70,7 +75,7 @@ export function summaryOf(run: Run): Summary {
     title: run.proposal?.plan.title || run.plan.title,
     branch: run.branch,
     base: run.base.branch,
-    reason: run.hold?.reason,
+    reason: holdsOf(run)[0]?.reason,
     stories:
       run.revision > 0 ? stories : proposed.map(({ id, title }) => ({ id, title, status: "proposed", attempts: 0 })),
     questions: openQuestions(run).map(({ id, story = null, text, options, recommended }) => ({

@@ -1,17 +1,19 @@
 import { summaryOf } from "../config/detect/recipes.ts";
 import { diffPlans, markOf } from "../plan/diff.ts";
 import type { Story } from "../plan/plan.ts";
+import { holdsOf } from "../run/holds.ts";
 import { planOf } from "../run/plan-view.ts";
-import type { Proposal, Question, Run, RunStory } from "../run/run.ts";
+import type { Change, Proposal, Question, Run } from "../run/run.ts";
 import {
   allAttempts,
   attemptCount,
   gateNames,
-  listedStories,
+  listedChanges,
   openQuestions,
   statusOf,
   storyStatuses,
 } from "../run/status.ts";
+import { blockerOf, isIn, reportOf, settlerOf } from "../run/stories.ts";
 import { discussionLine } from "./discussion.ts";
 import { cost, moment, storyCount } from "./figures.ts";
 import { proofLine } from "./proof.ts";
@@ -34,16 +36,18 @@ function lastLines(output: string): string {
 
 function storyTable(run: Run): string {
   const statuses = storyStatuses(run);
-  const stories = listedStories(run);
+  const stories = listedChanges(run);
   const width = Math.min(24, Math.max(0, ...stories.map(({ id }) => id.length)));
-  function row({ id, title, needs, attempts }: RunStory): string {
+  function row(change: Change): string {
+    const { id, title, needs, attempts } = change;
+    const word = isIn(change, "marked") ? ` (marked by ${settlerOf(change)}, not verified)` : "";
     const status = statuses.get(id) ?? "";
     const tries = attemptCount(attempts) > 1 ? ` (${attemptCount(attempts)} attempts)` : "";
     const after =
       status === "waiting" && needs.length > 0
         ? ` (after ${needs.slice(0, 4).join(", ")}${needs.length > 4 ? ", …" : ""})`
         : "";
-    return `  ${status.padEnd(9)} ${id.padEnd(width)}  ${title}${tries}${after}`;
+    return `  ${status.padEnd(9)} ${id.padEnd(width)}  ${title}${word}${tries}${after}`;
   }
   return stories.map(row).join("\n");
 }
@@ -51,8 +55,8 @@ function storyTable(run: Run): string {
 export function health(run: Run): Record<string, number> {
   const counts = Object.fromEntries(HEALTH.map((status) => [status, 0]));
   const statuses = storyStatuses(run);
-  for (const { id, state } of listedStories(run)) {
-    const status = statuses.get(id) ?? state;
+  for (const { id, progress } of listedChanges(run)) {
+    const status = statuses.get(id) ?? progress.state;
     counts[status] = (counts[status] ?? 0) + 1;
   }
   return counts;
@@ -66,7 +70,7 @@ function warnings(run: Run): string {
 export function healthText(run: Run): string {
   const counts = Object.entries(health(run)).map(([status, count]) => `${count} ${status}`);
   return paragraphs(
-    `${run.plan.title} (${run.plan.format}, ${storyCount(listedStories(run).length)})`,
+    `${run.plan.title} (${run.plan.format}, ${storyCount(listedChanges(run).length)})`,
     storyTable(run),
     `${counts.join(", ")}, ${run.plan.warnings.length} warnings`,
     ...openQuestions(run).map(
@@ -95,7 +99,7 @@ function toolLines(run: Run): string {
     setup &&
       names.every((name) => waived.includes(name)) &&
       "No gate is in force, so nothing was verified. Name your checks under gates in .github/ralph.yml.",
-    proofLine(listedStories(run)),
+    proofLine(run.stories),
     `Cost: ${cost(allAttempts(run))}`,
   ]
     .filter(Boolean)
@@ -112,13 +116,19 @@ export function questionText({ id, story, text, context, options, recommended, k
     .join("\n");
 }
 
-function blockedText({ id, blocker, attempts, failure, patch }: RunStory): string {
+function blockedText(change: Change): string {
+  const {
+    id,
+    attempts,
+    tries: { failure },
+    result: { patch },
+  } = change;
   const outputs = [
     failure?.output,
-    ...(failure?.verdict?.gates.filter(({ ok }) => !ok).map(({ output }) => output) ?? []),
+    ...(failure?.verdict?.results.filter(({ ok }) => !ok).map(({ output }) => output) ?? []),
   ];
   return [
-    `BLOCKED ${id}: ${blocker}`,
+    `BLOCKED ${id}: ${blockerOf(change)}`,
     ...attempts.slice(-5).map(({ kind, outcome, detail }) => `  ${kind}: ${detail ?? outcome}`),
     ...[...outputs, patch].flatMap((output) => (output ? lastLines(output) : [])),
     `Deal with the cause and run "ralph retry ${id}", or leave it out with "ralph skip ${id}".`,
@@ -179,30 +189,30 @@ export function goalText(run: Run): string {
 }
 
 export function discussionText(run: Run): string {
-  const said = [...(run.discussion?.comments ?? []), ...run.steering];
+  const said = [...(run.guidance.discussion?.comments ?? []), ...run.guidance.steering];
   return paragraphs(discussionLine(run), ...said.map(({ by, text }) => indented(`${by}: ${text}`)));
 }
 
 export function statusText(run: Run): string {
-  const stories = listedStories(run);
-  const done = stories.filter(({ state }) => state === "done").length;
-  const manual = stories.filter(({ state }) => state === "manual");
+  const stories = listedChanges(run);
+  const done = stories.filter((change) => isIn(change, "done", "marked")).length;
+  const manual = stories.filter((change) => isIn(change, "manual"));
   const progress = stories.length > 0 ? `, ${done} of ${storyCount(stories.length)} done` : "";
   const where = run.head === run.base.commit ? "" : ` on ${run.branch}`;
   return paragraphs(
     `${run.plan.title}: ${statusOf(run)}${progress}${where}`,
     storyTable(run),
     toolLines(run),
-    ...stories.map(({ id, report }) => report && `Report on ${id}:\n${report}`),
+    ...stories.map((story) => reportOf(story) && `Report on ${story.id}:\n${reportOf(story)}`),
     run.review.summary && `Review: ${run.review.summary}`,
     manual.length > 0 && `Left for a person:\n${manual.map(({ id, title }) => `  [ ] ${id} ${title}`).join("\n")}`,
     warnings(run),
-    ...stories.filter(({ state }) => state === "blocked").map(blockedText),
+    ...stories.filter((change) => isIn(change, "blocked")).map(blockedText),
     ...openQuestions(run).map(
       (question) => `${questionText(question)}\nAnswer with "ralph answer ${question.id} <number or text>".`,
     ),
     run.proposal &&
-      `${proposalText(run, run.proposal)}\n\nAccept it with "ralph approve", change it with "ralph edit", or ask for changes with "ralph revise <text>".`,
-    run.hold && `${run.hold.reason}${run.hold.until ? ` Run again after ${moment(run.hold.until)}.` : ""}`,
+      `${proposalText(run, run.proposal)}\n\nAccept it with "ralph approve", change it with "ralph edit", ask for changes with "ralph revise <text>", or drop it with "ralph reject".`,
+    ...holdsOf(run).map(({ reason, until }) => `${reason}${until ? ` Run again after ${moment(until)}.` : ""}`),
   );
 }

@@ -1,5 +1,7 @@
-import type { Attempt, Failure, GateResult, Run, RunStory } from "../run/run.ts";
+import { holdsOf } from "../run/holds.ts";
+import type { Attempt, Change, CommandResult, Failure, Run } from "../run/run.ts";
 import { attemptCount } from "../run/status.ts";
+import { changeById } from "../run/stories.ts";
 import { addressed } from "./decision.ts";
 import { cost, counted, duration } from "./figures.ts";
 import { failedGates, outputBlock } from "./gates.ts";
@@ -30,31 +32,35 @@ export function troubleComment(
   links: Links,
 ): string {
   const heading = `## ${notice.kind === "BLOCKED" ? "🛑" : "❌"} ${notice.kind}`;
-  const story = run.stories.find(({ id }) => id === notice.story);
+  const story = changeById(run, notice.story);
+  const holds = holdsOf(run);
   if (!story) {
     return page(
       heading,
-      addressed(run, run.hold ? "the run cannot go on without you." : "the run needs your attention."),
+      addressed(run, holds.length > 0 ? "the run cannot go on without you." : "the run needs your attention."),
       prose(notice.text, 4000),
-      run.hold && holdAdvice(run.hold),
-      run.hold?.kind === "fault" && restartAdvice(run),
+      ...new Set(holds.map(holdAdvice)),
+      run.holds.fault && restartAdvice(run),
     );
   }
-  const dependants = run.stories.filter(({ needs, state }) => state === "pending" && needs.includes(story.id));
+  const dependants = run.stories.filter(
+    ({ needs, progress }) => progress.state === "pending" && needs.includes(story.id),
+  );
   return page(
     `${heading}: ${inline(story.id, 40)}`,
-    addressed(run, `${storyPhrase(story)} ${story.state === "blocked" ? "needs you" : "ran into trouble"}.`),
+    addressed(run, `${storyPhrase(story)} ${story.progress.state === "blocked" ? "needs you" : "ran into trouble"}.`),
     prose(notice.text, 4000),
     lastTry(story, links),
-    story.state === "blocked" && section("What to do", nextStep(story), story.failure && restartAdvice(run)),
-    story.failure && section("What failed", whatFailed(story.failure, notice.text)),
+    story.progress.state === "blocked" &&
+      section("What to do", nextStep(story), story.tries.failure && restartAdvice(run)),
+    story.tries.failure && section("What failed", whatFailed(story.tries.failure, notice.text)),
     section("What was tried", attemptTable(story)),
     dependants.length > 0 && `Waiting for it: ${storyIds(dependants.map(({ id }) => id))}. Other stories go on.`,
   );
 }
 
 /** Which attempt it ended on, and why there is no other. */
-function lastTry({ attempts, failure, failures, conflict }: RunStory, { repository }: Links): string {
+function lastTry({ attempts, tries: { failure, failures, conflict } }: Change, { repository }: Links): string {
   const last = attempts.at(-1);
   if (!failure || conflict || !last || !["failed", "red"].includes(last.outcome ?? "")) return "";
   const log = last.job ? ` (${link("job log", `${repository}/actions/runs/${last.job}`)})` : "";
@@ -83,9 +89,9 @@ export function unsavedReply(cause: string): string {
   );
 }
 
-function nextStep(story: RunStory): string {
+function nextStep(story: Change): string {
   const cause =
-    story.attempts.at(-1)?.outcome === "blocked" || !story.failure
+    story.attempts.at(-1)?.outcome === "blocked" || !story.tries.failure
       ? "When that is done, comment"
       : "Fix the cause, or give a hint with `/ralph steer <text>`. Then comment";
   const others = `To leave it out, use ${commandFor("skip", story)}; if you did it yourself, ${commandFor("done", story)}.`;
@@ -93,13 +99,13 @@ function nextStep(story: RunStory): string {
 }
 
 function whatFailed({ summary, output = "", verdict }: Failure, said: string): string {
-  const gates = failedGates(verdict?.gates);
+  const gates = failedGates(verdict?.results);
   if (gates.length === 0) return page(!said.includes(summary) && inline(summary, 1000), outputBlock(output, 4000));
   return series(gates, gateFailure, 30_000);
 }
 
 /** Once the failing places are named, long output can be folded away. */
-function gateFailure({ name, output, annotations = [] }: GateResult): string {
+function gateFailure({ name, output, annotations = [] }: CommandResult): string {
   const places = list(
     annotations,
     ({ path, line, message }) => `${code(`${path.slice(-200)}:${line}`)} ${inline(message, 200)}`,
@@ -110,7 +116,7 @@ function gateFailure({ name, output, annotations = [] }: GateResult): string {
   return page(`The gate **${inline(name, 60)}**:`, places, places && isLong ? folded("Its output", block) : block);
 }
 
-function attemptTable({ attempts }: RunStory): string {
+function attemptTable({ attempts }: Change): string {
   return table(
     ["Attempt", "Result", "Time", "Cost"],
     [...attempts.entries()].slice(-ATTEMPTS_SHOWN),

@@ -1,8 +1,9 @@
 import { createDraft, finishDraft } from "immer";
 import { attemptEnded, attemptSpent, attemptStarted, storiesClaimed } from "./attempts.ts";
-import { draftStory } from "./draft.ts";
 import type { Advanced, EventOf, RunEvent } from "./events.ts";
-import { fault } from "./failures.ts";
+import { fault } from "./holds.ts";
+import { branchMoved, merged } from "./landings.ts";
+import { dispatched, expireWorkers, jobLost, leaseRenewed, workerJoined, workerLeft } from "./leases.ts";
 import { continued, obey } from "./obey.ts";
 import { claim, markPosted, notify } from "./outbox.ts";
 import { expireQuestions, withdrawQuestions } from "./questions.ts";
@@ -11,24 +12,15 @@ import type { Run } from "./run.ts";
 import { addFindings } from "./run-attempts.ts";
 import { settle, settleAndLand } from "./settle.ts";
 import { whyOver } from "./status.ts";
-import {
-  baseConflicted,
-  branchMoved,
-  checkDropped,
-  checkEnded,
-  checkStarted,
-  conflicted,
-  stacked,
-  withGates,
-} from "./train.ts";
-import { dispatched, expireWorkers, jobLost, leaseRenewed, workerJoined, workerLeft } from "./workers.ts";
+import { changeById } from "./stories.ts";
+import { baseConflicted, checkDropped, checkEnded, checkStarted, conflicted, stacked, withGates } from "./train.ts";
 
 const IDS_REMEMBERED = 1000;
 
 /** The one way in which a Run changes. Pure: the time is in the event. */
 export function advance(run: Run, event: RunEvent): Advanced {
-  if (event.id !== undefined && run.seen.includes(event.id)) return { run };
-  if ("worker" in event && !run.workers.some(({ id }) => id === event.worker)) {
+  if (event.id !== undefined && run.ledger.seen.includes(event.id)) return { run };
+  if ("worker" in event && !run.leases.workers.some(({ id }) => id === event.worker)) {
     return { run, refusal: "That worker holds no lease." };
   }
   const draft = createDraft(run);
@@ -37,8 +29,10 @@ export function advance(run: Run, event: RunEvent): Advanced {
   const changed = finishDraft(draft);
   const conclude = "worker" in event ? settleAndLand : settle;
   if (changed === run && event.id === undefined) return { run: conclude(run, event.at) };
-  const seen = event.id === undefined ? run.seen : [...run.seen, event.id].slice(-IDS_REMEMBERED);
-  return { run: conclude({ ...changed, seen, updatedAt: Math.max(run.updatedAt, event.at) }, event.at) };
+  const { ledger } = run;
+  const seen = event.id === undefined ? ledger.seen : [...ledger.seen, event.id].slice(-IDS_REMEMBERED);
+  const updatedAt = Math.max(ledger.updatedAt, event.at);
+  return { run: conclude({ ...changed, ledger: { ...ledger, seen, updatedAt } }, event.at) };
 }
 
 function apply(run: Run, before: Run, event: RunEvent): string | undefined {
@@ -55,21 +49,23 @@ function apply(run: Run, before: Run, event: RunEvent): string | undefined {
       return run.closed ? whyOver(run) : addFindings(run, event.origin, event.findings);
     case "branchMoved":
       return branchMoved(run, event);
+    case "branchPushed":
+      if (event.commit !== run.head && run.leases.workers.length === 0 && !run.closed) run.train.isPushed = true;
+      return undefined;
     case "baseConflicted":
       return baseConflicted(run, event);
     case "pullClosed":
+      if (event.merged && !run.closed) merged(run, event);
       return close(run, event.merged ? "merged" : "closed");
     case "ended":
       return close(run, "ended");
     case "faulted":
-      fault(run, event.reason, event.at);
-      if (run.hold && event.holdsBranch) run.hold.holdsBranch = true;
-      return undefined;
+      return fault(run, event.reason, event.at, event.holdsBranch);
     case "noticed":
       notify(run, event.at, event.notice);
       return undefined;
     case "ticked":
-      return tick(run, event.at);
+      return timePassed(run, event.at);
     case "claimed":
       return claim(run, event);
     case "posted":
@@ -95,13 +91,13 @@ function apply(run: Run, before: Run, event: RunEvent): string | undefined {
     case "attemptSpent":
       return attemptSpent(run, event);
     case "newTestsTried":
-      Object.assign(draftStory(run, event.story) ?? {}, { newTests: event.result });
+      Object.assign(changeById(run, event.story)?.inspection ?? {}, { newTests: event.result });
       return undefined;
     case "spendingSeen":
-      run.elsewhere = { usd: event.usd, at: event.at };
+      run.usage.elsewhere = { usd: event.usd, at: event.at };
       return undefined;
     case "pushRiskSeen":
-      run.riskyWorkflows ??= event.workflows;
+      run.repository.riskyWorkflows ??= event.workflows;
       return undefined;
     case "stacked":
       return stacked(run, event);
@@ -121,15 +117,16 @@ function close(run: Run, how: Run["closed"]): undefined {
   withdrawQuestions(run, () => true);
 }
 
-function tick(run: Run, at: number): undefined {
+function timePassed(run: Run, at: number): undefined {
   expireWorkers(run, at);
   expireQuestions(run, at);
-  if (run.resting.some(({ until }) => until <= at)) run.resting = run.resting.filter(({ until }) => until > at);
-  if (run.hold?.until !== undefined && run.hold.until <= at) delete run.hold;
+  if (run.usage.resting.some(({ until }) => until <= at))
+    run.usage.resting = run.usage.resting.filter(({ until }) => until > at);
+  if (run.holds.limited && run.holds.limited.until <= at) delete run.holds.limited;
 }
 
 function toolsChosen(run: Run, { setup, configured, detected, subjects }: EventOf<"toolsChosen">): undefined {
-  if (subjects) run.subjectExamples ??= subjects;
+  if (subjects) run.repository.subjectExamples ??= subjects;
   const gates = { ...run.gates, setup, configured, detected: withGates(run.gates.detected, detected) };
   if (JSON.stringify(gates) !== JSON.stringify(run.gates)) run.gates = gates;
 }

@@ -1,13 +1,14 @@
-import { draftStory } from "./draft.ts";
 import type { EventOf, Outcome } from "./events.ts";
-import { fault } from "./failures.ts";
 import { textHash } from "./hash.ts";
+import { fault } from "./holds.ts";
 import { remember } from "./memory.ts";
+import { moveOn } from "./outcomes.ts";
 import { planEnded } from "./planning.ts";
-import { moveOn } from "./progress.ts";
-import type { Attempt, Run, RunStory } from "./run.ts";
+import type { Attempt, Change, Run } from "./run.ts";
 import { runAttemptEnded } from "./run-attempts.ts";
-import { addStory } from "./stories.ts";
+import { asStory, changeById, isIn, workerOf } from "./stories.ts";
+import { addStory, claim, skip, start } from "./story.ts";
+import { noteRivals } from "./train.ts";
 
 type Ended = EventOf<"attemptEnded">;
 
@@ -35,44 +36,40 @@ const RECORDED_AS: Record<Outcome["as"], Attempt["outcome"]> = {
 };
 
 export function storiesClaimed(run: Run, { stories, worker }: EventOf<"storiesClaimed">): undefined {
-  for (const id of stories) {
-    const story = draftStory(run, id);
-    if (story?.state === "pending") story.claim ??= worker;
-  }
+  for (const change of stories.flatMap((id) => changeById(run, id) ?? [])) claim(change, worker);
 }
 
-export function briefOf({ title, description, criteria }: RunStory): string {
-  return textHash(JSON.stringify([title, description, criteria]));
+export function briefOf(change: Change): string {
+  return textHash(JSON.stringify([change.title, change.description, asStory(change)?.criteria]));
 }
 
 /** A hold does not refuse this: the worker may have begun before it heard of the hold. */
 export function attemptStarted(run: Run, event: EventOf<"attemptStarted">): string | undefined {
-  const { attempt: id, kind, worker, slot, start, hat, agent, at } = event;
-  const job = run.workers.find((lease) => lease.id === worker)?.job;
-  const attempt = { id, kind, worker, job, slot, start, hat, agent, startedAt: at };
+  const { attempt: id, kind, worker, slot, hat, agent, at } = event;
+  const job = run.leases.workers.find((lease) => lease.id === worker)?.job;
+  const attempt = { id, kind, worker, job, slot, start: event.start, hat, agent, startedAt: at };
   if (event.story === undefined) {
     if (run.attempts.some((other) => other.kind === kind && other.endedAt === undefined))
       return `A ${kind} session is running already.`;
     run.attempts.push(attempt);
     return undefined;
   }
-  const story = draftStory(run, event.story);
-  const isFree =
-    story && (story.state === "pending" || story.state === "finished") && (story.claim ?? worker) === worker;
-  if (!isFree) return `${event.story} is not free to start.`;
-  story.attempts.push(attempt);
+  const change = changeById(run, event.story);
+  if (!change || !isIn(change, "pending", "finished") || (workerOf(change) ?? worker) !== worker)
+    return `${event.story} is not free to start.`;
+  change.attempts.push(attempt);
   // Begun before the worker heard of an edit: like one that the edit interrupts, it can only leave work behind.
-  if (event.brief !== undefined && event.brief !== briefOf(story)) return undefined;
-  story.state = "running";
-  story.claim = worker;
+  if (event.brief !== undefined && event.brief !== briefOf(change)) return undefined;
+  if (kind === "resolve") noteRivals(run, change);
+  start(change, worker);
   return undefined;
 }
 
-function running(run: Run, ids: { story?: string; attempt: string }): { story?: RunStory; attempt?: Attempt } {
-  const story = ids.story === undefined ? undefined : draftStory(run, ids.story);
+function running(run: Run, ids: { story?: string; attempt: string }): { change?: Change; attempt?: Attempt } {
+  const change = ids.story === undefined ? undefined : changeById(run, ids.story);
   return {
-    story,
-    attempt: (story ?? run).attempts.find(({ id, endedAt }) => id === ids.attempt && endedAt === undefined),
+    change,
+    attempt: (change ?? run).attempts.find(({ id, endedAt }) => id === ids.attempt && endedAt === undefined),
   };
 }
 
@@ -81,7 +78,7 @@ export function attemptSpent(run: Run, event: EventOf<"attemptSpent">): undefine
 }
 
 export function attemptEnded(run: Run, event: Ended): string | undefined {
-  const { story: own, attempt } = running(run, event);
+  const { change: own, attempt } = running(run, event);
   if (!attempt) return "That attempt is not running.";
   const { outcome, at } = event;
   const detail = "reason" in outcome ? outcome.reason : undefined;
@@ -94,51 +91,55 @@ export function attemptEnded(run: Run, event: Ended): string | undefined {
   remember(run, event.learnings ?? [], event.forgotten ?? []);
   if (outcome.as === "limited") rest(run, outcome, at);
   else if (outcome.as === "unusable") fault(run, outcome.reason, at);
-  else if (outcome.as !== "interrupted") Object.assign(run, { deaths: 0, limitedTimes: 0 });
-  const story = attempt.kind === "plan" ? planEnded(run, attempt, event) : own;
+  else if (outcome.as !== "interrupted") {
+    run.leases.deaths = 0;
+    run.usage.limitedTimes = 0;
+  }
+  const change = attempt.kind === "plan" ? planEnded(run, attempt, event) : own;
   // A plan holds the work that its session found.
-  if (story || attempt.kind !== "plan") takeTasks(run, { ...event, story: story?.id });
-  if (!story) return runAttemptEnded(run, attempt, event);
-  if (outcome.as === "unneeded") story.attempts.pop();
-  const isCurrent = story.state === "running";
-  if (isCurrent || story.state === "pending" || story.state === "skipped") keepWork(story, event);
-  if (isCurrent) moveOn(run, story, attempt, event);
+  if (change || attempt.kind !== "plan") takeTasks(run, { ...event, story: change?.id });
+  if (!change) return runAttemptEnded(run, attempt, event);
+  if (outcome.as === "unneeded") change.attempts.pop();
+  if (isIn(change, "running", "pending", "skipped", "marked")) keepWork(change, event);
+  if (isIn(change, "running")) moveOn(run, change, attempt, event);
   return undefined;
 }
 
 function rest(run: Run, { reason, resetAt, relieved }: Outcome & { as: "limited" }, at: number): void {
+  const { usage, holds } = run;
   if (relieved !== undefined) {
-    run.resting.push({ agent: relieved, until: resetAt ?? at + LONGEST_REST_MS });
+    usage.resting.push({ agent: relieved, until: resetAt ?? at + LONGEST_REST_MS });
     return;
   }
-  if (run.hold) return;
-  const wait = Math.min(FIRST_REST_MS * 2 ** run.limitedTimes++, LONGEST_REST_MS);
-  if (run.limitedTimes > MAX_RESTS)
+  if (holds.limited || holds.fault) return;
+  const wait = Math.min(FIRST_REST_MS * 2 ** usage.limitedTimes++, LONGEST_REST_MS);
+  if (usage.limitedTimes > MAX_RESTS)
     fault(run, `The agent is still rate limited after ${MAX_RESTS} waits. ${reason}`, at);
   else {
     // An agent that was relieved earlier may be back first.
-    const returns = run.resting.map(({ until }) => until).filter((until) => until > at);
-    const until = Math.min(resetAt !== undefined && resetAt > at ? resetAt : at + wait, ...returns);
-    run.hold = { kind: "limited", reason, until };
+    const returns = usage.resting.map(({ until }) => until).filter((until) => until > at);
+    holds.limited = {
+      reason,
+      until: Math.min(resetAt !== undefined && resetAt > at ? resetAt : at + wait, ...returns),
+    };
   }
 }
 
 /** A task can wait only for stories that exist already, so tasks cannot form a cycle. */
 function takeTasks(run: Run, { tasks = [], closedTasks = [], story: finder }: Ended): void {
   for (const { blockedBy, id, title, description = "", priority } of tasks) {
-    if (draftStory(run, id)) continue;
+    if (changeById(run, id)) continue;
     if (run.stories.filter(({ origin }) => origin === "task").length >= run.settings.limits.tasks) {
       if (run.plan.warnings.length < MOST_WARNINGS)
         run.plan.warnings.push(`A task was not added, since limits.tasks is reached: ${title}`);
       continue;
     }
-    const needs = [...new Set([finder, ...blockedBy])].flatMap((need) => draftStory(run, need)?.id ?? []);
+    const needs = [...new Set([finder, ...blockedBy])].flatMap((need) => changeById(run, need)?.id ?? []);
     addStory(run, "task", { id, title, description, priority, needs, dependsOn: needs });
   }
   for (const id of closedTasks) {
-    const task = draftStory(run, id);
-    if (task?.origin === "task" && task.state === "pending")
-      Object.assign(task, { state: "skipped", settledBy: "an agent" });
+    const task = asStory(changeById(run, id));
+    if (task?.origin === "task" && isIn(task, "pending")) skip(task, "an agent");
   }
 }
 
@@ -148,17 +149,17 @@ function withPatch(earlier: string, later: string): string {
   return [...new Map(files.map((file) => [file.split("\n", 1)[0], file])).values()].join("");
 }
 
-function keepWork(story: RunStory, { work, patch, evidence = [], screenshots, subject, pullTitle }: Ended): void {
+function keepWork(change: Change, { work, patch, evidence = [], screenshots, subject, pullTitle }: Ended): void {
+  const { result } = change;
   // Evidence can be replaced but not withdrawn, or a failing criterion could be dodged.
   const kept =
-    story.evidence?.filter(({ criterion }) => !evidence.some((given) => given.criterion === criterion)) ?? [];
-  if (evidence.length > 0) story.evidence = [...kept, ...evidence];
-  if (screenshots) story.screenshots = screenshots;
-  if (subject) story.subject = subject;
-  if (pullTitle) story.pullTitle = pullTitle;
-  if (patch) story.patch = withPatch(story.patch ?? "", patch);
+    result.evidence?.filter(({ criterion }) => !evidence.some((given) => given.criterion === criterion)) ?? [];
+  if (evidence.length > 0) result.evidence = [...kept, ...evidence];
+  if (screenshots) result.screenshots = screenshots;
+  if (subject) result.subject = subject;
+  if (pullTitle) result.pullTitle = pullTitle;
+  if (patch) result.patch = withPatch(result.patch ?? "", patch);
   if (!work) return;
-  story.work = { start: work.start, commit: work.commit };
-  story.files = work.files;
-  story.unclaimed = true;
+  change.work = { start: work.start, commit: work.commit, isUnfinished: true };
+  change.files = work.files;
 }

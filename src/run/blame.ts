@@ -1,51 +1,55 @@
-import { draftStory } from "./draft.ts";
-import { fail } from "./failures.ts";
 import { askAboutIntegrity } from "./harness-questions.ts";
-import type { GateResult, Run } from "./run.ts";
-import { dissolve } from "./train.ts";
-import { footing, INTEGRITY, namesOf, redGates, storyProvenBy } from "./verdicts.ts";
+import type { CheckResult, Run } from "./run.ts";
+import { asStory, changeById, isChore } from "./stories.ts";
+import { fail, isOptional, skip } from "./story.ts";
+import { dissolve, leaveTrain } from "./train.ts";
+import { isProof, lastGreen, namesOf, redResults } from "./verdicts.ts";
 
 /** Takes the first unproven car off the train: its parent is green and it is not. */
 export function eject(run: Run, at: number): void {
-  const { cleared } = footing(run);
-  const car = run.train[cleared];
+  const { cleared } = lastGreen(run);
+  const car = run.train.cars[cleared];
   const verdict = car?.red;
-  const story = draftStory(run, car?.story);
-  if (!story || !verdict) return;
+  const change = changeById(run, car?.change);
+  if (!change || !verdict) return;
   // An earlier story's criteria have held on its own commit since. Later stories are free to build on or replace it.
-  const red = redGates(run, verdict).filter(({ name }) => (storyProvenBy(run, name) ?? story.id) === story.id);
+  const red = redResults(run, verdict).filter((result) => !isProof(result) || result.story === change.id);
   if (red.length === 0) {
     delete car.red;
     return;
   }
-  const weakening = red.find(({ name }) => name === INTEGRITY);
-  const summary = weakening ? "It weakens the checks, which the story does not ask for." : summaryOf(run, red);
-  if (story.origin === "record") {
-    run.train.splice(cleared, 1);
-    story.state = "skipped";
+  const isWeakened = red.some(isIntegrity);
+  const summary = isWeakened ? "It weakens the checks, which the story does not ask for." : summaryOf(run, red);
+  if (isChore(change) && change.kind === "record") {
+    run.train.cars.splice(cleared, 1);
+    skip(change, undefined);
     run.plan.warnings.push(`Progress was not recorded in ${run.source.path}. ${summary}`);
     dissolve(run, cleared);
     return;
   }
-  dissolve(run, cleared);
+  leaveTrain(run, change.id);
+  const { settings, review } = run;
   // A review that has ended saw work that is about to change.
-  run.review.owed ||= run.settings.review && story.origin === "plan" && run.review.rounds < run.settings.limits.reviews;
-  const attempt = story.attempts.findLast(({ outcome }) => outcome === "changed");
+  review.owed ||= settings.review && asStory(change)?.origin === "plan" && review.rounds < settings.limits.reviews;
+  const attempt = change.attempts.findLast(({ outcome }) => outcome === "changed");
   if (attempt) Object.assign(attempt, { outcome: "red", detail: summary });
-  const failure = { summary, verdict: { commit: verdict.commit, gates: red } };
-  const hadItsRepair = story.failure?.verdict?.gates.some(({ name }) => name === INTEGRITY);
-  // Nobody asked for these, so they are given up without troubling anyone.
-  const isOptional = story.origin === "refactor" || story.origin === "learn";
-  if (weakening && !isOptional && (hadItsRepair || story.failures + 1 >= run.settings.limits.attempts))
-    askAboutIntegrity(run, story, failure, at);
-  else fail(run, story, failure, at);
+  const failure = { summary, verdict: { commit: verdict.commit, results: red } };
+  const { tries } = change;
+  const isLastTry = tries.failure?.verdict?.results.some(isIntegrity) || tries.failures + 1 >= settings.limits.attempts;
+  if (isWeakened && isLastTry && !isOptional(change)) askAboutIntegrity(run, change, failure, at);
+  else fail(run, change, failure, at);
 }
 
-function summaryOf(run: Run, red: readonly GateResult[]): string {
-  if (red.every(({ name }) => storyProvenBy(run, name) !== undefined)) return `Its proof failed: ${namesOf(red)}.`;
-  const { verdict } = footing(run);
+function isIntegrity({ kind }: CheckResult): boolean {
+  return kind === "integrity";
+}
+
+function summaryOf(run: Run, red: readonly CheckResult[]): string {
+  if (red.every(isProof)) return `Its proof failed: ${namesOf(red)}.`;
+  const { verdict } = lastGreen(run);
   const wasLeftOut =
-    verdict?.partial && red.some(({ name }) => name !== "setup" && !verdict.gates.some((gate) => gate.name === name));
+    verdict?.partial &&
+    red.some(({ kind, name }) => kind === "gate" && !verdict.results.some((each) => each.name === name));
   const doubt = wasLeftOut
     ? " A final gate did not run on the stories before this one, so the cause may lie in them."
     : "";

@@ -1,13 +1,14 @@
-import type { Question, Run, RunStory } from "./run.ts";
-import { isChore, isSettled } from "./stories.ts";
+import { isHeld } from "./holds.ts";
+import type { Change, Question, Run, RunStory } from "./run.ts";
+import { asStory, changesOf, isIn, isSettled, settlerOf, THE_PLAN } from "./stories.ts";
 
-/** What could happen next to a Run's stories, whoever does it. */
+/** What could happen next to a Run's stories and chores, whoever does it. */
 export interface Board {
   /** Pending, with nothing in the way but a hold on the whole run. */
-  runnable: RunStory[];
+  runnable: Change[];
   /** Finished and free to join the train, in order. */
-  stackable: RunStory[];
-  running: RunStory[];
+  stackable: Change[];
+  running: Change[];
   /** Ids that wait for an open question. */
   parked: ReadonlySet<string>;
 }
@@ -30,65 +31,73 @@ export function boardOf(run: Run): Board {
 }
 
 function layOut(run: Run): Board {
-  const byId = new Map(run.stories.map((story) => [story.id, story]));
+  const changes = changesOf(run);
+  const byId = new Map(changes.map((change) => [change.id, change]));
   const parked = new Set(openQuestions(run).flatMap((question) => question.parks));
   const fix = baseFix(run);
   const supplied = suppliedTest(byId);
-  const free = run.stories.filter(
-    (story) =>
-      (story.state === "pending" || story.state === "finished") &&
-      !isInSession(story) &&
-      (!fix || story === fix) &&
-      !parked.has(story.id) &&
-      supplied(story),
+  const free = changes.filter(
+    (change) =>
+      (change.progress.state === "pending" || change.progress.state === "finished") &&
+      !isInSession(change) &&
+      (!fix || change === fix) &&
+      !parked.has(change.id) &&
+      supplied(change),
   );
-  const running = run.stories.filter(isInSession);
-  const runnable = free.filter((story) => story.state === "pending");
+  const running = changes.filter(isInSession);
+  const runnable = free.filter(({ progress }) => progress.state === "pending");
   // A story waits only for one that is itself moving, so waits cannot form a ring.
-  const moving = new Set([...running, ...free.filter((story) => story.state === "pending" || !story.behind)]);
-  const finished = free.filter((story) => {
-    const ahead = story.behind === undefined ? undefined : byId.get(story.behind);
-    return story.state === "finished" && !(ahead && moving.has(ahead));
-  });
-  const [reserver] = byFinish([...running, ...(run.hold ? [] : runnable), ...finished].filter(reservesTip));
-  const stackable = byFinish(reserver ? finished.filter((story) => story === reserver) : finished);
+  const moving = new Set([...running, ...free.filter((change) => behindOf(change) === undefined)].map(({ id }) => id));
+  const finished = free.filter((change) => change.progress.state === "finished" && !moving.has(behindOf(change) ?? ""));
+  const [reserver] = byFinish([...running, ...(isHeld(run) ? [] : runnable), ...finished].filter(reservesTip));
+  const stackable = byFinish(reserver ? finished.filter((change) => change === reserver) : finished);
   return { runnable, stackable, running, parked };
 }
 
+/** The ejected story that it waits for. */
+export function behindOf({ progress }: Change): string | undefined {
+  return progress.state === "finished" ? progress.behind : undefined;
+}
+
 /** Also true of a story that was skipped or edited while its agent is still being ended. */
-function isInSession({ attempts }: RunStory): boolean {
+function isInSession({ attempts }: Change): boolean {
   return attempts.length > 0 && attempts.at(-1)?.endedAt === undefined;
 }
 
 /** Without this, a story on a busy file could lose the race for the tip for ever. */
-export function reservesTip(story: RunStory): boolean {
-  return story.conflicts >= 2;
+export function reservesTip({ tries }: Change): boolean {
+  return tries.conflicts >= 2;
 }
 
-function byFinish(stories: RunStory[]): RunStory[] {
-  return stories.sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0));
+function byFinish(changes: Change[]): Change[] {
+  return changes.sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0));
 }
 
-/** Tells whether the train's tip holds everything that a story builds on. */
-function suppliedTest(byId: ReadonlyMap<string, RunStory>): (story: RunStory) => boolean {
-  const known = new Map<RunStory, boolean>();
-  function supplied(story: RunStory): boolean {
-    const answer = known.get(story) ?? story.needs.every((id) => supplies(byId.get(id), story));
-    known.set(story, answer);
+/** Tells whether the train's tip holds everything that a change builds on. */
+function suppliedTest(byId: ReadonlyMap<string, Change>): (change: Change) => boolean {
+  const known = new Map<Change, boolean>();
+  function supplied(change: Change): boolean {
+    const answer = known.get(change) ?? change.needs.every((id) => supplies(byId.get(id), change));
+    known.set(change, answer);
     return answer;
   }
-  function supplies(need: RunStory | undefined, story: RunStory): boolean {
-    if (!need || need.state === "queued" || (need.state === "done" && need.landed)) return true;
+  function supplies(need: Change | undefined, change: Change): boolean {
+    if (!need || isAboard(need)) return true;
     if (!isSettled(need)) return false;
     // A story that brought no commit passes its own place in an assumed order on.
-    return (need.state !== "satisfied" && story.dependsOn.includes(need.id)) || supplied(need);
+    return (need.progress.state !== "satisfied" && asStory(change)?.dependsOn.includes(need.id)) || supplied(need);
   }
   return supplied;
 }
 
-/** Every story is on the train or settled, so the closing steps may begin. */
+/** The train's tip holds its commit. */
+export function isAboard({ progress: { state } }: Change): boolean {
+  return state === "queued" || state === "done";
+}
+
+/** Everything is on the train or settled, so the closing steps may begin. */
 export function isAllAboard(run: Run): boolean {
-  return run.revision > 0 && run.stories.every((story) => story.state === "queued" || isSettled(story));
+  return run.revision > 0 && changesOf(run).every((change) => change.progress.state === "queued" || isSettled(change));
 }
 
 /** An issue's plan leaves nothing open, and neither an agent nor a person has looked at that. */
@@ -96,17 +105,15 @@ export function isTickedOnly(run: Run): boolean {
   if (run.issue === undefined || run.revision === 0 || run.planning || run.finishedAt !== undefined) return false;
   return (
     run.attempts.length === 0 &&
-    run.stories.every((story) => story.settledBy === "the plan" && story.attempts.length === 0)
+    run.stories.every((story) => settlerOf(story) === THE_PLAN && story.attempts.length === 0)
   );
 }
 
 export function hasChanges(run: Run): boolean {
-  return run.stories.some(
-    (story) => !isChore(story) && (story.state === "queued" || story.state === "done") && story.attempts.length > 0,
-  );
+  return run.stories.some(isAboard);
 }
 
 /** A review of part of a plan would only find the rest missing. */
 export function owesReview(run: Run): boolean {
-  return run.review.owed && hasChanges(run) && run.stories.every((story) => story.state !== "deferred");
+  return run.review.owed && hasChanges(run) && !run.stories.some((story) => isIn(story, "deferred"));
 }

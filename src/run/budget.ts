@@ -1,6 +1,8 @@
+import { isHeld } from "./holds.ts";
 import type { Attempt, Run, Spend } from "./run.ts";
 import { dueTasks } from "./schedule.ts";
 import { allAttempts } from "./status.ts";
+import { isIn } from "./stories.ts";
 
 const DAY_MS = 86_400_000;
 const SESSIONS_PER_RUN = 50;
@@ -31,7 +33,10 @@ export function startOfDay(at: number): number {
 }
 
 function runnerMs(run: Run, at: number): number {
-  return run.workers.reduce((sum, { since }) => sum + at - since, run.runner.ms);
+  return run.leases.workers.reduce(
+    (sum, { since, deadline }) => sum + Math.min(at, deadline) - since,
+    run.usage.runner.ms,
+  );
 }
 
 /** The cap that keeps the run from going on, in a sentence. */
@@ -45,7 +50,7 @@ export function capReached(run: Run, at: number): string | undefined {
 
 /** A hold of any kind lets running sessions finish, but not past a cap on dollars. */
 export function isCutOff(run: Run, attempt: Attempt, at: number): boolean {
-  return run.hold !== undefined && isSpending(attempt) && moneyCap(run, allAttempts(run), at) !== undefined;
+  return isHeld(run) && isSpending(attempt) && moneyCap(run, allAttempts(run), at) !== undefined;
 }
 
 function isSpending({ endedAt, usd, notional }: Attempt): boolean {
@@ -54,20 +59,20 @@ function isSpending({ endedAt, usd, notional }: Attempt): boolean {
 
 function moneyCap(run: Run, attempts: readonly Attempt[], at: number): string | undefined {
   const { usd, dailyUsd, storyUsd } = run.settings.limits;
-  const granted = run.grant?.at ?? 0;
+  const granted = run.usage.grant?.at ?? 0;
   const spent = charged(attempts);
   if (spent >= usd) return `The run has spent $${spent.toFixed(2)} of its $${usd} budget.`;
-  if (run.grant?.day !== startOfDay(at) && isDaySpent(run, attempts, at)) {
+  if (run.usage.grant?.day !== startOfDay(at) && isDaySpent(run, attempts, at)) {
     return `This repository's runs have spent today's $${dailyUsd}.`;
   }
   if (storyUsd === undefined) return undefined;
   const story = run.stories.find(
-    (each) => ["pending", "running"].includes(each.state) && charged(each.attempts, granted) >= storyUsd,
+    (each) => isIn(each, "pending", "running") && charged(each.attempts, granted) >= storyUsd,
   );
   return story && `${story.id} has spent the $${storyUsd} that one story may.`;
 }
 
-function isDaySpent({ settings, elsewhere }: Run, attempts: readonly Attempt[], at: number): boolean {
+function isDaySpent({ settings, usage: { elsewhere } }: Run, attempts: readonly Attempt[], at: number): boolean {
   const { dailyUsd } = settings.limits;
   const today = startOfDay(at);
   const others = elsewhere && elsewhere.at >= today ? elsewhere.usd : 0;
@@ -77,7 +82,7 @@ function isDaySpent({ settings, elsewhere }: Run, attempts: readonly Attempt[], 
 function effortCap(run: Run, attempts: readonly Attempt[], at: number): string | undefined {
   const perStory = Math.max(SESSIONS_PER_STORY, run.settings.limits.activations);
   const { time, sessions = SESSIONS_PER_RUN + perStory * run.stories.length } = run.settings.limits;
-  const { at: granted = 0, runnerMs: grantedMs = 0 } = run.grant ?? {};
+  const { at: granted = 0, runnerMs: grantedMs = 0 } = run.usage.grant ?? {};
   const made = attempts.filter(({ startedAt, outcome }) => startedAt >= granted && outcome !== "interrupted").length;
   if (made >= sessions) return `The run has made the ${sessions} attempts that it may.`;
   return runnerMs(run, at) - grantedMs >= time
@@ -91,9 +96,9 @@ export function grant(run: Run, usd: number, at: number): string | undefined {
   if (usd <= spent)
     return `The run has spent $${spent.toFixed(2)}. Give a new total above that with the budget command.`;
   run.settings.limits.usd = usd;
-  if (run.hold?.kind !== "budget") return undefined;
+  if (!run.holds.budget) return undefined;
   const day = isDaySpent(run, allAttempts(run), at) ? startOfDay(at) : undefined;
-  run.grant = { at, runnerMs: runnerMs(run, at), day };
-  delete run.hold;
+  run.usage.grant = { at, runnerMs: runnerMs(run, at), day };
+  delete run.holds.budget;
   return undefined;
 }

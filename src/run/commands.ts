@@ -1,9 +1,10 @@
 import { readDollars } from "../config/dollars.ts";
 
 export type Command =
-  | { name: "status" | "approve" | "pause" | "resume" | "stop" | "learn" | "report" | "help" }
+  | { name: "status" | "approve" | "reject" | "pause" | "resume" | "stop" | "learn" | "report" | "help" }
   | { name: "revise" | "steer" | "add"; text: string }
-  | { name: "answer"; question?: string; text: string }
+  /** `as` says whether a number is an option's place or the answer itself. */
+  | { name: "answer"; question?: string; text: string; as?: "option" | "text" }
   | { name: "retry" | "prompt"; story?: string }
   | { name: "skip" | "done" | "revert"; story: string }
   | { name: "budget"; usd: number };
@@ -14,13 +15,14 @@ export type ParsedCommand = { command: Command } | { error: string };
 export const COMMANDS: readonly { name: Command["name"]; usage: string; help: string }[] = [
   { name: "status", usage: "status", help: "Show where the run stands" },
   { name: "approve", usage: "approve", help: "Accept the plan and start work" },
+  { name: "reject", usage: "reject", help: "Drop the plan that waits for approval" },
   { name: "revise", usage: "revise <text>", help: "Ask for changes to the plan" },
   { name: "answer", usage: "answer [question] <text>", help: "Answer a question, by an option's number or in words" },
   { name: "steer", usage: "steer <text>", help: "Give guidance to every later attempt" },
   { name: "pause", usage: "pause", help: "Let running attempts finish and start no more" },
   { name: "resume", usage: "resume", help: "Continue a paused or stopped run" },
   { name: "stop", usage: "stop", help: "End running attempts now and keep their work" },
-  { name: "retry", usage: "retry [story]", help: "Try a blocked story again, or all of them" },
+  { name: "retry", usage: "retry [story]", help: "Try a story again, or all that are blocked" },
   { name: "skip", usage: "skip <story>", help: "Leave a story out" },
   { name: "done", usage: "done <story>", help: "Record that a person did a story" },
   { name: "revert", usage: "revert <story>", help: "Add commits that undo a story and its dependants" },

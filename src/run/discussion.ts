@@ -22,13 +22,16 @@ export function takeDiscussion(run: Run, { comments, steering, leftOut }: Discus
     return part ? { by, text: part === text ? text : `${part} […]` } : [];
   });
   const isCut = comments.reduce((length, { text }) => length + text.length, 0) > DISCUSSION_LENGTH;
-  run.discussion = { comments: kept.reverse(), leftOut, ...(isCut && { isCut }) };
+  run.guidance.discussion = { comments: kept.reverse(), leftOut, ...(isCut && { isCut }) };
   for (const said of steering) steer(run, said);
 }
 
 /** A comment can arrive both with the label and as an event of its own. */
 export function steer(run: Run, said: Said): undefined {
-  run.steering = [...run.steering.filter(({ by, text }) => by !== said.by || text !== said.text), said];
+  run.guidance.steering = [
+    ...run.guidance.steering.filter(({ by, text }) => by !== said.by || text !== said.text),
+    said,
+  ];
 }
 
 /** Pictures and uploads. A path in an issue is not relative to any file. */
@@ -36,6 +39,6 @@ export function uploadsIn(markdown: string): Attachment[] {
   return linkedFrom(markdown, "").attachments.filter(({ kind }) => kind === "url");
 }
 
-export function attachmentsOf({ plan, discussion }: Run): Attachment[] {
+export function attachmentsOf({ plan, guidance: { discussion } }: Run): Attachment[] {
   return withoutRepeats([...plan.attachments, ...(discussion?.comments ?? []).flatMap(({ text }) => uploadsIn(text))]);
 }

@@ -4,10 +4,12 @@ import type { Command } from "./commands.ts";
 import type { Discussion } from "./discussion.ts";
 import type {
   Attempt,
+  BranchCommit,
   Evidence,
   Inspection,
   Learning,
   Lease,
+  NewTests,
   NoticeBody,
   Question,
   Run,
@@ -72,7 +74,7 @@ export interface AttemptEnd {
   subject?: string;
   pullTitle?: string;
   evidence?: Evidence[];
-  screenshots?: RunStory["screenshots"];
+  screenshots?: RunStory["result"]["screenshots"];
   learnings?: Omit<Learning, "id">[];
   /** Ids of learnings that the agent found to be wrong. */
   forgotten?: string[];
@@ -98,7 +100,7 @@ export type WorkerEvent = { worker: string } & (
     >)
   /** What a running attempt has cost so far. */
   | { type: "attemptSpent"; attempt: string; story?: string; spend: Spend }
-  | { type: "newTestsTried"; story: string; result: NonNullable<RunStory["newTests"]> }
+  | { type: "newTestsTried"; story: string; result: NewTests }
   | { type: "spendingSeen"; usd: number }
   | { type: "pushRiskSeen"; workflows: string[] }
   | ({ type: "attemptEnded"; attempt: string; story?: string } & AttemptEnd)
@@ -110,6 +112,14 @@ export type WorkerEvent = { worker: string } & (
   /** `found` is about the stories up to the commit that was checked. */
   | { type: "checkEnded"; verdict: Verdict; found: ({ story: string } & Inspection)[] }
 );
+
+/** What git says of the stories after someone else's push. */
+export interface BranchContents {
+  /** Commits of stories that are now other commits, or are gone. */
+  moved: { story: string; was: string; now?: BranchCommit }[];
+  /** Stories that the run has not built, and that the branch holds. */
+  recognised: ({ story: string } & BranchCommit)[];
+}
 
 export type OutsideEvent =
   /** The first line of the log. The Run itself comes from `createRun`. */
@@ -125,13 +135,17 @@ export type OutsideEvent =
     }
   /** For `approve`, `hash` is the proposal that the person could see. */
   | { type: "commanded"; by: string; command: Command; hash?: string }
-  | { type: "planEdited"; plan: Plan; prd: string }
+  /** With `basis`, it is refused unless that still identifies the latest plan. */
+  | { type: "planEdited"; plan: Plan; prd: string; basis?: string }
   | { type: "storiesRequested"; origin: "request" | "ci"; findings: Finding[] }
   /** Someone else moved the feature branch. */
-  | { type: "branchMoved"; commit: string; dropped?: string[] }
+  | ({ type: "branchMoved"; commit: string } & Partial<BranchContents>)
+  /** The same, as told by someone who cannot look into the branch. */
+  | { type: "branchPushed"; commit: string }
   /** The base no longer merges cleanly. */
   | { type: "baseConflicted"; commit: string; mergeBase: string }
-  | { type: "pullClosed"; merged: boolean }
+  /** `lacking` are the commits of `comparedWith`, a head of the run's, that the merge does not hold. */
+  | { type: "pullClosed"; merged: boolean; comparedWith?: string; lacking?: string[] }
   /** A run with no pull request is no longer wanted: its issue is closed, or a newer run has taken its place. */
   | { type: "ended" }
   /** Nothing can go on until a person fixes `reason`. */

@@ -1,50 +1,50 @@
-import { draftStory } from "./draft.ts";
-import { fail, revive } from "./failures.ts";
 import { ask } from "./outbox.ts";
 import { relink } from "./revisions.ts";
-import type { Failure, GateResult, Question, Run, RunStory } from "./run.ts";
-import { addStory } from "./stories.ts";
+import type { Change, CheckResult, Failure, Question, Run, RunStory } from "./run.ts";
+import { changeById, isIn } from "./stories.ts";
+import { addStory, fail, finish, reopen, revive, skip, unclaim } from "./story.ts";
 import { dissolve } from "./train.ts";
-import { namesOf, redGates } from "./verdicts.ts";
+import { namesOf, redResults } from "./verdicts.ts";
 
 interface Choice {
   option: string;
-  /** Picks it in an answer given in words. */
-  word: RegExp;
+  /** Each picks it, as the whole of an answer. */
+  words: string[];
   take(run: Run, question: Question, at: number): void;
 }
 
-function aboutStory(act: (story: RunStory, run: Run, question: Question, at: number) => void): Choice["take"] {
+/** Acts on each story that the question parks, unless a command has settled it since. */
+function onParked(act: (change: Change, run: Run, question: Question, at: number) => void): Choice["take"] {
   return (run, question, at) => {
-    const story = draftStory(run, question.story);
-    if (story) act(story, run, question, at);
+    for (const change of question.parks.flatMap((id) => changeById(run, id) ?? []))
+      if (question.kind !== "removed" || isIn(change, "removed")) act(change, run, question, at);
   };
 }
 
 const STOP: Choice = {
   option: "Stop",
-  word: /\bstop/i,
+  words: ["stop"],
   take(run, { id, answer }) {
-    run.hold = { kind: "stopped", reason: `Stopped by ${answer?.by}, in answer to ${id}.` };
+    run.holds.stopped = { reason: `Stopped by ${answer?.by}, in answer to ${id}.` };
   },
 };
 
 const SKIP: Choice = {
   option: "Skip the story",
-  word: /\bskip/i,
-  take: aboutStory((story, _run, { answer }) => Object.assign(story, { state: "skipped", settledBy: answer?.by })),
+  words: ["skip"],
+  take: onParked((change, _run, { answer }) => skip(change, answer?.by)),
 };
 
 /** The questions that the harness itself asks. Each has fixed options, and each option its effect. */
 export const CHOICES: Partial<Record<Question["kind"], readonly Choice[]>> = {
   base: [
-    { option: "Fix it first", word: /\bfix/i, take: fixBase },
+    { option: "Fix it first", words: ["fix"], take: fixBase },
     {
       option: "Waive it for this run, and say so in the pull request",
-      word: /\bwaive/i,
+      words: ["waive"],
       take(run) {
-        run.gates.waived.push(...redGates(run, run.verdict).map(({ name }) => name));
-        for (const car of run.train) delete car.red;
+        run.gates.waived.push(...redResults(run, run.train.verdict).map(({ name }) => name));
+        for (const car of run.train.cars) delete car.red;
       },
     },
     STOP,
@@ -52,96 +52,110 @@ export const CHOICES: Partial<Record<Question["kind"], readonly Choice[]>> = {
   protect: [
     {
       option: "Allow these changes",
-      word: /\b(allow|yes|approve)/i,
-      take: aboutStory((story, _run, { subject }) => Object.assign(story, { allowed: subject })),
+      words: ["allow", "yes"],
+      take: onParked(({ allowed }, _run, { changes }) => Object.assign(allowed, { protected: changes })),
     },
     {
       option: "Do the story without changing these files",
-      word: /\b(without|reject|no)\b/i,
-      take: aboutStory((story, run, { context }, at) => {
+      words: ["without", "no"],
+      take: onParked((change, run, { context }, at) =>
         fail(
           run,
-          story,
+          change,
           { summary: "A person refused its changes to protected files. Undo them.", output: context },
           at,
-        );
-      }),
+        ),
+      ),
     },
     SKIP,
   ],
   integrity: [
-    {
-      option: "Try again, keeping the checks as they are",
-      word: /\b(again|retry|keep|no\b)/i,
-      take: aboutStory(revive),
-    },
-    {
-      option: "Allow it",
-      word: /\b(allow|yes|approve)/i,
-      take: aboutStory((story, _run, { context }) => {
-        story.mayWeaken = [story.mayWeaken, context].join("\n");
-        // Without the failure, its text has been edited since, and the work is for the old text.
-        if (story.failure && story.state === "pending") Object.assign(story, { state: "finished", failure: undefined });
-      }),
-    },
+    { option: "Try again, keeping the checks as they are", words: ["again", "retry", "no"], take: onParked(revive) },
+    { option: "Allow it", words: ["allow", "yes"], take: onParked(allowWeakening) },
     SKIP,
   ],
   push: [
     {
       option: "Push, and let those workflows run",
-      word: /\b(push|allow|yes|approve|go ahead)/i,
+      words: ["push", "yes"],
       take(run) {
-        run.riskyWorkflows = [];
+        run.repository.riskyWorkflows = [];
       },
     },
-    { ...STOP, word: /\b(stop|no\b)/i },
+    { ...STOP, words: ["stop", "no"] },
   ],
   ticked: [
-    { option: "Have an agent read the issue, and do what is missing", word: /^read$/i, take: readAsGoal },
-    { option: "Build the ticked stories anyway", word: /^build$/i, take: reopenTicked },
+    { option: "Have an agent read the issue, and do what is missing", words: ["read"], take: readAsGoal },
+    { option: "Build the ticked stories anyway", words: ["build"], take: reopenTicked },
     STOP,
+  ],
+  removed: [
+    { option: "Build it again", words: ["build", "rebuild"], take: onParked(revive) },
+    { ...SKIP, option: "Leave it out" },
   ],
 };
 
-function put(run: Run, fields: Omit<Question, "id" | "askedAt" | "options" | "parks">, at: number): void {
+function put(
+  run: Run,
+  fields: Omit<Question, "id" | "askedAt" | "options" | "parks">,
+  at: number,
+  parks?: string[],
+): void {
   const options = CHOICES[fields.kind]?.map(({ option }) => option) ?? [];
-  ask(run, { ...fields, options, parks: fields.story === undefined ? [] : [fields.story] }, at);
+  ask(run, { ...fields, options, parks: parks ?? (fields.story === undefined ? [] : [fields.story]) }, at);
 }
 
-export function askAboutBase(run: Run, red: readonly GateResult[], at: number): void {
+export function askAboutBase(run: Run, red: readonly CheckResult[], at: number): void {
   const where =
     run.head === run.base.commit ? `on ${run.base.branch}, before any story` : `on ${run.branch} as it stands`;
-  const subject =
-    red.length === 1 ? `The gate ${namesOf(red)} already fails` : `The gates ${namesOf(red)} already fail`;
+  const what = red.length === 1 ? `The gate ${namesOf(red)} already fails` : `The gates ${namesOf(red)} already fail`;
   const context = red.map(({ output }) => output).join("\n");
-  put(run, { kind: "base", text: `${subject} ${where}. What should Ralph do?`, context, recommended: 1 }, at);
+  put(run, { kind: "base", text: `${what} ${where}. What should Ralph do?`, context, recommended: 1 }, at);
 }
 
 /** It recommends nothing, so no deadline can answer it. */
 export function askAboutProtected(
   run: Run,
-  story: RunStory,
+  { id }: Change,
   guarded: { paths: string[]; key: string },
   at: number,
 ): void {
-  const text = `${story.id} changes protected files: ${guarded.paths.slice(0, 5).join(", ")}. May it?`;
-  put(run, { kind: "protect", story: story.id, subject: guarded.key, text, context: guarded.paths.join("\n") }, at);
+  const text = `${id} changes protected files: ${guarded.paths.slice(0, 5).join(", ")}. May it?`;
+  put(run, { kind: "protect", story: id, changes: guarded.key, text, context: guarded.paths.join("\n") }, at);
 }
 
-export function askAboutIntegrity(run: Run, story: RunStory, failure: Omit<Failure, "repeats">, at: number): void {
-  Object.assign(story, { state: "pending", failure: { ...failure, repeats: 1 }, claim: undefined });
-  const context = failure.verdict?.gates.map(({ output }) => output).join("\n");
-  put(
-    run,
-    { kind: "integrity", story: story.id, text: `${story.id} weakens the tests or the checks. May it?`, context },
-    at,
-  );
+export function askAboutIntegrity(run: Run, change: Change, failure: Omit<Failure, "repeats">, at: number): void {
+  reopen(change);
+  unclaim(change);
+  change.tries.failure = { ...failure, repeats: 1 };
+  const context = failure.verdict?.results.map(({ output }) => output).join("\n");
+  const text = `${change.id} weakens the tests or the checks. May it?`;
+  put(run, { kind: "integrity", story: change.id, text, context }, at);
+}
+
+function allowWeakening(change: Change, _run: Run, { context }: Question): void {
+  change.allowed.weakenings = [change.allowed.weakenings, context].join("\n");
+  // Without the failure, its text has been edited since, and the work is for the old text.
+  if (!change.tries.failure || !isIn(change, "pending")) return;
+  delete change.tries.failure;
+  finish(change);
 }
 
 export function askAboutPush(run: Run, at: number): void {
   const text = `Pushing ${run.branch} will run code that an agent wrote in workflows that may have secrets or write permissions. Go ahead?`;
-  const context = `${run.riskyWorkflows?.map((name) => `- ${name}`).join("\n")}\n\nA workflow that declares no \`permissions\` gets the repository's default, which Ralph cannot read. Work goes on meanwhile, but nothing lands. \`ci: allow\` in \`.github/ralph.yml\` answers this for later runs.`;
+  const context = `${run.repository.riskyWorkflows?.map((name) => `- ${name}`).join("\n")}\n\nA workflow that declares no \`permissions\` gets the repository's default, which Ralph cannot read. Work goes on meanwhile, but nothing lands. \`ci: allow\` in \`.github/ralph.yml\` answers this for later runs.`;
   put(run, { kind: "push", text, context }, at);
+}
+
+function titlesOf(stories: readonly RunStory[]): string {
+  return stories.map(({ id, title }) => `- ${id}: ${title}`).join("\n");
+}
+
+export function askAboutRemoved(run: Run, stories: readonly RunStory[], at: number): void {
+  const ids = stories.map(({ id }) => id);
+  const named = ids.slice(0, 5).join(", ") + (ids.length > 5 ? ` and ${ids.length - 5} more` : "");
+  const text = `After a push, ${run.branch} no longer holds the work of ${named}. What should Ralph do?`;
+  put(run, { kind: "removed", text, context: titlesOf(stories) }, at, ids);
 }
 
 export function askAboutTicks(run: Run, at: number): void {
@@ -149,14 +163,16 @@ export function askAboutTicks(run: Run, at: number): void {
     ? "ticked or closed"
     : "ticked, closed, skipped or left to a person";
   const text = `Every story in this issue is ${how} already, so no agent has run. What should Ralph do?`;
-  put(run, { kind: "ticked", text, context: run.stories.map(({ title }) => `- ${title}`).join("\n") }, at);
+  put(run, { kind: "ticked", text, context: titlesOf(run.stories) }, at);
 }
 
 function readAsGoal(run: Run): void {
-  const stories = run.stories.map(({ title, description, criteria, state }) =>
-    [`## ${title} (${state}, the issue says)`, description, ...criteria.map((criterion) => `- ${criterion}`)].join(
-      "\n",
-    ),
+  const stories = run.stories.map(({ title, description, criteria, done, aside }) =>
+    [
+      `## ${title} (${done ? "done" : aside?.as}, the issue says)`,
+      description,
+      ...criteria.map((each) => `- ${each}`),
+    ].join("\n"),
   );
   const found = ["Nothing in it is left open, and yet a person asks for whatever is missing to be done."];
   run.planning = {
@@ -171,19 +187,17 @@ function readAsGoal(run: Run): void {
 
 /** The plan's own marks stay, so that reading it again finds no change. */
 function reopenTicked(run: Run): void {
-  for (const story of run.stories.filter(({ done }) => done)) {
-    revive(story);
-    for (const slice of story.slices ?? []) slice.done = false;
-  }
+  run.stories.filter(({ done }) => done).forEach(revive);
   relink(run);
 }
 
 function fixBase(run: Run): void {
-  const names = namesOf(redGates(run, run.verdict));
+  const { verdict } = run.train;
+  const names = namesOf(redResults(run, verdict));
   dissolve(run, 0);
   addStory(run, "base-fix", {
     title: `Make ${names} pass`,
     description: "These checks fail before any story is applied. Find the cause and mend it, without weakening them.",
-    failure: { summary: `Failing on the base: ${names}.`, verdict: run.verdict, repeats: 0 },
+    tries: { failures: 0, conflicts: 0, failure: { summary: `Failing on the base: ${names}.`, verdict, repeats: 0 } },
   });
 }

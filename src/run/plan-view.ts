@@ -1,4 +1,5 @@
 import type { Plan, Story } from "../plan/plan.ts";
+import { textHash } from "./hash.ts";
 import { pick } from "./pick.ts";
 import type { Run, RunStory } from "./run.ts";
 
@@ -33,7 +34,15 @@ export function latestPlan(run: Run): Plan {
   return run.proposal?.plan ?? planOf(run);
 }
 
+/** Identifies the latest plan, so that an edit of an older one can be refused. */
+export function basisOf(run: Run): string {
+  return textHash(JSON.stringify(latestPlan(run)));
+}
+
 /** The plan in force. */
 export function planOf(run: Run): Plan {
-  return { ...run.plan, stories: run.stories.filter((story) => story.origin === "plan").map(storyOf) };
+  return {
+    ...run.plan,
+    stories: run.stories.filter((story) => story.origin === "plan" && !story.isDropped).map(storyOf),
+  };
 }

@@ -1,12 +1,12 @@
 import type { Plan } from "../plan/plan.ts";
 import type { EventOf, Outcome } from "./events.ts";
-import { fault } from "./failures.ts";
 import { textHash } from "./hash.ts";
+import { fault } from "./holds.ts";
 import { ask } from "./outbox.ts";
 import { adopt, offerPlan } from "./revisions.ts";
 import type { Attempt, Planning, Run, RunStory } from "./run.ts";
 import { oneStory } from "./start.ts";
-import { newRunStory } from "./stories.ts";
+import { newStory, start } from "./story.ts";
 
 type Ended = EventOf<"attemptEnded">;
 
@@ -24,7 +24,7 @@ function planOfGoal({ plan }: Run, { goal, requests }: Planning): Plan {
 /** The story that the goal becomes if its first session builds it. */
 export function goalAsStory(run: Run, planning: Planning): RunStory {
   const [story] = planOfGoal(run, planning).stories as [Plan["stories"][number]];
-  return { ...newRunStory(story, "plan"), work: planning.work, unclaimed: planning.work && true };
+  return { ...newStory(story, "plan"), work: planning.work && { ...planning.work, isUnfinished: true } };
 }
 
 /** Ends a `plan` session. If that built the goal, the attempt passes to the story that is returned. */
@@ -49,8 +49,8 @@ export function planEnded(run: Run, attempt: Attempt, event: Ended): RunStory | 
 }
 
 /** Counts the session that has just asked. */
-function mayAsk({ yolo, attempts }: Run): boolean {
-  return !yolo && attempts.filter(({ outcome }) => outcome === "asked").length <= MOST_ROUNDS_OF_QUESTIONS;
+function mayAsk({ options, attempts }: Run): boolean {
+  return !options.yolo && attempts.filter(({ outcome }) => outcome === "asked").length <= MOST_ROUNDS_OF_QUESTIONS;
 }
 
 function causeOf(outcome: Outcome): string {
@@ -62,7 +62,7 @@ function propose(run: Run, planning: Planning, { plan, file }: Outcome & { as: "
   if (file) {
     Object.assign(run.source, file);
     // The file is read again when it changes, so what the goal adds to it must be kept elsewhere.
-    run.steering.push({ text: `The plan was asked for in these words:\n${planning.goal}`, by: run.startedBy });
+    run.guidance.steering.push({ text: `The plan was asked for in these words:\n${planning.goal}`, by: run.startedBy });
   }
   const attachments = [...run.plan.attachments, ...plan.attachments];
   const inherited = {
@@ -85,5 +85,6 @@ function takeUp(run: Run, planning: Planning, attempt: Attempt, { built, at }: E
   run.attempts = run.attempts.filter(({ id }) => id !== attempt.id);
   attempt.kind = "implement";
   const stated = { bug: built?.bug ?? false };
-  return Object.assign(story, { state: "running", claim: attempt.worker, attempts: [attempt], work, stated });
+  start(story, attempt.worker);
+  return Object.assign(story, { attempts: [attempt], work, stated });
 }

@@ -1,7 +1,7 @@
 import { reservesTip } from "./board.ts";
-import type { Run, RunStory } from "./run.ts";
+import type { Change, Run } from "./run.ts";
 import type { Task } from "./schedule.ts";
-import { dependantsOf, isSettled } from "./stories.ts";
+import { asStory, changesOf, dependantsOf, isIn, isSettled } from "./stories.ts";
 
 /**
  * Most urgent first: whoever holds the tip, then work in hand, then the longest chain of waiting stories, then the
@@ -12,26 +12,26 @@ export function ranked(run: Run, tasks: readonly Task[]): Task[] {
   const chain = chainLength(run);
   // Work in hand goes stale as the tip moves. But it is short, so the last fresh starts should not wait behind it.
   const inHand = isLastWave(run) ? -0.5 : run.stories.length;
-  function urgency({ story }: Task): number {
-    if (!story) return 0;
-    if (reservesTip(story)) return Number.MAX_SAFE_INTEGER;
-    return chain(story) + (story.work ? inHand : 0);
+  function urgency({ change }: Task): number {
+    if (!change) return 0;
+    if (reservesTip(change)) return Number.MAX_SAFE_INTEGER;
+    return chain(change) + (change.work ? inHand : 0);
   }
-  const priority = ({ story }: Task) => story?.priority ?? Number.MAX_SAFE_INTEGER;
-  const underWay = run.stories.filter(({ state }) => state === "running" || state === "finished");
+  const priority = ({ change }: Task) => asStory(change)?.priority ?? Number.MAX_SAFE_INTEGER;
+  const underWay = changesOf(run).filter((change) => isIn(change, "running", "finished"));
   const taken = new Set(underWay.flatMap(filesOf));
   return tasks
     .map((task) => ({ task, urgency: urgency(task) }))
     .sort((a, b) => b.urgency - a.urgency || priority(a.task) - priority(b.task))
-    .map((entry) => ({ ...entry, collides: !take(taken, entry.task.story ? filesOf(entry.task.story) : []) }))
+    .map((entry) => ({ ...entry, collides: !take(taken, entry.task.change ? filesOf(entry.task.change) : []) }))
     .sort((a, b) => b.urgency - a.urgency || Number(a.collides) - Number(b.collides))
     .map(({ task }) => task);
 }
 
 /** The stories that have not begun would all fit into the slots at once. */
 function isLastWave(run: Run): boolean {
-  const slots = run.workers.reduce((total, worker) => total + worker.slots, 0);
-  return run.stories.filter(({ state, work }) => state === "pending" && !work).length <= slots;
+  const slots = run.leases.workers.reduce((total, worker) => total + worker.slots, 0);
+  return run.stories.filter(({ progress, work }) => progress.state === "pending" && !work).length <= slots;
 }
 
 /** Takes all of the files, or none if any is taken already. */
@@ -41,11 +41,14 @@ function take(taken: Set<string>, files: readonly string[]): boolean {
   return true;
 }
 
-const namedFiles = new WeakMap<RunStory, string[]>();
+const namedFiles = new WeakMap<Change, string[]>();
 
 /** What a story has changed or, until then, the paths that its text names. */
-function filesOf(story: RunStory): string[] {
-  const files = story.files ?? namedFiles.get(story) ?? pathsIn([story.title, story.description, ...story.criteria]);
+function filesOf(story: Change): string[] {
+  const files =
+    story.files ??
+    namedFiles.get(story) ??
+    pathsIn([story.title, story.description, ...(asStory(story)?.criteria ?? [])]);
   namedFiles.set(story, files);
   return files;
 }
@@ -56,9 +59,9 @@ function pathsIn(texts: readonly string[]): string[] {
   return words.filter((word) => word.includes("/") && word.includes(".")).map((word) => word.replace(/^\//, ""));
 }
 
-function chainLength(run: Run): (story: RunStory) => number {
-  const dependants = dependantsOf(run.stories.filter((story) => !isSettled(story)));
-  const lengths = new Map<RunStory, number>();
+function chainLength(run: Run): (story: Change) => number {
+  const dependants = dependantsOf(changesOf(run).filter((story) => !isSettled(story)));
+  const lengths = new Map<Change, number>();
   return function length(story): number {
     const known = lengths.get(story);
     if (known !== undefined) return known;

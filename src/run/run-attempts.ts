@@ -3,7 +3,7 @@ import type { EventOf, Finding } from "./events.ts";
 import { planOf } from "./plan-view.ts";
 import { relink } from "./revisions.ts";
 import type { Attempt, Run } from "./run.ts";
-import { addStory } from "./stories.ts";
+import { addStory } from "./story.ts";
 
 type Ended = EventOf<"attemptEnded">;
 

@@ -1,197 +1,247 @@
+import * as z from "zod/mini";
 import type { Overrides } from "../config/config.ts";
-import type { Step } from "../config/detect/detect.ts";
-import type { Plan } from "../plan/plan.ts";
+import { attemptSchema, workSchema } from "./model/attempt.ts";
+import { planHeadSchema, planSchema, stepSchema, texts } from "./model/plan.ts";
+import { choreSchema, runStorySchema } from "./model/story.ts";
+import { verdictSchema } from "./model/verdict.ts";
 import type { Settings } from "./settings.ts";
-import type { Attempt, Work } from "./state/attempt.ts";
-import type { RunStory } from "./state/story.ts";
-import type { Verdict } from "./state/verdict.ts";
 
-export type * from "./state/attempt.ts";
-export type * from "./state/story.ts";
-export type * from "./state/verdict.ts";
+export type * from "./model/attempt.ts";
+export type * from "./model/story.ts";
+export type * from "./model/verdict.ts";
 
 export const RUN_VERSION = 2;
 
-export interface Learning {
-  id: string;
-  kind: "pattern" | "decision" | "fix" | "context";
-  text: string;
-  tags: string[];
+const time = z.number();
+
+/** The config's own schema checked these when the run began. */
+function fromConfig<Value>(): z.ZodMiniType<Value> {
+  return z.custom<Value>((value) => typeof value === "object" && value !== null);
 }
 
-export interface Car {
-  story: string;
-  commit: string;
-  red?: Verdict;
-  /** A green car lands at once, unless pushes are spaced or wait for a person. */
-  green?: Verdict;
-}
+const learningSchema = z.object({
+  id: z.string(),
+  kind: z.enum(["pattern", "decision", "fix", "context"]),
+  text: z.string(),
+  tags: texts,
+});
+export type Learning = z.infer<typeof learningSchema>;
 
-export interface Question {
-  id: string;
-  kind: "agent" | "plan" | "goal" | "base" | "protect" | "integrity" | "push" | "ticked";
+const saidSchema = z.object({ by: z.string(), text: z.string() });
+export type Said = z.infer<typeof saidSchema>;
+
+const questionSchema = z.object({
+  id: z.string(),
+  kind: z.enum(["agent", "plan", "goal", "base", "protect", "integrity", "push", "ticked", "removed"]),
   /** For `protect`: identifies the changes that it is about. */
-  subject?: string;
-  story?: string;
+  changes: z.optional(z.string()),
+  story: z.optional(z.string()),
   /** The stories that wait for it. A `base` or `goal` question holds the whole run. */
-  parks: string[];
-  text: string;
+  parks: texts,
+  text: z.string(),
   /** Prose from the agent, or a gate's output for a `base` question. */
-  context?: string;
-  options: string[];
+  context: z.optional(z.string()),
+  options: texts,
   /** Counted from 1. */
-  recommended?: number;
-  askedAt: number;
-  deadline?: number;
+  recommended: z.optional(z.number()),
+  askedAt: time,
+  deadline: z.optional(time),
   /** `by` is absent when the recommendation was taken without a person. */
-  answer?: { text: string; by?: string; at: number };
-  withdrawn?: boolean;
-}
+  answer: z.optional(z.object({ text: z.string(), by: z.optional(z.string()), at: time })),
+  withdrawn: z.optional(z.boolean()),
+});
+export type Question = z.infer<typeof questionSchema>;
 
 /** Something that people should be told once. */
-export type Notice = { id: string; at: number } & NoticeBody;
-export type NoticeBody =
-  | { kind: "DECISION"; question: string }
-  | { kind: "PLAN"; hash: string }
-  /** Without a story, the run as a whole needs a person. */
-  | { kind: "BLOCKED"; story?: string; text: string }
-  | { kind: "ERROR"; story?: string; text: string }
-  | { kind: "DONE" }
+const noticeBodySchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("DECISION"), question: z.string() }),
+  z.object({ kind: z.literal("PLAN"), hash: z.string() }),
+  /** Without a story, it is about the run as a whole. */
+  z.object({ kind: z.enum(["BLOCKED", "ERROR"]), story: z.optional(z.string()), text: z.string() }),
+  z.object({ kind: z.literal("DONE") }),
+  /** The pull request was merged without these stories. */
+  z.object({ kind: z.literal("MERGED"), lacking: texts }),
   /** Finished Markdown for the issue or pull request numbered `on`, or a review thread there; emptied once posted. */
-  | { kind: "REPLY"; on: number; thread?: number; markdown: string };
+  z.object({ kind: z.literal("REPLY"), on: z.number(), thread: z.optional(z.number()), markdown: z.string() }),
+]);
+export type NoticeBody = z.infer<typeof noticeBodySchema>;
+export type Notice = { id: string; at: number } & NoticeBody;
 
-export interface Hold {
-  /** `stopped` also ends running attempts. `limited` lifts itself at `until`. */
-  kind: "paused" | "stopped" | "budget" | "fault" | "limited";
-  reason: string;
-  until?: number;
-  /** The feature branch cannot be pushed, so nothing lands. */
-  holdsBranch?: boolean;
-}
+const reason = z.string();
 
-export interface Proposal {
-  plan: Plan;
-  hash: string;
-  why: "written" | "policy" | "edited";
+/** Why no attempt starts. Each is set and lifted by itself. */
+const holdsSchema = z.partial(
+  z.object({
+    /** Also ends running attempts, and the train. */
+    stopped: z.object({ reason }),
+    /** With `holdsBranch`, the feature branch cannot be pushed, so nothing lands. */
+    fault: z.object({ reason, holdsBranch: z.optional(z.boolean()) }),
+    budget: z.object({ reason }),
+    paused: z.object({ reason }),
+    /** A rate limit, which lifts itself. */
+    limited: z.object({ reason, until: time }),
+  }),
+);
+export type Holds = z.infer<typeof holdsSchema>;
+
+const proposalSchema = z.object({
+  plan: planSchema,
+  hash: z.string(),
+  why: z.enum(["written", "policy", "edited"]),
   /** The hash of the PRD that it was read from. */
-  prd: string;
-}
-
-export interface Said {
-  by: string;
-  text: string;
-}
+  prd: z.string(),
+});
+export type Proposal = z.infer<typeof proposalSchema>;
 
 /** What the next `plan` session is to do. */
-export interface Planning {
-  goal: string;
+const planningSchema = z.object({
+  goal: z.string(),
   /** What the issue's reader noticed, and did not act on. */
-  found?: string[];
-  requests: string[];
+  found: z.optional(texts),
+  requests: texts,
   /** The plan to revise. */
-  previous?: Plan;
+  previous: z.optional(planSchema),
   /** What a session that set out to build the goal had changed when it ended early. */
-  work?: Work;
-  failures: number;
-  error?: string;
-}
+  work: z.optional(workSchema),
+  failures: z.number(),
+  error: z.optional(z.string()),
+});
+export type Planning = z.infer<typeof planningSchema>;
 
-export interface Lease {
+/** The commit of a story or a chore, whose id is `change`. */
+const carSchema = z.object({
+  change: z.string(),
+  commit: z.string(),
+  red: z.optional(verdictSchema),
+  /** A green car lands at once, unless pushes are spaced or wait for a person. */
+  green: z.optional(verdictSchema),
+});
+
+const trainSchema = z.object({
+  cars: z.array(carSchema),
+  /** The commits whose gates are running. */
+  checks: z.array(z.object({ commit: z.string(), worker: z.string() })),
+  /** On `head`. Absent until the gates have run there. */
+  verdict: z.optional(verdictSchema),
+  landedAt: z.optional(time),
+  /** Someone has pushed to the branch, and no worker has looked at it since. */
+  isPushed: z.optional(z.boolean()),
+});
+
+const leaseSchema = z.object({
   /** A nonce: a job that is run again is another worker. */
-  id: string;
+  id: z.string(),
   /** An Actions run id, or a local process id. */
-  job: string;
-  url?: string;
-  slots: number;
-  since: number;
-  deadline: number;
-}
+  job: z.string(),
+  url: z.optional(z.string()),
+  slots: z.number(),
+  since: time,
+  deadline: time,
+});
+export type Lease = z.infer<typeof leaseSchema>;
 
-export interface Selection {
-  only?: string[];
-  maxStories?: number;
-}
-
-export interface Run {
-  version: typeof RUN_VERSION;
-  id: string;
-  createdAt: number;
-  updatedAt: number;
-  startedBy: string;
-  issue?: number;
-  /** `prd` is the hash under which the approved text is stored; `files` hold the plan in the repository. */
-  source: { prd: string; path?: string; files: string[] };
-  /** The config at `commit` applies. `merged` is the last base commit merged in since. */
-  base: { branch: string; commit: string; merged?: string };
-  branch: string;
-  settings: Settings;
-  overrides: Overrides;
-  selection: Selection;
-  yolo: boolean;
-
-  plan: Omit<Plan, "stories">;
-  revision: number;
-  stories: RunStory[];
-  proposal?: Proposal;
-  /** Present while a `plan` session is owed. */
-  planning?: Planning;
-  /** What the `link` session found; empty when its answer was invalid. */
-  linked?: Record<string, string[]>;
-  review: { owed: boolean; rounds: number; failures: number; summary?: string };
-  /** Attempts that belong to no story. */
-  attempts: Attempt[];
-
-  /** The feature branch's commit; the base commit until something lands. */
-  head: string;
-  /** Absent until the gates have run on `head`. */
-  verdict?: Verdict;
-  train: Car[];
-  checks: { commit: string; worker: string }[];
-  /** `configured` and `setup` hold no configured command, only names. */
-  gates: { configured?: string[]; detected: Step[]; setup?: "configured" | Step[]; waived: string[]; flaky: string[] };
-  landedAt?: number;
-  /** Workflows that a push would start with secrets or write permissions, until a person allows that. */
-  riskyWorkflows?: string[];
-
-  questions: Question[];
-  steering: Said[];
-  /** The issue's comments from before the label: those of people with write access, and a count of the others. */
-  discussion?: { comments: Said[]; leftOut: number; isCut?: boolean };
-  learnings: Learning[];
-  notices: Notice[];
-  hold?: Hold;
-  /** Rate limits met in a row, for backing off. */
-  limitedTimes: number;
-  /** Subjects from the base's history, when it has a style that commits must follow. */
-  subjectExamples?: string[];
-  /** Agents that met a long rate limit, and when it lifts. */
-  resting: { agent: string; until: number }[];
-  /** The time of workers that have left, and the minutes that it bills. */
-  runner: { ms: number; minutes: number };
-  /** When a person last let the run go past a cap. The caps on attempts, time and stories count from here. */
-  grant?: {
-    at: number;
-    runnerMs: number;
-    /** The day whose cap had been reached by then, and is lifted. */
-    day?: number;
-  };
-  /** What the repository's other runs had spent that day, when a worker last looked. */
-  elsewhere?: { usd: number; at: number };
-  /** Its pull request was merged or closed, or it `ended` without one; nothing more happens. */
-  closed?: "merged" | "closed" | "ended";
-  finishedAt?: number;
-
-  workers: Lease[];
+const leasesSchema = z.object({
+  workers: z.array(leaseSchema),
   /** Jobs asked for that have not yet taken a lease. */
-  dispatches: { id: string; at: number; job?: string; url?: string }[];
+  dispatches: z.array(z.object({ id: z.string(), at: time, job: z.optional(z.string()), url: z.optional(z.string()) })),
   /** Jobs that died in a row with nothing to show. */
-  deaths: number;
-  /** Creations on GitHub by key: claimed first, then given their id or number. */
-  outbox: Record<string, { by: string; at: number; ref?: number }>;
-  /** Recent event ids. */
-  seen: string[];
-  /** Recent saves, so that a writer whose reply was lost can tell that it won. */
-  saves: string[];
-  /** When the last few were made, so that all workers together keep to one pace. */
-  savedAt?: number[];
-}
+  deaths: z.number(),
+});
+
+const usageSchema = z.object({
+  /** The time of workers that have left, and the minutes that it bills. */
+  runner: z.object({ ms: z.number(), minutes: z.number() }),
+  /**
+   * When a person last let the run go past a cap. The caps on attempts, time and stories count from here. `day` is the
+   * one whose cap had been reached by then, and is lifted.
+   */
+  grant: z.optional(z.object({ at: time, runnerMs: z.number(), day: z.optional(time) })),
+  /** What the repository's other runs had spent that day, when a worker last looked. */
+  elsewhere: z.optional(z.object({ usd: z.number(), at: time })),
+  /** Rate limits met in a row, for backing off. */
+  limitedTimes: z.number(),
+  /** Agents that met a long rate limit, and when it lifts. */
+  resting: z.array(z.object({ agent: z.string(), until: time })),
+});
+
+const selectionSchema = z.object({ only: z.optional(texts), maxStories: z.optional(z.number()) });
+export type Selection = z.infer<typeof selectionSchema>;
+
+export const runSchema = z.object({
+  version: z.literal(RUN_VERSION),
+  id: z.string(),
+  createdAt: time,
+  startedBy: z.string(),
+  issue: z.optional(z.number()),
+  /** `prd` is the hash under which the approved text is stored; `files` hold the plan in the repository. */
+  source: z.object({ prd: z.string(), path: z.optional(z.string()), files: texts }),
+  /** The config at `commit` applies. `merged` is the last base commit merged in since. */
+  base: z.object({ branch: z.string(), commit: z.string(), merged: z.optional(z.string()) }),
+  branch: z.string(),
+  /** The feature branch's commit; the base commit until something lands. */
+  head: z.string(),
+  /** Its pull request was merged or closed, or it `ended` without one; nothing more happens. */
+  closed: z.optional(z.enum(["merged", "closed", "ended"])),
+  finishedAt: z.optional(time),
+
+  settings: fromConfig<Settings>(),
+  /** What was asked for at the start. */
+  options: z.object({ overrides: fromConfig<Overrides>(), selection: selectionSchema, yolo: z.boolean() }),
+  /** `configured` and `setup` hold no configured command, only names. */
+  gates: z.object({
+    configured: z.optional(texts),
+    detected: z.array(stepSchema),
+    setup: z.optional(z.union([z.literal("configured"), z.array(stepSchema)])),
+    waived: texts,
+    flaky: texts,
+  }),
+  repository: z.object({
+    /** Workflows that a push would start with secrets or write permissions, until a person allows that. */
+    riskyWorkflows: z.optional(texts),
+    /** Subjects from the base's history, when it has a style that commits must follow. */
+    subjectExamples: z.optional(texts),
+  }),
+
+  plan: planHeadSchema,
+  revision: z.number(),
+  proposal: z.optional(proposalSchema),
+  /** Present while a `plan` session is owed. */
+  planning: z.optional(planningSchema),
+  /** What the `link` session found; empty when its answer was invalid. */
+  linked: z.optional(z.record(z.string(), texts)),
+
+  stories: z.array(runStorySchema),
+  chores: z.array(choreSchema),
+  review: z.object({ owed: z.boolean(), rounds: z.number(), failures: z.number(), summary: z.optional(z.string()) }),
+  /** Attempts that belong to no story. */
+  attempts: z.array(attemptSchema),
+  train: trainSchema,
+
+  holds: holdsSchema,
+  questions: z.array(questionSchema),
+  notices: z.array(z.intersection(z.object({ id: z.string(), at: time }), noticeBodySchema)),
+  /** What every agent is told. */
+  guidance: z.object({
+    steering: z.array(saidSchema),
+    /** The issue's comments from before the label: those of people with write access, and a count of the others. */
+    discussion: z.optional(
+      z.object({ comments: z.array(saidSchema), leftOut: z.number(), isCut: z.optional(z.boolean()) }),
+    ),
+    learnings: z.array(learningSchema),
+  }),
+
+  usage: usageSchema,
+  leases: leasesSchema,
+  /** Creations on GitHub by key: reserved first, then given their id or number. */
+  outbox: z.record(z.string(), z.object({ by: z.string(), at: time, ref: z.optional(z.number()) })),
+  ledger: z.object({
+    updatedAt: time,
+    /** Recent event ids. */
+    seen: texts,
+    /** Recent saves, so that a writer whose reply was lost can tell that it won. */
+    saves: texts,
+    /** When the last few were made, so that all workers together keep to one pace. */
+    savedAt: z.array(time),
+  }),
+});
+export interface Run extends z.infer<typeof runSchema> {}

@@ -1,31 +1,28 @@
 import { needsLink } from "../plan/order.ts";
 import { boardOf, isAllAboard, isTickedOnly, openQuestions, owesReview } from "./board.ts";
-import type { Run, RunKind, RunStory, StoryKind } from "./run.ts";
-import { footing, redGates } from "./verdicts.ts";
+import { isHalted, isHeld } from "./holds.ts";
+import type { Change, Run, RunKind, StoryKind } from "./run.ts";
+import { asStory, isIn } from "./stories.ts";
+import { lastGreen, redResults } from "./verdicts.ts";
 
-export type Task = { kind: StoryKind; story: RunStory } | { kind: RunKind; story?: undefined };
-
-/** Nothing runs, not even the train. */
-export function isHalted(run: Run): boolean {
-  return run.closed !== undefined || run.hold?.kind === "stopped";
-}
+export type Task = { kind: StoryKind; change: Change } | { kind: RunKind; change?: undefined };
 
 /** The attempts that could start now if the run were not on hold, in no order. */
 export function dueTasks(run: Run): Task[] {
   if (openQuestions(run).some(({ kind }) => kind === "base" || kind === "goal")) return [];
-  const tasks: Task[] = boardOf(run).runnable.map((story) => ({ kind: kindFor(story), story }));
+  const tasks: Task[] = boardOf(run).runnable.map((change) => ({ kind: kindFor(change), change }));
   const kind = dueRunKind(run);
   const isRunning = run.attempts.some((attempt) => attempt.kind === kind && attempt.endedAt === undefined);
   return kind && !isRunning ? [...tasks, { kind }] : tasks;
 }
 
 export function startableTasks(run: Run): Task[] {
-  return run.hold || run.closed ? [] : dueTasks(run);
+  return isHeld(run) || run.closed ? [] : dueTasks(run);
 }
 
-export function kindFor(story: RunStory): StoryKind {
-  if (story.conflict) return "resolve";
-  return story.failure?.verdict && story.work && !story.signal ? "repair" : "implement";
+export function kindFor(change: Change): StoryKind {
+  if (change.tries.conflict) return "resolve";
+  return change.tries.failure?.verdict && change.work && !asStory(change)?.hats.signal ? "repair" : "implement";
 }
 
 function dueRunKind(run: Run): RunKind | undefined {
@@ -42,12 +39,12 @@ export function wantsLink(run: Run): boolean {
   if (run.linked) return false;
   const ready = new Set(boardOf(run).runnable);
   const waits = run.stories.some(
-    (story) => story.state === "pending" && !story.declared && !story.work && !ready.has(story),
+    (story) => isIn(story, "pending") && !story.declared && !story.work && !ready.has(story),
   );
   return waits && needsLink(run.stories.filter((story) => story.origin === "plan"));
 }
 
-export function stackable(run: Run): RunStory[] {
+export function stackable(run: Run): Change[] {
   return isHalted(run) ? [] : boardOf(run).stackable;
 }
 
@@ -55,17 +52,17 @@ export function stackable(run: Run): RunStory[] {
 export function dueChecks(run: Run): string[] {
   if (isHalted(run) || run.finishedAt !== undefined || run.revision === 0 || run.settings.workflow.report) return [];
   if (isTickedOnly(run)) return [];
-  const claimed = new Set(run.checks.map(({ commit }) => commit));
-  const due = [footing(run).verdict ? undefined : run.head, nextCar(run, claimed)];
+  const claimed = new Set(run.train.checks.map(({ commit }) => commit));
+  const due = [lastGreen(run).verdict ? undefined : run.head, nextCar(run, claimed)];
   return due.filter((commit): commit is string => commit !== undefined && !claimed.has(commit));
 }
 
 function nextCar(run: Run, claimed: ReadonlySet<string>): string | undefined {
-  const { cleared, verdict } = footing(run);
-  const cars = run.train.slice(cleared);
+  const { cleared, verdict } = lastGreen(run);
+  const cars = run.train.cars.slice(cleared);
   const firstRed = cars.findIndex((car) => car.red);
   // On a red base a red car says nothing, while a later one may have mended the base.
-  if (firstRed < 0 || redGates(run, verdict).length > 0) {
+  if (firstRed < 0 || redResults(run, verdict).length > 0) {
     const tip = cars.at(-1);
     return tip?.red ? undefined : tip?.commit;
   }
@@ -76,18 +73,23 @@ function nextCar(run: Run, claimed: ReadonlySet<string>): string | undefined {
 
 /** A worker would have something to do. A worker that is there already lands whatever can be landed. */
 export function hasDueWork(run: Run): boolean {
-  return hasStartableWork(run) || (run.workers.length === 0 && mayLand(run));
+  return (
+    hasStartableWork(run) ||
+    (run.leases.workers.length === 0 && (mayLand(run) || (run.train.isPushed === true && !run.closed)))
+  );
 }
 
 function mayLand(run: Run): boolean {
-  return footing(run).cleared > 0 && !run.riskyWorkflows?.length && !run.hold?.holdsBranch && !run.closed;
+  return (
+    lastGreen(run).cleared > 0 && !run.repository.riskyWorkflows?.length && !run.holds.fault?.holdsBranch && !run.closed
+  );
 }
 
 /** Spaced pushes wait only while there is more to come. */
 export function isLandingDue(run: Run, at: number): boolean {
   if (!mayLand(run)) return false;
   const { landEvery = 0 } = run.settings;
-  return at - (run.landedAt ?? 0) >= landEvery || landEvery === 0 || !(isUnderWay(run) || hasStartableWork(run));
+  return at - (run.train.landedAt ?? 0) >= landEvery || landEvery === 0 || !(isUnderWay(run) || hasStartableWork(run));
 }
 
 function hasStartableWork(run: Run): boolean {
@@ -96,7 +98,7 @@ function hasStartableWork(run: Run): boolean {
 
 export function isUnderWay(run: Run): boolean {
   return (
-    run.checks.length > 0 ||
+    run.train.checks.length > 0 ||
     boardOf(run).running.length > 0 ||
     run.attempts.some(({ endedAt }) => endedAt === undefined)
   );

@@ -3,8 +3,9 @@ import { inOrder } from "../plan/order.ts";
 import type { Story } from "../plan/plan.ts";
 import type { Run, RunStory, Selection } from "./run.ts";
 import { isSettled } from "./stories.ts";
+import { select } from "./story.ts";
 
-type Candidate = Story & Partial<Pick<RunStory, "state">>;
+type Candidate = Story & Partial<Pick<RunStory, "progress">>;
 
 function isNamed(story: Story, only: readonly string[]): boolean {
   return only.some((id) => id.toLowerCase() === story.id.toLowerCase());
@@ -17,7 +18,7 @@ export function selectionError(stories: readonly Candidate[], { only }: Selectio
   if (unknown !== undefined)
     return `The plan has no story ${unknown}. The nearest is ${nearest(unknown, ids) ?? ids[0]}.`;
   const isOpen = (story: Candidate) =>
-    story.state ? ["pending", "deferred", "blocked"].includes(story.state) : !story.done;
+    story.progress ? ["pending", "deferred", "blocked"].includes(story.progress.state) : !story.done;
   const leftOut = new Set(stories.filter((story) => isOpen(story) && !isNamed(story, only)).map(({ id }) => id));
   for (const story of stories.filter((each) => isNamed(each, only) && isOpen(each))) {
     const missing = story.dependsOn.filter((id) => leftOut.has(id));
@@ -29,12 +30,12 @@ export function selectionError(stories: readonly Candidate[], { only }: Selectio
 
 /** Defers the plan's stories that the selection leaves out, and brings back the others. */
 export function applySelection(run: Run): void {
-  const { only, maxStories } = run.selection;
+  const { only, maxStories } = run.options.selection;
   const planned = run.stories.filter((story) => story.origin === "plan");
-  for (const story of planned) if (story.state === "deferred") story.state = "pending";
+  for (const story of planned) select(story, true);
   const named = planned.filter((story) => !isSettled(story) && (!only || isNamed(story, only)));
   const chosen = new Set(maxStories === undefined ? named : inDependencyOrder(named).slice(0, maxStories));
-  for (const story of planned) if (story.state === "pending" && !chosen.has(story)) story.state = "deferred";
+  for (const story of planned) select(story, chosen.has(story));
 }
 
 function inDependencyOrder(stories: readonly RunStory[]): RunStory[] {

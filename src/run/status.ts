@@ -1,13 +1,14 @@
 import { boardOf, openQuestions } from "./board.ts";
-import type { Attempt, Phase, Run, RunStory } from "./run.ts";
+import { isHalted, isHeld } from "./holds.ts";
+import type { Attempt, Change, Run, RunStory, State } from "./run.ts";
 import { hasDueWork, isUnderWay } from "./schedule.ts";
-import { isChore } from "./stories.ts";
+import { changesOf, isIn } from "./stories.ts";
 
 export { openQuestions };
 
 export type Status =
   "planning" | "running" | "waiting" | "paused" | "stopped" | "blocked" | "failed" | "partial" | "done";
-export type StoryStatus = Exclude<Phase, "pending"> | "runnable" | "waiting" | "asking" | "held";
+export type StoryStatus = Exclude<State, "pending" | "marked"> | "runnable" | "waiting" | "asking" | "held";
 
 /** Everything asked for has landed or been set aside, so the pull request may be ready. */
 export function isFinished(run: Run): boolean {
@@ -15,15 +16,20 @@ export function isFinished(run: Run): boolean {
 }
 
 export function isComplete(run: Run): boolean {
-  return isFinished(run) && run.stories.every((story) => story.state !== "deferred");
+  return isFinished(run) && !run.stories.some((story) => isIn(story, "deferred", "unmerged"));
+}
+
+/** A push has taken a story off the branch, and the run has not finished since. */
+export function hasLostWork(run: Run): boolean {
+  return !isFinished(run) && run.questions.some(({ kind }) => kind === "removed");
 }
 
 export function statusOf(run: Run): Status {
   if (isFinished(run) && !(run.proposal && !run.closed)) return isComplete(run) ? "done" : "partial";
-  if (run.closed || run.hold?.kind === "stopped") return "stopped";
-  if (run.hold) return run.hold.kind === "fault" ? "failed" : "paused";
+  if (isHalted(run)) return "stopped";
+  if (isHeld(run)) return run.holds.fault ? "failed" : "paused";
   if (isUnderWay(run) || hasDueWork(run)) return run.planning ? "planning" : "running";
-  if (run.stories.some((story) => story.state === "blocked")) return "blocked";
+  if (changesOf(run).some((change) => isIn(change, "blocked"))) return "blocked";
   return run.proposal || openQuestions(run).length > 0 ? "waiting" : "blocked";
 }
 
@@ -35,10 +41,8 @@ export function whyOver({ closed }: Run): string {
 export function hasBuilt(run: Run): boolean {
   // Stories start beside the base's own gate run, and what they build can never land through a mistyped gate.
   const isBaseRed = run.questions.some(({ kind }) => kind === "base");
-  return (
-    run.planning?.work !== undefined ||
-    run.stories.some(({ work, landed, report }) => landed || report || (work && !isBaseRed))
-  );
+  const hasWork = (story: RunStory) => isIn(story, "reported") || (story.work !== undefined && !isBaseRed);
+  return run.head !== run.base.commit || run.planning?.work !== undefined || run.stories.some(hasWork);
 }
 
 /** It is stuck with nothing to lose, so a mended config may simply start it again. */
@@ -49,20 +53,22 @@ export function isFalseStart(run: Run): boolean {
 }
 
 /** Chores are listed only when they need a person. */
-export function listedStories(run: Run): RunStory[] {
-  return run.stories.filter((story) => !isChore(story) || story.state === "blocked");
+export function listedChanges(run: Run): Change[] {
+  return [...run.stories, ...run.chores.filter((chore) => isIn(chore, "blocked"))];
 }
 
+/** A story that is done on someone's word has the status `done` too; `settlerOf` tells them apart. */
 export function storyStatuses(run: Run): Map<string, StoryStatus> {
   const board = boardOf(run);
   const free = new Set([...board.runnable, ...board.stackable]);
-  function status(story: RunStory): StoryStatus {
-    if (story.state === "finished") return free.has(story) ? "finished" : "held";
-    if (story.state !== "pending") return story.state;
-    if (board.parked.has(story.id)) return "asking";
-    return free.has(story) ? "runnable" : "waiting";
+  function status(change: Change): StoryStatus {
+    const { state } = change.progress;
+    if (state === "finished") return free.has(change) ? "finished" : "held";
+    if (state !== "pending") return state === "marked" ? "done" : state;
+    if (board.parked.has(change.id)) return "asking";
+    return free.has(change) ? "runnable" : "waiting";
   }
-  return new Map(run.stories.map((story) => [story.id, status(story)]));
+  return new Map(changesOf(run).map((change) => [change.id, status(change)]));
 }
 
 /** Every gate in force, waived ones too. */
@@ -71,7 +77,7 @@ export function gateNames(run: Run): string[] {
 }
 
 export function allAttempts(run: Run): Attempt[] {
-  return [...run.attempts, ...run.stories.flatMap((story) => story.attempts)];
+  return [...run.attempts, ...changesOf(run).flatMap((change) => change.attempts)];
 }
 
 /** Without those that met a rate limit or an unusable agent: only they are interrupted with a reason. */

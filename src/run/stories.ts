@@ -1,38 +1,99 @@
-import type { Story } from "../plan/plan.ts";
-import type { Origin, Phase, Run, RunStory } from "./run.ts";
+import { isDraft, original } from "immer";
+import type { BranchCommit, Change, Chore, Landing, Run, RunStory, State, Work } from "./run.ts";
 
-const CHORES: readonly Origin[] = ["revert", "merge", "record"];
-const UNSETTLED: readonly Phase[] = ["pending", "running", "finished", "queued", "blocked"];
+const UNSETTLED: readonly State[] = ["pending", "running", "finished", "queued", "blocked", "removed"];
+/** Stands for whoever wrote a mark in the plan. */
+export const THE_PLAN = "the plan";
 
-export function isChore(story: RunStory): boolean {
-  return CHORES.includes(story.origin);
+/** How many of the paths that it changes a story keeps. */
+export const FILES_REMEMBERED = 200;
+
+/** An id as it can be compared with one in a commit's trailer, where some characters are made inert. */
+export function trailerId(id: string): string {
+  return id.replace(/[\s\u200B]/g, "");
+}
+
+export function isChore(change: Change): change is Chore {
+  return "kind" in change;
+}
+
+export function asStory(change: Change | undefined): RunStory | undefined {
+  return change && !isChore(change) ? change : undefined;
+}
+
+export function choreKind(change: Change): Chore["kind"] | undefined {
+  return isChore(change) ? change.kind : undefined;
+}
+
+/** For a revert or a merge: its change before any agent touched it. */
+export function mechanicalOf(change: Change): Work | undefined {
+  return "mechanical" in change ? change.mechanical : undefined;
+}
+
+/** Stories, then chores. */
+export function changesOf({ stories, chores }: Run): readonly Change[] {
+  return chores.length > 0 ? [...stories, ...chores] : stories;
+}
+
+export function isIn({ progress }: Change, ...states: State[]): boolean {
+  return states.includes(progress.state);
 }
 
 /** Nothing more will happen to it unless a person asks. */
-export function isSettled(story: RunStory): boolean {
-  return !UNSETTLED.includes(story.state);
+export function isSettled({ progress }: Change): boolean {
+  return !UNSETTLED.includes(progress.state);
+}
+
+/** The commit with which it is done. */
+export function landingOf({ progress }: Change): Landing | undefined {
+  return progress.state === "done" ? progress.landing : undefined;
+}
+
+/** Every commit of a story that the branch holds, oldest first. */
+export function commitsOf(story: RunStory): BranchCommit[] {
+  return [...story.commits, landingOf(story) ?? []].flat();
+}
+
+export function workerOf({ progress }: Change): string | undefined {
+  return "worker" in progress ? progress.worker : undefined;
+}
+
+/** Who settled it, when Ralph did not. */
+export function settlerOf({ progress }: Change): string | undefined {
+  return progress.state === "manual" ? THE_PLAN : "by" in progress ? progress.by : undefined;
+}
+
+/** What a person must do, while it is blocked. */
+export function blockerOf({ progress }: Change): string | undefined {
+  return progress.state === "blocked" ? progress.reason : undefined;
+}
+
+export function reportOf({ progress }: Change): string | undefined {
+  return progress.state === "reported" ? progress.report : undefined;
+}
+
+/** In a draft this searches the plain array first, since reading a draft's every story costs a proxy each. */
+export function changeById(run: Run, id: string | undefined): Change | undefined {
+  const plain = isDraft(run) ? original(run) : run;
+  const guess = run.stories[plain?.stories.findIndex((story) => story.id === id) ?? -1];
+  if (guess && guess.id === id) return guess;
+  return run.chores.find((chore) => chore.id === id) ?? run.stories.find((story) => story.id === id);
 }
 
 /** People type ids in any case. */
-export function findStory(run: Run, id: string): RunStory | undefined {
-  const wanted = id.toLowerCase();
-  return run.stories.find((story) => story.id === id) ?? run.stories.find((story) => story.id.toLowerCase() === wanted);
+export function findChange(run: Run, id: string): Change | undefined {
+  return changeById(run, id) ?? changesOf(run).find((change) => change.id.toLowerCase() === id.toLowerCase());
 }
 
 /** Leaves out what merely keeps the branch up to date. */
-export function workedOnSince(run: Run, time: number): RunStory[] {
-  return run.stories.filter(
-    ({ origin, landed, attempts }) =>
-      origin !== "merge" && origin !== "record" && Math.max(landed?.at ?? 0, attempts.at(-1)?.endedAt ?? 0) > time,
+export function workedOnSince(run: Run, time: number): Change[] {
+  return [...run.stories, ...run.chores.filter(({ kind }) => kind === "revert")].filter(
+    (change) => Math.max(landingOf(change)?.at ?? 0, change.attempts.at(-1)?.endedAt ?? 0) > time,
   );
 }
 
 export function tipOf(run: Run): string {
-  return run.train.at(-1)?.commit ?? run.head;
-}
-
-export function newRunStory(story: Story, origin: Origin): RunStory {
-  return { ...story, origin, state: "pending", needs: [], attempts: [], failures: 0, conflicts: 0 };
+  return run.train.cars.at(-1)?.commit ?? run.head;
 }
 
 /** The story and everything that builds on it. */
@@ -43,40 +104,14 @@ export function withDependants(run: Run, id: string): RunStory[] {
   return run.stories.filter((story) => found.has(story.id));
 }
 
-export function dependantsOf(stories: readonly RunStory[]): Map<string, RunStory[]> {
-  const dependants = new Map<string, RunStory[]>();
-  for (const story of stories) {
-    for (const need of story.needs) {
+export function dependantsOf<Item extends Change>(changes: readonly Item[]): Map<string, Item[]> {
+  const dependants = new Map<string, Item[]>();
+  for (const change of changes) {
+    for (const need of change.needs) {
       const list = dependants.get(need);
-      if (list) list.push(story);
-      else dependants.set(need, [story]);
+      if (list) list.push(change);
+      else dependants.set(need, [change]);
     }
   }
   return dependants;
-}
-
-const PREFIXES: Record<Exclude<Origin, "plan">, string> = {
-  "base-fix": "BASE",
-  review: "FIX",
-  refactor: "TIDY",
-  request: "ADD",
-  task: "TASK",
-  learn: "LEARN",
-  ci: "CI",
-  revert: "REVERT",
-  merge: "MERGE",
-  record: "RECORD",
-};
-
-/** Adds a story that the plan did not hold. It waits for nothing. */
-export function addStory(
-  run: Run,
-  origin: Exclude<Origin, "plan">,
-  fields: Pick<RunStory, "title"> & Partial<RunStory>,
-): void {
-  const taken = new Set(run.stories.map(({ id }) => id));
-  let number = 1;
-  while (taken.has(`${PREFIXES[origin]}-${number}`)) number++;
-  const story = { id: `${PREFIXES[origin]}-${number}`, description: "", criteria: [], dependsOn: [], done: false };
-  run.stories.push({ ...newRunStory({ ...story, title: fields.title, declared: true }, origin), ...fields });
 }

@@ -1,96 +1,115 @@
 import type { Step } from "../config/detect/detect.ts";
-import { draftStory } from "./draft.ts";
 import type { EventOf } from "./events.ts";
-import type { Run, RunStory } from "./run.ts";
-import { addStory, isSettled, tipOf } from "./stories.ts";
-import { footing, redGates } from "./verdicts.ts";
+import type { Change, Run } from "./run.ts";
+import { changeById, changesOf, isChore, isIn, isSettled, tipOf } from "./stories.ts";
+import { addChore, conflict, finish, land, queue, waitBehind } from "./story.ts";
+import { lastGreen, redResults } from "./verdicts.ts";
 
 export function stacked(run: Run, { story: id, parent, commit }: EventOf<"stacked">): string | undefined {
-  const story = draftStory(run, id);
-  if (story?.state !== "finished") return `${id} is not waiting for the train.`;
+  const change = changeById(run, id);
+  if (change?.progress.state !== "finished") return `${id} is not waiting for the train.`;
   if (parent !== tipOf(run)) return "The train has moved.";
-  story.conflicts = 0;
-  delete story.behind;
-  if (commit === undefined) {
-    story.state = "satisfied";
-    delete story.work;
-    return undefined;
-  }
-  story.state = "queued";
-  story.work = { start: parent, commit };
-  run.train.push({ story: id, commit });
+  queue(change, commit === undefined ? undefined : { start: parent, commit });
+  if (commit !== undefined) run.train.cars.push({ change: id, commit });
   return undefined;
 }
 
 export function conflicted(run: Run, { story: id, paths }: EventOf<"conflicted">): string | undefined {
-  const story = draftStory(run, id);
-  if (story?.state !== "finished") return `${id} is not waiting for the train.`;
-  const ejected =
-    story.behind === undefined && run.stories.find((other) => other !== story && isBeingRepaired(other, paths));
-  if (ejected) {
-    story.behind = ejected.id;
-    return undefined;
-  }
-  story.state = "pending";
-  story.conflicts++;
-  story.conflict = { paths, failures: 0 };
+  const change = changeById(run, id);
+  if (change?.progress.state !== "finished") return `${id} is not waiting for the train.`;
+  const hasWaited = change.progress.behind !== undefined;
+  const ejected = !hasWaited && changesOf(run).find((other) => other !== change && isBeingRepaired(other, paths));
+  if (ejected) waitBehind(change, ejected.id);
+  else conflict(change, paths);
   return undefined;
 }
 
-function isBeingRepaired(story: RunStory, paths: readonly string[]): boolean {
-  const isOut = story.state === "pending" || story.state === "running" || story.state === "finished";
-  return isOut && story.failure?.verdict !== undefined && paths.some((path) => story.files?.includes(path));
+function isBeingRepaired(change: Change, paths: readonly string[]): boolean {
+  const isOut = isIn(change, "pending", "running", "finished");
+  return isOut && change.tries.failure?.verdict !== undefined && touches(change, paths);
 }
 
-/** Takes the cars from `index` on off the train. Their stories keep their work and will be replayed. */
+function touches({ files }: Change, paths: readonly string[]): boolean {
+  return paths.some((path) => files?.includes(path));
+}
+
+/** A resolution takes in lines of the cars that it conflicts with, which may yet be ejected. */
+export function noteRivals(run: Run, { work, tries }: Change): void {
+  const rivals = run.train.cars.flatMap(({ change: id }) => {
+    const rival = changeById(run, id);
+    return rival && touches(rival, tries.conflict?.paths ?? []) ? id : [];
+  });
+  if (!work || rivals.length === 0) return;
+  tries.resolution ??= { before: { start: work.start, commit: work.commit }, rivals: [] };
+  tries.resolution.rivals = [...new Set([...tries.resolution.rivals, ...rivals])];
+}
+
+/** Takes a car off the train for good. No other change may keep its lines. */
+export function leaveTrain(run: Run, id: string): void {
+  const index = run.train.cars.findIndex((car) => car.change === id);
+  if (index < 0) return;
+  for (const other of changesOf(run)) {
+    const { resolution } = other.tries;
+    if (!resolution?.rivals.includes(id)) continue;
+    resolution.isVoid = true;
+    if (!isIn(other, "finished") && !(isIn(other, "pending") && other.tries.conflict)) continue;
+    delete other.tries.conflict;
+    finish(other);
+  }
+  dissolve(run, index);
+}
+
+/** Takes the cars from `index` on off the train. They keep their work and will be replayed. */
 export function dissolve(run: Run, index: number): void {
-  for (const car of run.train.splice(index)) {
-    const story = draftStory(run, car.story);
-    if (story) story.state = "finished";
+  for (const car of run.train.cars.splice(index)) {
+    const change = changeById(run, car.change);
+    if (change) finish(change);
   }
   // It describes the train as it was, and is made afresh when the time comes.
-  const record = run.stories.findIndex((story) => story.origin === "record" && !isSettled(story));
-  if (record >= 0) run.stories.splice(record, 1);
+  const record = run.chores.findIndex((chore) => chore.kind === "record" && !isSettled(chore));
+  if (record >= 0 && !run.train.cars.some((car) => car.change === run.chores[record]?.id)) run.chores.splice(record, 1);
   dropStaleChecks(run);
 }
 
 function dropStaleChecks(run: Run): void {
-  const { cleared, verdict } = footing(run);
-  const wanted = new Set([verdict ? "" : run.head, ...run.train.slice(cleared).map(({ commit }) => commit)]);
-  run.checks = run.checks.filter(({ commit }) => wanted.has(commit));
+  const { train } = run;
+  const { cleared, verdict } = lastGreen(run);
+  const wanted = new Set([verdict ? "" : run.head, ...train.cars.slice(cleared).map(({ commit }) => commit)]);
+  train.checks = train.checks.filter(({ commit }) => wanted.has(commit));
 }
 
 /** A car that another worker has landed meanwhile is the head now, and has its verdict. */
-function awaitsVerdict(run: Run, commit: string): boolean {
-  return commit === run.head ? !run.verdict : run.train.some((car) => car.commit === commit);
+function awaitsVerdict({ head, train }: Run, commit: string): boolean {
+  return commit === head ? !train.verdict : train.cars.some((car) => car.commit === commit);
 }
 
 export function checkStarted(run: Run, { commit, worker }: EventOf<"checkStarted">): string | undefined {
-  if (run.checks.some((check) => check.commit === commit)) return "Its gates are running already.";
+  if (run.train.checks.some((check) => check.commit === commit)) return "Its gates are running already.";
   if (!awaitsVerdict(run, commit)) return "That commit has left the train.";
-  run.checks.push({ commit, worker });
+  run.train.checks.push({ commit, worker });
   return undefined;
 }
 
-export function checkDropped(run: Run, { commit, worker }: EventOf<"checkDropped">): undefined {
-  run.checks = run.checks.filter((check) => check.commit !== commit || check.worker !== worker);
+export function checkDropped({ train }: Run, { commit, worker }: EventOf<"checkDropped">): undefined {
+  train.checks = train.checks.filter((check) => check.commit !== commit || check.worker !== worker);
 }
 
 export function checkEnded(run: Run, { verdict, found }: EventOf<"checkEnded">): string | undefined {
-  const index = run.train.findIndex((car) => car.commit === verdict.commit);
-  const car = run.train[index];
+  const { train, gates } = run;
+  const index = train.cars.findIndex((car) => car.commit === verdict.commit);
+  const car = train.cars[index];
   if (!awaitsVerdict(run, verdict.commit)) return "That commit has left the train.";
-  run.checks = run.checks.filter(({ commit }) => commit !== verdict.commit);
-  for (const { name, flaky } of verdict.gates) if (flaky && !run.gates.flaky.includes(name)) run.gates.flaky.push(name);
+  train.checks = train.checks.filter(({ commit }) => commit !== verdict.commit);
+  for (const { name, flaky } of verdict.results) if (flaky && !gates.flaky.includes(name)) gates.flaky.push(name);
   for (const { story: id, newGates = [], ...seen } of found) {
-    const story = draftStory(run, id);
-    if (story) Object.assign(story, seen, { newGates: withGates(story.newGates ?? [], newGates) });
+    const inspection = changeById(run, id)?.inspection;
+    if (inspection) Object.assign(inspection, seen, { newGates: withGates(inspection.newGates ?? [], newGates) });
   }
-  if (!car) run.verdict = verdict;
-  else if (redGates(run, verdict).length > 0) car.red = verdict;
+  if (!car) train.verdict = verdict;
+  else if (redResults(run, verdict).length > 0) car.red = verdict;
   else {
     car.green = verdict;
-    for (const passed of run.train.slice(0, index + 1)) delete passed.red;
+    for (const passed of train.cars.slice(0, index + 1)) delete passed.red;
     dropStaleChecks(run);
   }
   return undefined;
@@ -102,53 +121,35 @@ export function withGates(gates: readonly Step[], more: readonly Step[]): Step[]
 }
 
 /** Moves the feature branch to the newest green car. */
-export function land(run: Run, at: number): void {
-  const { cleared, verdict } = footing(run);
-  const gates = verdict?.gates.filter((gate) => gate.ok && gate.name !== "setup").map(({ name }) => name) ?? [];
-  const skipped = verdict?.gates.filter((gate) => gate.skipped).map(({ name }) => name) ?? [];
-  run.landedAt = at;
-  run.deaths = 0;
-  for (const car of run.train.splice(0, cleared)) {
-    const story = draftStory(run, car.story);
-    if (story) {
-      story.state = "done";
-      story.landed = { start: run.head, commit: car.commit, at, gates };
-      if (skipped.length > 0) story.landed.skipped = skipped;
-      if (verdict && !car.green) story.landed.checkedAt = verdict.commit;
-      if (story.newGates) run.gates.detected = withGates(run.gates.detected, story.newGates);
-      if (story.origin === "merge") run.base.merged = story.subjects?.[0];
-      for (const key of ["work", "failure", "claim", "newGates", "mechanical"] as const) delete story[key];
+export function landGreenCars(run: Run, at: number): void {
+  const { cleared, verdict } = lastGreen(run);
+  const passed = verdict?.results.filter(({ ok, kind }) => ok && kind === "gate") ?? [];
+  const skipped = passed.filter((gate) => gate.skipped).map(({ name }) => name);
+  run.train.landedAt = at;
+  run.leases.deaths = 0;
+  for (const { change: id, commit, green } of run.train.cars.splice(0, cleared)) {
+    const change = changeById(run, id);
+    if (change) {
+      run.gates.detected = withGates(run.gates.detected, change.inspection.newGates ?? []);
+      if (isChore(change) && change.kind === "merge") run.base.merged = change.mechanical.commit;
+      land(change, {
+        start: run.head,
+        commit,
+        at,
+        gates: passed.map(({ name }) => name),
+        ...(skipped.length > 0 && { skipped }),
+        ...(verdict && !green && { checkedAt: verdict.commit }),
+      });
     }
-    run.head = car.commit;
+    run.head = commit;
   }
-  run.verdict = verdict;
+  run.train.verdict = verdict;
   dropStaleChecks(run);
 }
 
-export function branchMoved(run: Run, { commit, dropped = [] }: EventOf<"branchMoved">): undefined {
-  if (commit === run.head) return;
-  for (const story of run.stories.filter(
-    ({ state, landed }) => state === "done" && dropped.includes(landed?.commit ?? ""),
-  )) {
-    Object.assign(story, { state: "reverted", settledBy: "a push that set the branch back" });
-  }
-  run.head = commit;
-  delete run.verdict;
-  dissolve(run, 0);
-}
-
 export function baseConflicted(run: Run, { commit, mergeBase, at }: EventOf<"baseConflicted">): string | undefined {
-  const merges = run.stories.filter((story) => story.origin === "merge");
-  if (merges.some((story) => !isSettled(story) || story.subjects?.includes(commit)))
+  if (run.chores.some((chore) => chore.kind === "merge" && (!isSettled(chore) || chore.mechanical.commit === commit)))
     return "The base is being merged already.";
-  const work = { start: mergeBase, commit };
-  addStory(run, "merge", {
-    title: `Merge ${run.base.branch}`,
-    state: "finished",
-    finishedAt: at,
-    work,
-    mechanical: work,
-    subjects: [commit],
-  });
+  addChore(run, { kind: "merge", title: `Merge ${run.base.branch}`, mechanical: { start: mergeBase, commit } }, at);
   return undefined;
 }

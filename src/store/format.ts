@@ -1,7 +1,7 @@
 import type { RunEvent } from "../run/events.ts";
 import { textHash } from "../run/hash.ts";
-import { RUN_VERSION, type Run } from "../run/run.ts";
-import { fromFormat1 } from "./migrate.ts";
+import { RUN_VERSION, type Run, runSchema } from "../run/run.ts";
+import { eventOfAnyFormat, runFromFormat1 } from "./format-1/run.ts";
 import type { Save } from "./store.ts";
 
 export const RUN_FILE = "run.json";
@@ -30,9 +30,17 @@ export function saveMessage({ run }: Save): string {
 
 export function decodeRun(text: string): Run {
   const stored = JSON.parse(text);
-  const run: Run = stored.version === 1 ? fromFormat1(stored) : stored;
+  // By way of JSON, as if it had been stored so.
+  const run: Run = stored.version === 1 ? JSON.parse(JSON.stringify(runFromFormat1(stored))) : stored;
   if (run.version !== RUN_VERSION) {
     throw new Error(`This run is stored in format ${run.version}, and this Ralph reads ${RUN_VERSION}. Upgrade Ralph.`);
   }
+  const [issue] = runSchema.safeParse(run).error?.issues ?? [];
+  if (issue)
+    throw new Error(`This run's ${RUN_FILE} is damaged: ${issue.path.join(".")} is missing or of the wrong type.`);
   return run;
+}
+
+export function decodeLog(text: string): RunEvent[] {
+  return text.split("\n").flatMap((line) => (line ? eventOfAnyFormat(JSON.parse(line)) : []));
 }

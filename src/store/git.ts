@@ -4,7 +4,8 @@ import { fetchMissing, pushAtomically, remoteRefs } from "../git/remote.ts";
 import { objectId, type Repository } from "../git/repository.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run } from "../run/run.ts";
-import { tipOf } from "../run/stories.ts";
+import { changesOf, isIn, mechanicalOf, tipOf } from "../run/stories.ts";
+import { branchContents } from "./branch-contents.ts";
 import { decodeRun, filesOf, LOG_FILE, logLines, RUN_FILE, saveMessage } from "./format.ts";
 import { ARCHIVE_REF, DECLINES_TOLERATED, STATE_PREFIX, stateRef, under } from "./refs.ts";
 import { type Save, SaveRefused, type Store, type Stored } from "./store.ts";
@@ -21,17 +22,21 @@ function codeRefs(run: Run): Map<string, string> {
   const refs = new Map<string, string>();
   if (tipOf(run) !== run.base.commit) refs.set(`refs/ralph/${run.id}/train`, tipOf(run));
   if (run.planning?.work) refs.set(`refs/ralph/${run.id}/work/goal`, run.planning.work.commit);
-  for (const { id, work, state, mechanical, screenshots } of run.stories) {
-    if (screenshots) refs.set(`refs/ralph/${run.id}/screenshots/${textHash(id)}`, screenshots.commit);
+  for (const change of changesOf(run)) {
+    const { work, result, tries } = change;
     // A chore's first commit is on a branch already. One that it was given on the train is nowhere else.
-    if (work && state !== "queued" && work.commit !== mechanical?.commit)
-      refs.set(`refs/ralph/${run.id}/work/${textHash(id)}`, work.commit);
+    const isOwn = !isIn(change, "queued") && work?.commit !== mechanicalOf(change)?.commit;
+    const kept = { screenshots: result.screenshots, work: isOwn && work, unresolved: tries.resolution?.before };
+    for (const [folder, held] of Object.entries(kept))
+      if (held) refs.set(`refs/ralph/${run.id}/${folder}/${textHash(change.id)}`, held.commit);
   }
   return refs;
 }
 
 function commitsOf(run: Run): string[] {
-  const changes = run.stories.flatMap(({ work, mechanical }) => [work ?? [], mechanical ?? []].flat());
+  const changes = changesOf(run).flatMap((change) =>
+    change.work ? [change.work, mechanicalOf(change) ?? []].flat() : [],
+  );
   return [run.base.commit, run.head, tipOf(run), ...changes.flatMap(({ start, commit }) => [start, commit])];
 }
 
@@ -75,16 +80,10 @@ export function gitStore(repository: Repository): Store {
     });
     seenRefs.set(id, refs);
     if (!head || head === run.head) return { run, revision };
-    const dropped = await droppedBy(head, run.head);
+    const contents = await branchContents(repository, run, head);
     // Another worker's push can be seen half made, with the new state and the old branch.
-    if (dropped.length > 0 && (await lookAt(id, run.branch)).get(branch) !== head) return load(id, known);
-    return { run, revision, observed: [{ type: "branchMoved", commit: head, dropped, at: Date.now() }] };
-  }
-
-  /** The commits that the branch has lost, if it was only set back. After a rebase nobody can tell. */
-  async function droppedBy(head: string, before: string): Promise<string[]> {
-    const { code } = await repository.attempt(["merge-base", "--is-ancestor", head, objectId(before)]);
-    return code === 0 ? (await repository.id(["rev-list", `${head}..${before}`])).split("\n") : [];
+    if ((await lookAt(id, run.branch)).get(branch) !== head) return load(id, known);
+    return { run, revision, observed: [{ type: "branchMoved", commit: head, ...contents, at: Date.now() }] };
   }
 
   async function commitState(save: Save): Promise<{ revision: string; text: string }> {

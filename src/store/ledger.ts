@@ -104,9 +104,10 @@ export class Ledger {
   async #trySave(): Promise<boolean> {
     const id = randomUUID().slice(0, 8);
     const events = [...this.#unsaved];
-    const saves = [...this.run.saves, id].slice(-SAVES_REMEMBERED);
-    const savedAt = [...(this.run.savedAt ?? []), this.now()].slice(-SAVES_TIMED);
-    const run = { ...this.run, saves, savedAt };
+    const saves = [...this.run.ledger.saves, id].slice(-SAVES_REMEMBERED);
+    const savedAt = [...this.run.ledger.savedAt, this.now()].slice(-SAVES_TIMED);
+    const stamped = (each: Run): Run => ({ ...each, ledger: { ...each.ledger, saves, savedAt } });
+    const run = stamped(this.run);
     this.#doubtful = { id, events: new Set(events) };
     const revision = await this.#store.save({ run, events, parent: this.#stored.revision }).catch((error) => {
       if (error instanceof SaveRefused) this.#doubtful = undefined;
@@ -116,7 +117,7 @@ export class Ledger {
     this.#doubtful = undefined;
     this.#unsaved = this.#unsaved.slice(events.length);
     this.#stored = { run, revision };
-    this.run = { ...this.run, saves, savedAt };
+    this.run = stamped(this.run);
     this.onChange();
     return true;
   }
@@ -126,7 +127,7 @@ export class Ledger {
     if (!stored) throw new SaveRefused(`The state of run ${this.run.id} has been deleted.`);
     const doubtful = this.#doubtful;
     this.#doubtful = undefined;
-    if (doubtful && stored.run.saves.includes(doubtful.id)) {
+    if (doubtful && stored.run.ledger.saves.includes(doubtful.id)) {
       this.#unsaved = this.#unsaved.filter((event) => !doubtful.events.has(event));
     }
     if (stored !== this.#stored) this.#rebase(stored);
@@ -134,7 +135,7 @@ export class Ledger {
 
   /** A run that no worker holds may have been tidied away on purpose. */
   async #restore(): Promise<Stored | undefined> {
-    if (!this.onRestore || this.saved.workers.length + this.run.workers.length === 0) return undefined;
+    if (!this.onRestore || this.saved.leases.workers.length + this.run.leases.workers.length === 0) return undefined;
     if (await this.#store.restore?.(this.#stored)) this.onRestore();
     return this.#store.load(this.run.id, this.#stored);
   }

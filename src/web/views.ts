@@ -11,16 +11,19 @@ import {
 } from "../report/statistics.ts";
 import { progressOf } from "../report/stories.ts";
 import { summaryOf } from "../report/summary.ts";
+import { holdsOf } from "../run/holds.ts";
 import type { Attempt, Notice, Run } from "../run/run.ts";
-import { attemptCount, listedStories, openQuestions, statusOf, storyStatuses } from "../run/status.ts";
+import { attemptCount, listedChanges, openQuestions, statusOf, storyStatuses } from "../run/status.ts";
+import { blockerOf, changesOf, isIn, landingOf } from "../run/stories.ts";
 import type { Project } from "./host.ts";
 import type { AttemptView, NoticeView, RunDetail, RunRow, Statistics, StoryView } from "./schemas.ts";
 
 function needOf(run: Run): string | undefined {
   if (run.closed) return undefined;
   const questions = openQuestions(run).length;
-  const blocked = run.stories.filter(({ state }) => state === "blocked").length;
-  if (run.hold?.kind === "fault" || run.hold?.kind === "budget") return run.hold.reason;
+  const blocked = listedChanges(run).filter((change) => isIn(change, "blocked")).length;
+  const trouble = run.holds.fault ?? run.holds.budget;
+  if (trouble) return trouble.reason;
   if (run.proposal) return "The plan waits for approval";
   if (questions > 0) return `${counted(questions, "question")} to answer`;
   if (blocked > 0) return `${storyCount(blocked)} blocked`;
@@ -39,7 +42,7 @@ export function rowOf(project: Project, id: string, run: Run): RunRow {
     done,
     total,
     usd: cost.usd,
-    updatedAt: run.updatedAt,
+    updatedAt: run.ledger.updatedAt,
   };
 }
 
@@ -59,7 +62,14 @@ export function statisticsOf(run: Run): Statistics {
   };
 }
 
-function proposed({ id, title, description, criteria, dependsOn, phase }: Story): StoryView {
+function proposed({
+  id,
+  title,
+  description,
+  criteria = [],
+  dependsOn = [],
+  phase,
+}: Pick<Story, "id" | "title" | "description"> & Partial<Story>): StoryView {
   const unstarted = { status: "proposed", attempts: 0, verified: false };
   return { id, title, description, criteria, needs: dependsOn, phase, ...unstarted };
 }
@@ -68,6 +78,7 @@ export function detailOf(project: Project, run: Run, canWrite: boolean): RunDeta
   const { gates, cost } = summaryOf(run);
   const statuses = storyStatuses(run);
   const { proposal, settings } = run;
+  const [hold] = holdsOf(run);
   return {
     ...rowOf(project, run.id, run),
     createdAt: run.createdAt,
@@ -81,15 +92,15 @@ export function detailOf(project: Project, run: Run, canWrite: boolean): RunDeta
     canWrite,
     closed: run.closed !== undefined,
     stalled: isStalled(project, run),
-    hold: run.hold && { kind: run.hold.kind, reason: run.hold.reason },
-    stories: listedStories(run).map((story) => ({
+    hold: hold && { kind: hold.kind, reason: hold.reason },
+    stories: listedChanges(run).map((story) => ({
       ...proposed(story),
-      status: statuses.get(story.id) ?? story.state,
+      status: statuses.get(story.id) ?? story.progress.state,
       needs: story.needs,
       attempts: attemptCount(story.attempts),
-      commit: story.landed?.commit,
-      verified: story.state === "done" && Boolean(story.landed?.gates.length),
-      reason: story.blocker ?? story.failure?.summary,
+      commit: landingOf(story)?.commit,
+      verified: Boolean(landingOf(story)?.gates.length),
+      reason: blockerOf(story) ?? story.tries.failure?.summary,
     })),
     questions: openQuestions(run).map(({ id, story, text, context, options, recommended }) => ({
       id,
@@ -105,7 +116,7 @@ export function detailOf(project: Project, run: Run, canWrite: boolean): RunDeta
       stories: proposal.plan.stories.map(proposed),
     },
     gates,
-    steering: run.steering,
+    steering: run.guidance.steering,
     statistics: statisticsOf(run),
   };
 }
@@ -119,7 +130,7 @@ export function attemptsOf(run: Run): AttemptView[] {
   }
   return [
     ...run.attempts.map((attempt) => view(attempt)),
-    ...run.stories.flatMap(({ id, attempts }) => attempts.map((attempt) => view(attempt, id))),
+    ...changesOf(run).flatMap(({ id, attempts }) => attempts.map((attempt) => view(attempt, id))),
   ].sort((a, b) => a.startedAt - b.startedAt);
 }
 
@@ -133,6 +144,8 @@ function wordsOf(run: Run, notice: Notice): Pick<NoticeView, "story" | "text"> |
       return { text: "A plan was proposed." };
     case "DONE":
       return { text: "The run finished." };
+    case "MERGED":
+      return { text: `The pull request was merged without ${notice.lacking.join(", ")}.` };
     case "REPLY":
       return undefined;
     default:

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { regenerateLockfile } from "../config/detect/detect.ts";
 import type { Repository } from "../git/repository.ts";
-import type { GateResult } from "../run/run.ts";
+import type { CommandResult } from "../run/run.ts";
 import type { Station } from "./station.ts";
 import { readUntrusted } from "./untrusted.ts";
 
@@ -56,7 +56,7 @@ export async function relock(
   paths: readonly string[],
   timeoutMs: number,
   signal: AbortSignal,
-): Promise<GateResult | undefined> {
+): Promise<CommandResult | undefined> {
   for (const path of paths) {
     const result = await station.shell(path, regenerateLockfile(path) ?? "exit 1", timeoutMs, signal);
     if (!result.ok) return result;

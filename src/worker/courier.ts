@@ -1,5 +1,5 @@
+import { LEASE_MS, nextExpiry, RENEWAL_MS } from "../run/leases.ts";
 import { isLandingDue } from "../run/schedule.ts";
-import { LEASE_MS, nextExpiry } from "../run/workers.ts";
 import { claimFor, showSaved } from "../store/mirror.ts";
 import { SaveRefused } from "../store/store.ts";
 import { Alarm } from "./alarm.ts";
@@ -82,7 +82,7 @@ export class Courier {
 
   #saveAt(): number {
     const { ledger, pace } = this.#place;
-    const lease = ledger.saved.workers.find(({ id }) => id === this.#worker);
+    const lease = ledger.saved.leases.workers.find(({ id }) => id === this.#worker);
     const isAtRisk = lease && lease.deadline - ledger.now() < LEASE_MS / 2;
     if (isAtRisk || (pace.eager && this.#hurries > 0)) return this.#restUntil;
     const paced = pace.eager
@@ -134,9 +134,9 @@ export class Courier {
   #keepTime(): void {
     const { ledger } = this.#place;
     const now = ledger.now();
-    const lease = ledger.run.workers.find(({ id }) => id === this.#worker);
+    const lease = ledger.run.leases.workers.find(({ id }) => id === this.#worker);
     // Any event of the worker's would land what is due; a renewal is the one that is always true.
-    const isDue = lease && (lease.deadline - now < LEASE_MS * 0.7 || isLandingDue(ledger.run, now));
+    const isDue = lease && (lease.deadline - now < LEASE_MS - RENEWAL_MS || isLandingDue(ledger.run, now));
     if (isDue) ledger.apply({ type: "leaseRenewed", worker: this.#worker });
     if ((nextExpiry(ledger.run) ?? Number.POSITIVE_INFINITY) <= now) ledger.apply({ type: "ticked" });
   }

@@ -1,5 +1,5 @@
+import { quote } from "shell-quote";
 import { type Formatter, LOCAL_TOOLS } from "../config/detect/conventions.ts";
-import { quote } from "../sandbox/shell.ts";
 import type { StoryJob } from "./job.ts";
 
 /** Linux takes 128 KB in one argument, which here is the whole script. */
@@ -16,7 +16,7 @@ export async function formatStory(job: StoryJob, detected: readonly Formatter[],
   const scripts = formatters.flatMap(({ dir, files: names, script }) => {
     const prefix = dir === "." ? "" : `${dir}/`;
     const own = files.filter((path) => path.startsWith(prefix) && names.test(path));
-    const list = own.map((path) => quote(`./${path.slice(prefix.length)}`)).join(" ");
+    const list = quote(own.map((path) => `./${path.slice(prefix.length)}`));
     return list && list.length < LONGEST_LIST ? `set -- ${list}; ${script}` : [];
   });
   if (scripts.length === 0) return;
@@ -24,7 +24,7 @@ export async function formatStory(job: StoryJob, detected: readonly Formatter[],
     const { ok, output } = await station.shell("format", script, config.limits.gate, signal);
     if (!ok)
       place.journal.note(
-        `The formatter failed on ${job.task.story.id}, so the gates see the files as they are. ${output.slice(-500)}`,
+        `The formatter failed on ${job.task.change.id}, so the gates see the files as they are. ${output.slice(-500)}`,
       );
   }
   const own = new Set(files);

@@ -41,7 +41,7 @@ async function planOrBuild(job: Job, planning: Planning): Promise<AttemptEnd> {
   const story = goalAsStory(job.run, planning);
   const asStory = (fields: Partial<RunStory> = {}): StoryJob => ({
     ...job,
-    task: { kind: "implement", story: { ...story, ...fields } },
+    task: { kind: "implement", change: { ...story, ...fields } },
   });
   const opened = await openStory(asStory());
   const session = await runSession(job, (setting) => goalPrompt(setting, planning, opened.now));

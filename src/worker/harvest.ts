@@ -5,7 +5,8 @@ import picomatch from "picomatch";
 import { replay } from "../git/replay.ts";
 import type { AttemptEnd } from "../run/events.ts";
 import { textHash } from "../run/hash.ts";
-import type { Run, RunStory } from "../run/run.ts";
+import type { Change, Run } from "../run/run.ts";
+import { asStory, choreKind, FILES_REMEMBERED, mechanicalOf } from "../run/stories.ts";
 import type { StoryJob } from "./job.ts";
 import { credentialsIn, spellingsOf } from "./secrets.ts";
 import { readUntrusted } from "./untrusted.ts";
@@ -13,7 +14,6 @@ import { readUntrusted } from "./untrusted.ts";
 /** GitHub refuses a push that holds a larger file. */
 const LARGEST_FILE = 100 * 2 ** 20;
 const LARGEST_PATCH = 30_000;
-const FILES_REMEMBERED = 200;
 const ALWAYS_PROTECTED = [".github/**", "**/CODEOWNERS"];
 
 export interface Harvest {
@@ -36,7 +36,7 @@ export async function harvest(job: StoryJob, opening: Opening): Promise<Harvest>
     place,
     station,
     run,
-    task: { story },
+    task: { change: story },
   } = job;
   const { repository } = place;
   const left = await station.workspace.snapshot();
@@ -69,11 +69,11 @@ export async function harvest(job: StoryJob, opening: Opening): Promise<Harvest>
 }
 
 /** Only the harness records progress. A file that is more than a plan, or that the story names, may be edited. */
-function isPlanFile(run: Run, story: RunStory, path: string): boolean {
-  if (!run.source.files.includes(path) || story.origin === "merge" || /^readme/i.test(basename(path))) return false;
+function isPlanFile(run: Run, story: Change, path: string): boolean {
+  if (!run.source.files.includes(path) || choreKind(story) === "merge" || /^readme/i.test(basename(path))) return false;
   return (
     !path.endsWith(".md") ||
-    ![story.title, story.description, ...story.criteria].some((text) => text.includes(basename(path)))
+    ![story.title, story.description, ...(asStory(story)?.criteria ?? [])].some((text) => text.includes(basename(path)))
   );
 }
 
@@ -125,7 +125,7 @@ export async function commitHarvest(
     { dot: true, nocase: true },
   );
   // What a merge or a revert brings was accepted before.
-  const { mechanical } = job.task.story;
+  const mechanical = mechanicalOf(job.task.change);
   const written = mechanical
     ? await repository.changedPaths((await replay(repository, mechanical, start)).tree, crop.tree)
     : crop.files;

@@ -22,4 +22,4 @@ export interface Job<Kind extends Task = Task> {
   seeRed: (work: Work) => Promise<Redness>;
 }
 
-export type StoryJob = Job<Task & { story: object }>;
+export type StoryJob = Job<Task & { change: object }>;

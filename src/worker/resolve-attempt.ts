@@ -1,7 +1,7 @@
 import { replay } from "../git/replay.ts";
 import { storyPrompt } from "../prompts/story.ts";
 import type { AttemptEnd } from "../run/events.ts";
-import { tipOf } from "../run/stories.ts";
+import { choreKind, tipOf } from "../run/stories.ts";
 import { hunksOf, isLockfile, relock, withMarkers } from "./conflicts.ts";
 import { commitHarvest, harvest } from "./harvest.ts";
 import type { StoryJob } from "./job.ts";
@@ -11,14 +11,14 @@ import { messageOf } from "./wording.ts";
 /** Only a resolution that is accepted is kept, so no marker can become part of the story's work. */
 export async function attemptResolve(job: StoryJob): Promise<AttemptEnd> {
   const { place, station, run, signal } = job;
-  const { story } = job.task;
+  const { change: story } = job.task;
   const start = tipOf(run);
   const work = story.work ?? { start, commit: start };
   const { tree, conflicts, stages } = await replay(place.repository, work, start);
   const unneeded: AttemptEnd = { outcome: { as: "unneeded" }, spend: { usd: 0 } };
   if (conflicts.length === 0) return unneeded;
   // After a failure, the lockfiles too go to the agent.
-  const lockfiles = story.conflict?.failures ? [] : conflicts.filter(isLockfile);
+  const lockfiles = story.tries.conflict?.failures ? [] : conflicts.filter(isLockfile);
   const paths = conflicts.filter((path) => !lockfiles.includes(path));
   const contents = { head: start, tree, stages };
   if (lockfiles.length > 0) {
@@ -46,7 +46,7 @@ export async function attemptResolve(job: StoryJob): Promise<AttemptEnd> {
   if (crop.violation) return failed(crop.violation);
   if (marked.length > 0) return failed(`Conflict markers are left in ${marked.slice(0, 5).join(", ")}.`);
   if (stale) return failed(`${stale.name} could not be regenerated.`, stale.output);
-  const isIdle = crop.tree === contents.tree || (crop.files.length === 0 && story.origin !== "merge");
+  const isIdle = crop.tree === contents.tree || (crop.files.length === 0 && choreKind(story) !== "merge");
   if (session && isIdle && session.claim.status !== "satisfied") {
     return failed("The agent left the conflict as it was, or dropped the story's change.");
   }

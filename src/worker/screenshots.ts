@@ -18,11 +18,11 @@ function folderOf({ station }: StoryJob): string {
 
 /** For a story about something that people see, makes the folder that its prompt names. */
 export function offerScreenshots(job: StoryJob): void {
-  if (showsSomething(job.task.story)) mkdirSync(folderOf(job), { recursive: true });
+  if (showsSomething(job.task.change)) mkdirSync(folderOf(job), { recursive: true });
 }
 
 /** Commits the pictures apart from the code, so that the pull request can link to them. */
-export async function keepScreenshots(job: StoryJob): Promise<RunStory["screenshots"]> {
+export async function keepScreenshots(job: StoryJob): Promise<RunStory["result"]["screenshots"]> {
   const folder = folderOf(job);
   if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return undefined;
   const secrets = spellingsOf(job.place.secrets());

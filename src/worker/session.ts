@@ -6,12 +6,12 @@ import { isAbridged, OVERVIEW_VARIABLE } from "../prompts/overview.ts";
 import type { Setting } from "../prompts/sections.ts";
 import { agentLabel, agentsFor, hatFor } from "../run/casting.ts";
 import type { AttemptEnd, Outcome } from "../run/events.ts";
+import { WORTH_WAITING_MS } from "../run/leases.ts";
 import { knownTo } from "../run/memory.ts";
 import type { Context } from "../run/notebook.ts";
 import type { Signal } from "../run/run.ts";
 import { stackable } from "../run/schedule.ts";
-import { findStory, isSettled } from "../run/stories.ts";
-import { WORTH_WAITING_MS } from "../run/workers.ts";
+import { findChange, isSettled } from "../run/stories.ts";
 import type { Job } from "./job.ts";
 import { openNotebook, readNotebook } from "./notebook.ts";
 import { hider, redactCredentials } from "./redact.ts";
@@ -40,7 +40,7 @@ export async function runSession(job: Job, promptFor: (setting: Setting) => stri
   const prompt = promptFor({ run, config, library });
   const hat = hatFor(config, task);
   const env: Record<string, string> = {
-    RALPH_STORY: task.story?.id ?? "",
+    RALPH_STORY: task.change?.id ?? "",
     RALPH_KIND: task.kind,
     RALPH_HAT: hat?.id ?? "",
     RALPH_RESULT: resultPath(seat),
@@ -49,9 +49,9 @@ export async function runSession(job: Job, promptFor: (setting: Setting) => stri
     env[OVERVIEW_VARIABLE] = join(seat.exchange, "overview.md");
     writeFileSync(env[OVERVIEW_VARIABLE], run.plan.overview);
   }
-  openNotebook(seat, contextOf(job, hat?.publishes ?? (task.story ? [STORY_DONE] : [])));
+  openNotebook(seat, contextOf(job, hat?.publishes ?? (task.change ? [STORY_DONE] : [])));
   const hide = hider(spellingsOf(place.secrets()));
-  const transcript = place.journal.transcript([task.story?.id, task.kind].filter(Boolean).join(" "), {
+  const transcript = place.journal.transcript([task.change?.id, task.kind].filter(Boolean).join(" "), {
     id: job.attempt,
     prompt,
   });
@@ -93,19 +93,19 @@ export async function runSession(job: Job, promptFor: (setting: Setting) => stri
 }
 
 function isHandedIn({ place: { ledger }, task, attempt }: Job): boolean {
-  const story = task.story && findStory(ledger.run, task.story.id);
+  const story = task.change && findChange(ledger.run, task.change.id);
   const isRunning = (story ?? ledger.run).attempts.some(({ id, endedAt }) => id === attempt && endedAt === undefined);
   return !isRunning && !stackable(ledger.run).some(({ id }) => id === story?.id);
 }
 
-function sessionName({ run, task: { story, kind } }: Job): string {
+function sessionName({ run, task: { change: story, kind } }: Job): string {
   const earlier = (story ?? run).attempts.filter((each) => each.kind === kind && each.outcome !== "interrupted");
   return [story?.id, kind, earlier.length + 1].filter(Boolean).join("-");
 }
 
 /** A limit that names no end is long once waiting for it has failed twice. */
 function isLong(resetAt: number | undefined, { place, run }: Job): boolean {
-  return resetAt === undefined ? run.limitedTimes >= 2 : resetAt - place.ledger.now() > WORTH_WAITING_MS;
+  return resetAt === undefined ? run.usage.limitedTimes >= 2 : resetAt - place.ledger.now() > WORTH_WAITING_MS;
 }
 
 function contextOf({ run, library }: Job, publishes: string[]): Context {

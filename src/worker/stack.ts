@@ -2,7 +2,7 @@ import { commitFiles } from "../git/files.ts";
 import { replay } from "../git/replay.ts";
 import { recordDone } from "../plan/record.ts";
 import { planOf } from "../run/plan-view.ts";
-import type { Run, RunStory } from "../run/run.ts";
+import type { Change, Run } from "../run/run.ts";
 import { isChore, tipOf } from "../run/stories.ts";
 import { choreMessage, type Desk, messageOf } from "./wording.ts";
 import type { Workplace } from "./workplace.ts";
@@ -10,7 +10,7 @@ import type { Workplace } from "./workplace.ts";
 type Stacking = { type: "stacked"; parent: string; commit?: string } | { type: "conflicted"; paths: string[] };
 
 /** Puts a story's change on the train's tip as one commit. It is signed first, so the gates check what will land. */
-export async function stack(place: Workplace, desk: Desk, run: Run, story: RunStory): Promise<Stacking> {
+export async function stack(place: Workplace, desk: Desk, run: Run, story: Change): Promise<Stacking> {
   const stacking = await commitOnTip(place, desk, run, story);
   const sign = place.repository.signer;
   return sign && stacking.type === "stacked" && stacking.commit
@@ -18,7 +18,7 @@ export async function stack(place: Workplace, desk: Desk, run: Run, story: RunSt
     : stacking;
 }
 
-async function commitOnTip(place: Workplace, desk: Desk, run: Run, story: RunStory): Promise<Stacking> {
+async function commitOnTip(place: Workplace, desk: Desk, run: Run, story: Change): Promise<Stacking> {
   const { repository } = place;
   const parent = tipOf(run);
   const { work } = story;
@@ -28,7 +28,7 @@ async function commitOnTip(place: Workplace, desk: Desk, run: Run, story: RunSto
     repository.treeOf(parent),
   ]);
   if (conflicts.length > 0) return { type: "conflicted", paths: conflicts };
-  const merged = story.origin === "merge" ? (story.subjects ?? []) : [];
+  const merged = isChore(story) && story.kind === "merge" ? [story.mechanical.commit] : [];
   if (tree === before && merged.length === 0) return { type: "stacked", parent };
   const isReady = work.start === parent && !isChore(story) && story.attempts.at(-1)?.commit === work.commit;
   if (isReady) return { type: "stacked", parent, commit: work.commit };
@@ -37,15 +37,15 @@ async function commitOnTip(place: Workplace, desk: Desk, run: Run, story: RunSto
 }
 
 /** Marks the finished stories in the plan's own file. Nothing, where its format keeps no status. */
-async function commitProgress(place: Workplace, desk: Desk, run: Run, story: RunStory): Promise<string | undefined> {
+async function commitProgress(place: Workplace, desk: Desk, run: Run, story: Change): Promise<string | undefined> {
   const { repository } = place;
   const tip = tipOf(run);
-  if (story.origin !== "record" || run.source.path === undefined) return undefined;
+  if (!isChore(story) || story.kind !== "record" || run.source.path === undefined) return undefined;
   const files = {
     read: (path: string) => repository.readFile(tip, path),
     list: (folder: string) => repository.listFiles(tip, folder),
   };
-  const edits = await recordDone(run.source.path, files, story.subjects ?? [], new Date(run.updatedAt), planOf(run));
+  const edits = await recordDone(run.source.path, files, story.stories, new Date(run.ledger.updatedAt), planOf(run));
   return edits.length > 0
     ? commitFiles(repository, tip, edits, await choreMessage(place, desk, run, story))
     : undefined;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { type Contents, Workspace } from "../git/workspace.ts";
 import { findAnnotations } from "../report/annotations.ts";
-import type { GateResult } from "../run/run.ts";
+import type { CommandResult } from "../run/run.ts";
 import type { Seat } from "../sandbox/sandbox.ts";
 import { scriptOf, type Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
@@ -30,7 +30,7 @@ export class Station {
   }
 
   /** Fills the checkout and makes sure that it is set up. Gives the setup's result when it failed. */
-  async prepare(contents: Contents, signal: AbortSignal): Promise<GateResult | undefined> {
+  async prepare(contents: Contents, signal: AbortSignal): Promise<CommandResult | undefined> {
     const { config } = this.#place;
     const [tools] = await Promise.all([
       config.setup === "" ? undefined : this.toolchain.at(contents.tree),
@@ -56,7 +56,7 @@ export class Station {
     signal: AbortSignal,
     dir?: string,
     onLine?: (line: string) => void,
-  ): Promise<GateResult> {
+  ): Promise<CommandResult> {
     // In a script of several lines, any line's failure counts.
     const args = [script.trim().includes("\n") ? "-ec" : "-c", script];
     const exit = await this.seat.run({ command: "bash", args, env: { CI: "true" }, timeoutMs, signal, onLine });

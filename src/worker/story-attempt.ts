@@ -5,9 +5,9 @@ import { styleOf } from "../report/commit-style.ts";
 import { hatFor } from "../run/casting.ts";
 import { attachmentsOf } from "../run/discussion.ts";
 import type { AttemptEnd, Outcome } from "../run/events.ts";
-import { summaryAfter } from "../run/progress.ts";
+import { summaryAfter } from "../run/outcomes.ts";
 import type { Signal, Work } from "../run/run.ts";
-import { tipOf } from "../run/stories.ts";
+import { asStory, tipOf } from "../run/stories.ts";
 import { withGates } from "../run/train.ts";
 import { deliverAttachments } from "./attachments.ts";
 import { formatStory } from "./format.ts";
@@ -17,13 +17,13 @@ import { redactCredentials } from "./redact.ts";
 import type { Result } from "./result.ts";
 import { keepScreenshots, offerScreenshots } from "./screenshots.ts";
 import { runSession, type SessionEnd } from "./session.ts";
-import { messageOf, type Wording, wordingOf } from "./wording.ts";
+import { messageOf, type Wording, withResult, wordingOf } from "./wording.ts";
 
 const NO_SUBJECT = 'commitlint refuses the commit\'s message. Give a "subject" that it accepts in the result.';
 
 /** An `implement` or `repair` attempt. */
 export async function attemptStory(job: StoryJob): Promise<AttemptEnd> {
-  const { story, kind } = job.task;
+  const { change: story, kind } = job.task;
   const opened = await openStory(job);
   return closeStory(job, opened, await runSession(job, (setting) => storyPrompt(setting, story, kind, opened.now)));
 }
@@ -56,7 +56,7 @@ export async function closeStory(
   session: SessionEnd,
 ): Promise<AttemptEnd> {
   const { place, task } = job;
-  const { story, kind } = task;
+  const { change: story, kind } = task;
   const hat = hatFor(place.config, task);
   const isClaimed = "claim" in session;
   const isReadOnly = hat?.readOnly || place.config.workflow.report;
@@ -65,23 +65,23 @@ export async function closeStory(
   const summary =
     kind === "implement" && isClaimed
       ? summaryAfter(story, session.told.summary, crop.tree !== opening.tree)
-      : story.summary;
+      : story.result.summary;
   const { refusal, ...wording }: Wording =
     style && isClaimed && !isReadOnly && crop.files.length > 0
       ? await wordingOf(
           job,
           { style, commitlint },
-          { story: { ...story, summary }, offered: session.claim.subject, files: crop.files },
+          { story: withResult(story, { summary }), offered: session.claim.subject, files: crop.files },
         )
       : {};
-  const left = await commitHarvest(job, opening, crop, messageOf(place, { ...story, summary, ...wording }));
+  const left = await commitHarvest(job, opening, crop, messageOf(place, withResult(story, { summary, ...wording })));
   const told = { ...session.told, ...wording, screenshots: await keepScreenshots(job) };
   if (!isClaimed) return { ...told, ...left, outcome: session.outcome };
   if (refusal && !crop.violation)
     return { ...told, ...left, outcome: { as: "failed", reason: NO_SUBJECT, output: refusal } };
 
   const { claim } = session;
-  const evidence = claim.evidence.filter(({ criterion }) => criterion <= story.criteria.length);
+  const evidence = claim.evidence.filter(({ criterion }) => criterion <= (asStory(story)?.criteria.length ?? 0));
   const event = eventOf(hat, session.signal, told.summary ?? "");
   const outcome = await judge(job, {
     claim,
@@ -97,7 +97,7 @@ export async function closeStory(
 /** The story's work so far, on the train's tip. */
 async function openingOf({ place: { repository }, run, task }: StoryJob): Promise<{ start: string; tree: string }> {
   const tip = tipOf(run);
-  const { work } = task.story;
+  const { work } = task.change;
   const { tree, conflicts } = await replay(repository, work ?? { start: tip, commit: tip }, tip);
   if (!work || conflicts.length === 0) return { start: tip, tree };
   // One thing at a time: it is finished where it began, and its conflict is met afterwards.
@@ -125,7 +125,7 @@ interface Case {
 }
 
 async function judge(job: StoryJob, { claim, hat, event, isNamed, crop, work }: Case): Promise<Outcome> {
-  const { story } = job.task;
+  const { change: story } = job.task;
   const isReport = job.place.config.workflow.report;
   if (crop.violation) return failed(crop.violation);
   if (claim.status === "satisfied" && crop.files.length === 0 && !isReport && !isNamed) return { as: "satisfied" };
@@ -144,7 +144,7 @@ async function judge(job: StoryJob, { claim, hat, event, isNamed, crop, work }: 
   const owesChange = hat?.expect === "change" && crop.files.length === 0;
   if (event.topic !== STORY_DONE && !owesChange) return { as: "handed", signal: event };
   if (isReport) return event.payload ? { as: "reported", report: event.payload } : failed("The report is empty.");
-  if (crop.files.length > 0 && (work !== undefined || story.unclaimed || mendsOnlyEvidence(job, claim)))
+  if (crop.files.length > 0 && (work !== undefined || story.work?.isUnfinished || mendsOnlyEvidence(job, claim)))
     return { as: "changed" };
   if (claim.status === "satisfied") return { as: "satisfied" };
   if (!crop.patch) return failed("The agent claimed to be done, but changed nothing.");
@@ -156,7 +156,7 @@ async function judge(job: StoryJob, { claim, hat, event, isNamed, crop, work }: 
 
 /** When a criterion failed for naming the wrong test, the repair has no file to change. */
 function mendsOnlyEvidence({ task }: StoryJob, { evidence }: Result): boolean {
-  const known = new Set(task.story.evidence?.map((each) => JSON.stringify(each)));
+  const known = new Set(task.change.result.evidence?.map((each) => JSON.stringify(each)));
   return task.kind === "repair" && evidence.some((each) => !known.has(JSON.stringify(each)));
 }
 

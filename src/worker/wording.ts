@@ -1,10 +1,10 @@
+import { quote } from "shell-quote";
 import { LOCAL_TOOLS } from "../config/detect/conventions.ts";
 import { commitMessage } from "../report/commit.ts";
 import { type CommitStyle, choreSubjects, hasStyle, reworded, styleOf, subjectsFor } from "../report/commit-style.ts";
 import { commitText } from "../report/text.ts";
-import type { Run, RunStory } from "../run/run.ts";
-import { tipOf } from "../run/stories.ts";
-import { quote } from "../sandbox/shell.ts";
+import type { Change, Chore, Run } from "../run/run.ts";
+import { asStory, tipOf } from "../run/stories.ts";
 import type { StoryJob } from "./job.ts";
 import type { Station } from "./station.ts";
 import type { Toolchain } from "./toolchain.ts";
@@ -21,7 +21,11 @@ export interface Wording {
   refusal?: string;
 }
 
-export function messageOf({ config, repository }: Workplace, story: RunStory): string {
+export function withResult(change: Change, result: Change["result"]): Change {
+  return { ...change, result: { ...change.result, ...result } };
+}
+
+export function messageOf({ config, repository }: Workplace, story: Change): string {
   return commitMessage(story, config.signoff ? repository.author : undefined);
 }
 
@@ -29,22 +33,22 @@ export function messageOf({ config, repository }: Workplace, story: RunStory): s
 export async function wordingOf(
   job: StoryJob,
   convention: { style: CommitStyle; commitlint: boolean },
-  { story, offered, files }: { story: RunStory; offered?: string; files: readonly string[] },
+  { story, offered, files }: { story: Change; offered?: string; files: readonly string[] },
 ): Promise<Wording> {
   const { place, run } = job;
   const { style, commitlint } = convention;
-  const given = [offered, story.subject].flatMap((text) => (text ? commitText(text).replace(/\s+/g, " ") : []));
+  const given = [offered, story.result.subject].flatMap((text) => (text ? commitText(text).replace(/\s+/g, " ") : []));
   const usable = given.filter((text) => text.length <= LONGEST_SUBJECT && (commitlint || hasStyle(text, style)));
   let refusal: string | undefined;
   for (const subject of new Set([...usable, ...subjectsFor(story, files, style)])) {
-    const objection = commitlint ? await lint(job, messageOf(place, { ...story, subject })) : undefined;
+    const objection = commitlint ? await lint(job, messageOf(place, withResult(story, { subject }))) : undefined;
     refusal ??= objection;
     if (objection) continue;
-    if (place.ledger.run.stories.some(({ pullTitle }) => pullTitle)) return { subject };
+    if (place.ledger.run.stories.some(({ result }) => result.pullTitle)) return { subject };
     const title = reworded(
       subject,
       run.plan.title || story.title,
-      story.origin === "plan" && run.stories.length > 1 ? "feat" : undefined,
+      asStory(story)?.origin === "plan" && run.stories.length > 1 ? "feat" : undefined,
     );
     return { subject, pullTitle: title && !(commitlint && (await lint(job, commitText(title)))) ? title : subject };
   }
@@ -59,13 +63,13 @@ export interface Desk {
 }
 
 /** The message of a merge, a revert or a progress record, which has no agent to word it. */
-export async function choreMessage(place: Workplace, desk: Desk, run: Run, story: RunStory): Promise<string> {
+export async function choreMessage(place: Workplace, desk: Desk, run: Run, story: Chore): Promise<string> {
   const { toolchain, signal } = desk;
   const tip = tipOf(run);
   const { commitlint } = await toolchain.at(tip);
   const style = styleOf(toolchain.subjects, commitlint);
   const [first = messageOf(place, story), ...others] = (style ? choreSubjects(run, story, style) : []).map((subject) =>
-    messageOf(place, { ...story, subject }),
+    messageOf(place, withResult(story, { subject })),
   );
   if (!commitlint) return first;
   return desk.borrow(async (station) => {
@@ -81,7 +85,7 @@ async function lint(
   { station, place, signal }: Pick<StoryJob, "station" | "place" | "signal">,
   message: string,
 ): Promise<string | undefined> {
-  const script = `${LOCAL_TOOLS}; printf %s ${quote(message)} | commitlint`;
+  const script = `${LOCAL_TOOLS}; printf %s ${quote([message])} | commitlint`;
   const { ok, output } = await station.shell("commitlint", script, place.config.limits.gate, signal);
   if (ok || REFUSED.test(output)) return ok ? undefined : output;
   place.journal.note(`commitlint could not check a message: ${output.slice(0, 300)}`);

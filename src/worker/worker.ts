@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { narrate } from "../report/narration.ts";
+import { resumesAt } from "../run/holds.ts";
+import { hasWorkForNewcomer, WORTH_WAITING_MS } from "../run/leases.ts";
 import type { Run } from "../run/run.ts";
 import { dueTasks, startableTasks } from "../run/schedule.ts";
-import { hasWorkForNewcomer, WORTH_WAITING_MS } from "../run/workers.ts";
+import { workerOf } from "../run/stories.ts";
 import { SaveRefused } from "../store/store.ts";
 import { Alarm } from "./alarm.ts";
 import { Courier } from "./courier.ts";
@@ -42,7 +44,7 @@ export async function leaveIfSurplus(post: Post): Promise<boolean> {
   const { ledger, journal } = post;
   ledger.apply({ type: "ticked" });
   const { run } = ledger;
-  if (hasWorkForNewcomer(run) || (run.workers.length === 0 && isAboutToResume(run, ledger.now()))) return false;
+  if (hasWorkForNewcomer(run) || (run.leases.workers.length === 0 && isAboutToResume(run, ledger.now()))) return false;
   const worker = join(post, 1);
   // A place may come free while this is saved, and then the lease is granted after all.
   do {
@@ -61,11 +63,11 @@ function join({ ledger, job }: Post, slots: number): string {
 }
 
 function holdsLease(run: Run, worker: string): boolean {
-  return run.workers.some(({ id }) => id === worker);
+  return run.leases.workers.some(({ id }) => id === worker);
 }
 
 function isAboutToResume(run: Run, now: number): boolean {
-  return run.hold?.until !== undefined && run.hold.until - now < WORTH_WAITING_MS && dueTasks(run).length > 0;
+  return (resumesAt(run) ?? Number.POSITIVE_INFINITY) - now < WORTH_WAITING_MS && dueTasks(run).length > 0;
 }
 
 /** One stretch of work, from holding a lease to trying to give it back. */
@@ -123,7 +125,7 @@ class Shift {
 
   #watchLease(): void {
     const { ledger } = this.#place;
-    const { deadline = 0 } = ledger.saved.workers.find(({ id }) => id === this.#worker) ?? {};
+    const { deadline = 0 } = ledger.saved.leases.workers.find(({ id }) => id === this.#worker) ?? {};
     this.#lapsedAt = ledger.now() < deadline - LEASE_MARGIN_MS ? undefined : (this.#lapsedAt ?? ledger.now());
   }
 
@@ -150,7 +152,10 @@ class Shift {
     const { run } = ledger;
     if (this.#lapsedAt !== undefined) return true;
     if (this.#isRetiring) return false;
-    return startableTasks(run).some(({ story }) => story?.claim === this.#worker) || isAboutToResume(run, ledger.now());
+    return (
+      startableTasks(run).some(({ change }) => change && workerOf(change) === this.#worker) ||
+      isAboutToResume(run, ledger.now())
+    );
   }
 
   async #leave(carrying: Promise<void>): Promise<void> {

@@ -135,7 +135,7 @@ describe.each([
     await settled();
     await say(issue, "/ralph answer US-002 no");
     await say(issue, "3");
-    expect(savedRun().stories.map(({ state }) => state)).toEqual(["done", "done", "skipped"]);
+    expect(savedRun().stories.map(({ progress }) => progress.state)).toEqual(["done", "done", "skipped"]);
     const [pull] = repo.pulls;
     expect(repo.paths(pull.head).filter((path) => path.startsWith("infra"))).toEqual(["infra/US-001"]);
     for (const choice of ["Allow these changes", "without changing these files", "Skip the story"])

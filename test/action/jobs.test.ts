@@ -16,7 +16,7 @@ test("a dispatch by hand takes its overrides, and a story out of attempts is BLO
 
   const run = world.savedRun();
   expect(run.base.branch).toBe("next");
-  expect(run.stories.slice(0, 3).map(({ state, attempts }) => `${state} ${attempts.length}`)).toEqual([
+  expect(run.stories.slice(0, 3).map(({ progress, attempts }) => `${progress.state} ${attempts.length}`)).toEqual([
     "blocked 1",
     "done 1",
     "deferred 0",
@@ -98,9 +98,9 @@ test("setup, the agent and the gates get the listed variables, and no token, OID
   );
   world.labelled("Shop", prdOf("Cart"));
   await world.readyPull();
-  const { branch, verdict } = world.savedRun();
+  const { branch, train } = world.savedRun();
   expect(world.repo.file("seen", branch)).toBe("setup:DATABASE_URL\nagent:DATABASE_URL\n");
-  expect(verdict.gates.find(({ name }) => name === "test").output.trim()).toBe("gate:DATABASE_URL");
+  expect(train.verdict.results.find(({ name }) => name === "test").output.trim()).toBe("gate:DATABASE_URL");
 });
 
 test("without the App, event jobs carry a label and the answer to a DECISION", async () => {

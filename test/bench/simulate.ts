@@ -21,7 +21,7 @@ const SHARE = { harvest: 0.35, stack: 0.25, prepare: 0.4 };
 export function simulate(trace: Trace, setting: Setting): { ms: number; resolves: number } {
   const run = new Simulation(trace, setting).finish();
   const resolves = run.stories.flatMap(({ attempts }) => attempts).filter(({ kind }) => kind === "resolve").length;
-  return { ms: run.updatedAt, resolves };
+  return { ms: run.ledger.updatedAt, resolves };
 }
 
 function startRun(trace: Trace): Run {
@@ -105,7 +105,7 @@ class Simulation {
     });
   }
 
-  #attempt({ kind, story }: Task): void {
+  #attempt({ kind, change: story }: Task): void {
     const start = tipOf(this.#run);
     const ids = { attempt: `attempt-${this.#serial++}`, story: story?.id };
     const traced = this.#trace.stories.find(({ id }) => id === story?.id);
@@ -125,7 +125,10 @@ class Simulation {
 
   #check(commit: string): void {
     const { slots } = this.#setting;
-    const { checks, head } = this.#run;
+    const {
+      head,
+      train: { checks },
+    } = this.#run;
     if (checks.length >= Math.min(slots, 1 + Math.ceil(slots / 3))) {
       const [, ...newer] = checks.filter((check) => check.commit !== head);
       if (newer.length === 0) return;
@@ -133,9 +136,9 @@ class Simulation {
     }
     this.#tell({ type: "checkStarted", commit });
     this.#after(GATE_SECONDS, SHARE.prepare, () => {
-      if (!this.#run.checks.some((check) => check.commit === commit)) return;
-      const gates = [{ name: "test", ok: true, ms: scaledMs(GATE_SECONDS), output: "" }];
-      this.#tell({ type: "checkEnded", verdict: { commit, gates }, found: [] });
+      if (!this.#run.train.checks.some((check) => check.commit === commit)) return;
+      const results = [{ kind: "gate" as const, name: "test", ok: true, ms: scaledMs(GATE_SECONDS), output: "" }];
+      this.#tell({ type: "checkEnded", verdict: { commit, results }, found: [] });
     });
   }
 }

@@ -90,13 +90,16 @@ function play(text, choose, { changes = true } = {}) {
   const work = (type, fields) => send({ type, worker: "w", ...fields });
   function check(sha) {
     work("checkStarted", { commit: sha });
-    work("checkEnded", { verdict: { commit: sha, gates: [{ name: "test", ok: true, ms: 1, output: "" }] }, found: [] });
+    work("checkEnded", {
+      verdict: { commit: sha, results: [{ kind: "gate", name: "test", ok: true, ms: 1, output: "" }] },
+      found: [],
+    });
   }
   send({ type: "workerJoined", lease: { id: "w", job: "1", slots: 1 } });
   if (!config.workflow.report) check(commit(0));
   const worn = [];
-  while (run.stories[0].state === "pending") {
-    const hat = hatFor(config, { kind: "implement", story: run.stories[0] });
+  while (run.stories[0].progress.state === "pending") {
+    const hat = hatFor(config, { kind: "implement", change: run.stories[0] });
     const ids = { story: "A", attempt: `a${worn.push(hat.id)}` };
     const topic = choose(hat, worn.length);
     const ending = config.workflow.report ? { as: "reported", report: "Found" } : { as: "changed" };
@@ -110,11 +113,11 @@ function play(text, choose, { changes = true } = {}) {
       outcome: topic === "story.done" ? ending : { as: "handed", signal: { topic, payload: "A note" } },
     });
   }
-  if (run.stories[0].state === "finished") {
+  if (run.stories[0].progress.state === "finished") {
     work("stacked", { story: "A", parent: commit(0), commit: commit(1) });
     check(commit(1));
   }
-  return { status: statusOf(run), worn, ...run.stories[0] };
+  return { status: statusOf(run), worn, ...run.stories[0].progress, result: run.stories[0].result };
 }
 
 const forward = ({ publishes }) => (publishes.includes("story.done") ? "story.done" : publishes[0]);
@@ -151,25 +154,25 @@ describe("presets", () => {
 
 describe("a story's turns", () => {
   test("are summed up by the hats that changed files", () => {
-    expect(play("preset: mob-programming", forward).summary).toBe("By driver.");
-    expect(play("preset: tdd-red-green", forward).summary).toBe("By tester.\n\nBy implementer.");
+    expect(play("preset: mob-programming", forward).result.summary).toBe("By driver.");
+    expect(play("preset: tdd-red-green", forward).result.summary).toBe("By tester.\n\nBy implementer.");
   });
 
   test("end at a hat's cap, with the note that it did not get", () => {
-    const { worn, blocker } = play("preset: feature", ({ publishes }) => publishes.at(-1));
+    const { worn, reason } = play("preset: feature", ({ publishes }) => publishes.at(-1));
     expect(worn).toHaveLength(6);
-    expect(blocker).toBe("The hat builder has had its 3 turns. The last note: A note");
+    expect(reason).toBe("The hat builder has had its 3 turns. The last note: A note");
   });
 
   test("end at limits.activations, even past the usual cap on sessions", () => {
-    const { worn, blocker } = play("preset: loop\nlimits: {activations: 80}", (hat) => hat.default);
+    const { worn, reason } = play("preset: loop\nlimits: {activations: 80}", (hat) => hat.default);
     expect(worn).toHaveLength(80);
-    expect(blocker).toMatch(/limits.activations/);
+    expect(reason).toMatch(/limits.activations/);
   });
 
   test("end when a loop changes nothing", () => {
-    const { worn, blocker } = play("preset: loop", (hat) => hat.default, { changes: false });
+    const { worn, reason } = play("preset: loop", (hat) => hat.default, { changes: false });
     expect(worn).toHaveLength(3);
-    expect(blocker).toMatch(/without changing a file/);
+    expect(reason).toMatch(/without changing a file/);
   });
 });

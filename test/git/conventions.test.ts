@@ -29,8 +29,12 @@ describe("the style of a history", () => {
     ["merge", "Merge main", "chore: merge main", "Merge branch 'main'"],
     ["revert", "Revert US-1: Add a cart", "revert: revert US-1: Add a cart", "Revert US-1"],
     ["record", "Record finished stories in prd.md", "chore: record finished stories in prd.md", "Record progress"],
-  ])("a %s is in it before any story is, and has a plain subject to fall back on", (origin, title, first, last) => {
-    const subjects = choreSubjects({ stories: [], base: { branch: "main" } }, { origin, title }, styleOf([], true));
+  ])("a %s is in it before any story is, and has a plain subject to fall back on", (kind, title, first, last) => {
+    const subjects = choreSubjects(
+      { stories: [], chores: [], base: { branch: "main" } },
+      { kind, title },
+      styleOf([], true),
+    );
     expect([subjects[0], subjects.at(-1)]).toEqual([first, last]);
   });
 

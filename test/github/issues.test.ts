@@ -35,7 +35,7 @@ describe.each(MODES)("comments from before the label, %s", (mode) => {
     await world.say(world.issue, "/ralph steer Use doubloons", world.outsider);
     await label(world, world.issue);
     await world.sweep();
-    expect((await world.run()).steering).toEqual([{ by: "maintainer", text: "Use cents" }]);
+    expect((await world.run()).guidance.steering).toEqual([{ by: "maintainer", text: "Use cents" }]);
   });
 });
 
@@ -44,7 +44,7 @@ test("labelling again brings the comments made since", async () => {
   await label(world, world.issue);
   await world.say(world.issue, "And with vouchers.");
   await world.relabel(world.issue);
-  expect((await world.run()).discussion.comments.map(({ text }) => text)).toEqual([
+  expect((await world.run()).guidance.discussion.comments.map(({ text }) => text)).toEqual([
     "Only with coupons.",
     "And with vouchers.",
   ]);
@@ -55,7 +55,7 @@ test("of very long comments the newest are kept, and the status comment says so"
   await world.say(world.issue, "Log: ".padEnd(30_000, "x"));
   await world.say(world.issue, "So round last.");
   await label(world, world.issue);
-  expect((await world.run()).discussion.comments.at(-1).text).toBe("So round last.");
+  expect((await world.run()).guidance.discussion.comments.at(-1).text).toBe("So round last.");
   expect(statusOf(world.issue)).toContain("the oldest are cut");
 });
 
@@ -90,7 +90,10 @@ describe("an issue whose stories are all ticked", () => {
   test("is built, in order, on the second", async () => {
     const { start, say, run } = await stage();
     await say(await start(TICKED), "2");
-    expect((await run()).stories).toMatchObject([{ state: "pending" }, { state: "pending", needs: ["1"] }]);
+    expect((await run()).stories).toMatchObject([
+      { progress: { state: "pending" } },
+      { progress: { state: "pending" }, needs: ["1"] },
+    ]);
   });
 
   test("is stopped, and not done, on the third", async () => {
@@ -107,7 +110,7 @@ describe("an issue whose stories are all ticked", () => {
     await quiet();
     await say(issue, "/ralph approve");
     expect(await run()).toMatchObject({
-      stories: [{ state: "done" }, { state: "pending" }],
+      stories: [{ progress: { state: "done" } }, { progress: { state: "pending" } }],
       questions: [{ withdrawn: true }],
     });
   });
@@ -133,9 +136,14 @@ describe("a list of linked issues", () => {
     await label(world, world.issue);
     const run = await world.run("issue-3-1");
     expect(run.stories).toMatchObject([
-      { id: "1", title: "Cart", state: "pending", description: expect.stringMatching(/All about Cart.*in a cookie/s) },
-      { id: "2", state: "done" },
-      { title: "acme/vault#1", state: "manual" },
+      {
+        id: "1",
+        title: "Cart",
+        progress: { state: "pending" },
+        description: expect.stringMatching(/All about Cart.*in a cookie/s),
+      },
+      { id: "2", progress: { state: "done" } },
+      { title: "acme/vault#1", progress: { state: "manual" } },
     ]);
     expect(JSON.stringify(run)).not.toContain("Secret plans");
     expect(statusOf(world.issue)).toMatch(/1 story skipped, which the plan marks as done.*Old/s);

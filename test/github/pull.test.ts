@@ -42,7 +42,7 @@ describe.each(MODES)("%s", (mode) => {
       "refs/heads/main",
       "refs/ralph/_archive",
     ]);
-    expect(await run()).toMatchObject({ closed: "merged", stories: [{ state: "done" }] });
+    expect(await run()).toMatchObject({ closed: "merged", stories: [{ progress: { state: "done" } }] });
     expect(await say(pull, "/ralph report")).toEqual([expect.stringContaining("Report: Cart")]);
     expect(await say(pull, "/ralph add More")).toEqual([expect.stringContaining("is merged")]);
 
@@ -50,7 +50,7 @@ describe.each(MODES)("%s", (mode) => {
     await sweep();
     expect(await run("issue-1-2")).toBeUndefined();
     await relabel(issue);
-    expect((await run("issue-1-2")).stories[0].state).toBe("pending");
+    expect((await run("issue-1-2")).stories[0].progress.state).toBe("pending");
     expect(issue.labels).toEqual(["ralph", "ralph:running"]);
   });
 
@@ -63,7 +63,7 @@ describe.each(MODES)("%s", (mode) => {
     expect(added(await run())).toEqual([]);
     const commit = maintainer.push(repo, { files: { "US-1.txt": "theirs\n" } });
     await quiet();
-    expect(added(await run())).toMatchObject([{ origin: "merge", work: { start, commit } }]);
+    expect((await run()).chores).toMatchObject([{ kind: "merge", work: { start, commit } }]);
     await sweep();
     expect(added(await run())).toHaveLength(1);
     expect(jobs()).toHaveLength(2);
@@ -98,11 +98,11 @@ test("a writer's reply in a thread is a command, a further request or a hint, an
   const typo = await reply(cache, "/ralph skip ADD-9");
   await sweep();
   expect(added(await run()).slice(1)).toMatchObject([
-    { state: "pending" },
+    { progress: { state: "pending" } },
     { title: "Rename its test too", thread: rename.id, description: expect.stringContaining("Rename this") },
     { title: "Do the same in the cart", thread: praise.id, description: expect.stringContaining("US-1.txt:1") },
   ]);
-  expect((await run()).steering).toEqual([{ text: "About ADD-2: Use the one in lib/", by: "maintainer" }]);
+  expect((await run()).guidance.steering).toEqual([{ text: "About ADD-2: Use the one in lib/", by: "maintainer" }]);
   expect(typo.reactions).toHaveLength(1);
   expect(pull.reviewComments.at(-1)).toMatchObject({ inReplyTo: cache.id, body: expect.stringContaining("no story") });
 

@@ -54,13 +54,13 @@ describe("the sweeper", () => {
     expect(await run()).toMatchObject({
       steering: [{}],
       stories: [{}, {}, { title: "Add docs" }],
-      hold: { kind: "stopped" },
+      holds: { stopped: {} },
     });
 
     await say(issue, "/ralph resume");
     await sweep();
     await sweep();
-    expect((await run()).hold).toBeUndefined();
+    expect((await run()).holds).toEqual({});
     maintainer.setDraft(repo.pulls[0], false);
     maintainer.merge(repo.pulls[0]);
     await sweep();
@@ -182,7 +182,7 @@ test("events that come twice at once, or again later, count once", async () => {
   await deliverTwice("issue_comment.created");
   await deliverTwice("issue_comment.created");
   await deliverTwice("issues.labeled");
-  expect(await run()).toMatchObject({ stories: [{}, {}, {}], hold: { kind: "stopped" } });
+  expect(await run()).toMatchObject({ stories: [{}, {}, {}], holds: { stopped: {} } });
   expect([issue.comments.length, jobs().length]).toEqual([3, 1]);
 
   const empty = maintainer.openIssue(repo, { title: "Empty", labels: ["ralph"] });

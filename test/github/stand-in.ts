@@ -6,7 +6,7 @@ import { publishFully } from "../../src/store/mirror.ts";
 import { gitHubStore } from "../../src/store/open.ts";
 
 function verdict(commit, gate = {}) {
-  return { commit, gates: [{ name: "test", ok: true, ms: 1200, output: "1 passed", ...gate }] };
+  return { commit, results: [{ kind: "gate", name: "test", ok: true, ms: 1200, output: "1 passed", ...gate }] };
 }
 
 /** Plays a worker without an agent: real commits, a real ledger and the real mirror, under the job's own token. */
@@ -53,7 +53,7 @@ export async function standIn(hub, job, { repo, github, quiet }) {
 
   const lease = { id: worker, job: String(job.runId), url: `${hub.url}/actions/runs/${job.runId}`, slots: 4 };
   ledger.apply({ type: "workerJoined", lease, dispatch: job.inputs.dispatch });
-  if (!ledger.run.verdict) apply({ type: "checkEnded", verdict: verdict(ledger.run.head), found: [] });
+  if (!ledger.run.train.verdict) apply({ type: "checkEnded", verdict: verdict(ledger.run.head), found: [] });
   await publish();
 
   async function end(conclusion) {

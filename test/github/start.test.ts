@@ -115,7 +115,7 @@ test("sub-issues become stories, in the order that blocks them", async () => {
   maintainer.close(old);
   maintainer.label(parent, "ralph");
   await quiet();
-  expect((await run()).stories.map(({ title, needs, state }) => [title, needs, state])).toEqual([
+  expect((await run()).stories.map(({ title, needs, progress }) => [title, needs, progress.state])).toEqual([
     ["API", [], "pending"],
     ["Page", ["2"], "pending"],
     ["Old", [], "done"],
@@ -197,7 +197,7 @@ describe("presets", () => {
     expect(issue.comments[0].body).toContain("debug and review");
     maintainer.unlabel(issue, "ralph:preset:debug");
     await relabel(issue);
-    expect((await run("issue-2-1")).overrides).toEqual({ preset: "review" });
+    expect((await run("issue-2-1")).options.overrides).toEqual({ preset: "review" });
 
     maintainer.edit(issue, { body: "Why is it slow?" });
     await quiet();
@@ -245,9 +245,12 @@ describe("by hand", () => {
     const { hub, jobs, run } = await stage({ files: { "docs/prd.md": prd("US-1", "US-2") } });
     const request = { by: "maintainer", path: "docs/prd.md", dispatch: false };
     const { id } = await startRun(hub(), { ...request, overrides: { model: "small" }, selection: { only: ["US-2"] } });
-    expect(await run(id)).toMatchObject({ settings: { model: "small" }, stories: [{ state: "deferred" }, {}] });
+    expect(await run(id)).toMatchObject({
+      settings: { model: "small" },
+      stories: [{ progress: { state: "deferred" } }, {}],
+    });
     expect(await startRun(hub(), request)).toEqual({ id });
-    expect((await run(id)).stories[0].state).toBe("pending");
+    expect((await run(id)).stories[0].progress.state).toBe("pending");
     expect(jobs()).toEqual([]);
   });
 

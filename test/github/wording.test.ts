@@ -10,13 +10,13 @@ import { commit, gate, links, runOf, START, story } from "../report/runs.ts";
 
 const weakened = {
   commit: commit(1),
-  gates: [gate("integrity", false, { output: "cart.test.js: a test is skipped" })],
+  results: [gate("integrity", false, { kind: "integrity", output: "cart.test.js: a test is skipped" })],
 };
 const ASK = {
   protect: (run) =>
     askAboutProtected(run, run.stories[0], { paths: [..."abcdef"].map((name) => `infra/${name}`), key: "k" }, START),
   integrity: (run) => askAboutIntegrity(run, run.stories[0], { summary: "Weakened", verdict: weakened }, START),
-  push: (run) => askAboutPush(Object.assign(run, { riskyWorkflows: ["deploy.yml"] }), START),
+  push: (run) => askAboutPush(Object.assign(run, { repository: { riskyWorkflows: ["deploy.yml"] } }), START),
 };
 
 describe.each([
@@ -58,7 +58,7 @@ test("thanks and praise are told from requests", () => {
 
 test.each([1, 500])("the reports of %i stories fit one comment, in any script", (count) => {
   const run = runOf(Array.from({ length: count }, (_, index) => story(`US-${index}`)));
-  for (const each of run.stories) Object.assign(each, { state: "reported", report: "結論 ".repeat(6000) });
+  for (const each of run.stories) each.progress = { state: "reported", report: "結論 ".repeat(6000) };
   const comment = noticeComment(run, { kind: "DONE", id: "N1", at: START }, links);
   expect(comment).toContain("結論");
   expect(Buffer.byteLength(comment)).toBeLessThan(65_000);

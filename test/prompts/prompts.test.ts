@@ -32,10 +32,10 @@ test("what is the same for every story comes first", async () => {
   const run = runOf([story("A"), story("B", { dependsOn: ["A"] })]);
   run.plan.overview = "An overview.";
   const first = await promptOf(run, "A", { guardrails: ["No new packages"] });
-  Object.assign(run.stories[0], { state: "done", summary: "Added the cart" });
+  Object.assign(run.stories[0], { progress: { state: "done" }, result: { summary: "Added the cart" } });
   remember(run, [learning("Use cents")], []);
   run.questions.push({ kind: "agent", text: "Tabs?", parks: ["B"], answer: { text: "No" } });
-  run.steering.push({ text: "Be brief", by: "maintainer" });
+  run.guidance.steering.push({ text: "Be brief", by: "maintainer" });
   const second = await promptOf(run, "B", { guardrails: ["No new packages"] });
   expect(second.startsWith(first.slice(0, first.indexOf("## Your story")))).toBe(true);
   expect(second).toMatch(

@@ -167,7 +167,7 @@ describe("settings", () => {
 
 describe("a story's leave", () => {
   const isAllowed = (kind, fields) => {
-    const story = { title: "Build it", description: "", criteria: [], origin: "plan", ...fields };
+    const story = { title: "Build it", description: "", criteria: [], origin: "plan", allowed: {}, ...fields };
     return forbidden(story, [{ kind, where: "test/xml-export.test.js", name: "writes a user", what: "" }]).length === 0;
   };
 
@@ -179,16 +179,16 @@ describe("a story's leave", () => {
     ["skipped", { title: "Quarantine the flaky export test" }],
     ["command", { criteria: ["Change the `test` script to run unit tests only"] }],
     ["config", { title: "Relax the ESLint rules for generated code" }],
-    ["focused", { mayWeaken: 'test/xml-export.test.js: "writes a user" .' }],
-    ["count", { origin: "revert" }],
+    ["focused", { allowed: { weakenings: 'test/xml-export.test.js: "writes a user" .' } }],
+    ["count", { kind: "revert" }],
   ])("covers what is %s: %j", (kind, fields) => {
     expect(isAllowed(kind, fields)).toBe(true);
   });
 
   test.each([
     ["deleted", { title: "Remove the PDF importer" }],
-    ["deleted", { mayWeaken: 'test/other.test.js: "writes a user" .' }],
-    ["skipped", { origin: "merge" }],
+    ["deleted", { allowed: { weakenings: 'test/other.test.js: "writes a user" .' } }],
+    ["skipped", { kind: "merge" }],
     ["deleted", { title: "Delete a user", criteria: ["Tests pass"] }],
     ["deleted", { description: "Add a delete button with tests. Deleting an item has tests." }],
     ["deleted", { description: "Do not delete any tests." }],

@@ -9,11 +9,18 @@ import { commit, finish, gate, land, links, runOf, START, story } from "../repor
 
 const criteria = ["Totals are right", "It looks tidy"];
 const evidence = [{ criterion: 1, test: "cart.test.js::totals | sums" }];
-const proven = { evidence, checked: [1], lines: 40, newTests: "fail", summary: "Adds a cart." };
+const proven = {
+  result: { evidence, summary: "Adds a cart." },
+  inspection: { checked: [1], lines: 40, newTests: "fail" },
+};
 
 function shop() {
   const run = runOf([story("A", { criteria }), story("B", { criteria })]);
-  return finish(land(land(run, 0, proven), 1, { lines: 900, newTests: "pass", newDependencies: ["left-pad (npm)"] }));
+  return finish(
+    land(land(run, 0, proven), 1, {
+      inspection: { lines: 900, newTests: "pass", newDependencies: ["left-pad (npm)"] },
+    }),
+  );
 }
 
 function storyChecks(run) {
@@ -35,7 +42,7 @@ test("the ready pull request puts the riskiest story first, and says what is unp
 
 test("a landed story's check shows its criteria, its new tests and the gates that its commit passed", () => {
   const run = shop();
-  Object.assign(run.stories[0].landed, { gates: ["test", "web"], skipped: ["web"], checkedAt: commit(2) });
+  Object.assign(run.stories[0].progress.landing, { gates: ["test", "web"], skipped: ["web"], checkedAt: commit(2) });
   const [check] = storyChecks(run);
   expect(check).toMatchObject({
     name: "Ralph / story A",
@@ -50,25 +57,29 @@ test("a landed story's check shows its criteria, its new tests and the gates tha
 
 test("the check waits for the new tests while a worker may still try them", () => {
   const run = shop();
-  run.stories[1].newTests = "untried";
-  expect([storyChecks({ ...run, workers: [{ id: "w" }] }).length, storyChecks(run).length]).toEqual([1, 2]);
+  run.stories[1].inspection.newTests = "untried";
+  expect([
+    storyChecks({ ...run, leases: { ...run.leases, workers: [{ id: "w" }] } }).length,
+    storyChecks(run).length,
+  ]).toEqual([1, 2]);
 });
 
 test("a story is blamed for its own criteria only, and they share one failed check", () => {
   let run = land(runOf([story("A", { criteria }), story("B", { criteria })]), 0);
-  function judged(...names) {
+  function judged(...failed) {
+    const results = failed.map(([story, number]) =>
+      gate(`${story} criterion ${number}`, false, { kind: "criterion", story, number }),
+    );
     run = produce(run, (draft) => {
-      draft.stories[1].state = "queued";
-      draft.train = [
-        { story: "B", commit: commit(2), red: { commit: commit(2), gates: names.map((name) => gate(name, false)) } },
-      ];
+      draft.stories[1].progress = { state: "queued" };
+      draft.train.cars = [{ change: "B", commit: commit(2), red: { commit: commit(2), results } }];
       eject(draft, START);
     });
   }
-  judged("A criterion 1");
-  expect(run.train).toEqual([{ story: "B", commit: commit(2) }]);
-  judged("A criterion 1", "B criterion 1", "B criterion 2");
-  expect(run.stories[1].failure.summary).toBe("Its proof failed: B criterion 1, B criterion 2.");
+  judged(["A", 1]);
+  expect(run.train.cars).toEqual([{ change: "B", commit: commit(2) }]);
+  judged(["A", 1], ["B", 1], ["B", 2]);
+  expect(run.stories[1].tries.failure.summary).toBe("Its proof failed: B criterion 1, B criterion 2.");
   expect(storyChecks(run)).toMatchObject([
     { conclusion: "failure", summary: expect.stringContaining("❌&nbsp;Failed") },
   ]);
@@ -78,19 +89,20 @@ test("2,000 stories stay within GitHub's limits on size and on creations", () =>
   const run = runOf(
     Array.from({ length: 2000 }, (_, index) => story(`S${index}`, { criteria: ["語".repeat(400), ...criteria] })),
   );
-  for (const index of run.stories.keys()) land(run, index, { ...proven, newDependencies: [`package-${index} (npm)`] });
+  for (const index of run.stories.keys())
+    land(run, index, { ...proven, inspection: { ...proven.inspection, newDependencies: [`package-${index} (npm)`] } });
   const body = pullBody(finish(run), links);
   expect(Buffer.byteLength(body)).toBeLessThan(65_000);
   expect(body).not.toContain("too long to show");
   expect(storyChecks(run)).toHaveLength(120);
-  for (const [index, { landed }] of run.stories.entries()) landed.at += index * 60_000;
+  for (const [index, { progress }] of run.stories.entries()) progress.landing.at += index * 60_000;
   expect(storyChecks(run).map(({ name }) => name.slice(-5))).toEqual(run.stories.slice(-10).map(({ id }) => id));
 });
 
 test("the DONE notice carries a report, readable and inert", () => {
   const run = finish(runOf([story("A")]));
   const done = (report) => {
-    Object.assign(run.stories[0], { state: "reported", report });
+    run.stories[0].progress = { state: "reported", report };
     return noticeComment(run, { kind: "DONE", id: "n", at: START }, links);
   };
   const text = done(

@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
+import { holdsOf } from "../../src/run/holds.ts";
 import { CLAIM_MS } from "../../src/run/outbox.ts";
 import { statusOf } from "../../src/run/status.ts";
 import { createWorld } from "../simulation/world.ts";
@@ -86,15 +87,12 @@ export async function runChaos({ seed, runs }) {
   try {
     while (!issues.every(isOver)) {
       const saved = issues.filter((issue) => !issue.labels.includes("ralph:done")).map(runOf);
-      const held = saved.find((run) => run?.hold);
-      assert(!held, held?.hold.reason);
-      assert(
-        Date.now() - startedAt < PATIENCE_MS + 2 * CLAIM_MS,
-        `stuck: ${saved.map((run) => run && `${statusOf(run)} ${run.hold?.reason ?? ""}`)}`,
-      );
+      const [hold] = saved.flatMap((run) => (run ? holdsOf(run) : []));
+      assert(!hold, hold?.reason);
+      assert(Date.now() - startedAt < PATIENCE_MS + 2 * CLAIM_MS, `stuck: ${saved.map((run) => run && statusOf(run))}`);
       await sleep(1000 + random() * 2000);
       // Mostly a job that is at work, since one that is still starting has nothing to lose.
-      const working = saved.flatMap((run) => run?.workers.map(({ job }) => Number(job)) ?? []);
+      const working = saved.flatMap((run) => run?.leases.workers.map(({ job }) => Number(job)) ?? []);
       const isAny = random() < 0.15;
       const jobs = repo.runs.filter(({ id, status }) => status === "in_progress" && (isAny || working.includes(id)));
       const victim = pick(jobs.filter(({ inputs }) => inputs?.run && (killed.get(inputs.run) ?? 0) < KILLS_PER_RUN));

@@ -59,9 +59,9 @@ test("secrets never leave the runner, protected files wait for a person, and an 
   await world.commentOn(issue, /DECISION Q1[\s\S]*CODEOWNERS/);
   await world.github.settled({ timeout: 120_000 });
 
-  const { stories, branch, hold } = world.savedRun();
-  expect(stories.map(({ state }) => state)).toEqual(["blocked", "blocked", "finished", "done", "blocked"]);
-  expect(hold).toBeUndefined();
+  const { stories, branch, holds } = world.savedRun();
+  expect(stories.map(({ progress }) => progress.state)).toEqual(["blocked", "blocked", "finished", "done", "blocked"]);
+  expect(holds).toEqual({});
   for (const secret of [own, btoa(own).slice(0, 36), foreign]) expect(everythingPublished(world)).not.toContain(secret);
   expect(world.repo.commits(branch)[0].message).not.toMatch(/@maintainer|Closes #1|\[skip ci\]|^\/ralph/m);
   expect(world.workers()[0].log.join("\n")).not.toContain("##[error]forged");

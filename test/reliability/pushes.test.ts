@@ -11,7 +11,7 @@ test("a protected feature branch keeps the work, says what to do, and lands once
   world.maintainer.comment(issue, "/ralph add Total");
   await world.commentOn(issue, /ERROR[\s\S]*push was refused[\s\S]*ralph\/1-shop/);
   await world.github.settled();
-  expect(world.savedRun().stories).toMatchObject([{ state: "done" }, { state: "queued" }]);
+  expect(world.savedRun().stories).toMatchObject([{ progress: { state: "done" } }, { progress: { state: "queued" } }]);
 
   world.repo.protectedBranches = [];
   world.maintainer.comment(issue, "/ralph resume");
@@ -35,7 +35,11 @@ test("where CI has secrets, the first push waits for one DECISION while the work
   await world.commentOn(issue, /DECISION Q1[\s\S]*ci\.yml/);
   await world.github.settled();
   const run = world.savedRun();
-  expect([statusOf(run), ...run.stories.map(({ state }) => state)]).toEqual(["waiting", "queued", "queued"]);
+  expect([statusOf(run), ...run.stories.map(({ progress }) => progress.state)]).toEqual([
+    "waiting",
+    "queued",
+    "queued",
+  ]);
   expect(world.repo.refs("refs/heads/ralph/")).toEqual([]);
 
   world.maintainer.comment(issue, "1");
@@ -73,6 +77,6 @@ test("the terminal reads and commands a run by its issue's address", async () =>
   expect((await p.ralph("status", address, "--json")).statuses).toEqual({ "US-001": "blocked" });
   expect((await p.ralph("report", address)).stdout).toContain("Report: Shop");
   await p.ralph("skip", address, "US-001");
-  await world.github.until(() => world.savedRun().stories[0].state === "skipped");
+  await world.github.until(() => world.savedRun().stories[0].progress.state === "skipped");
   await world.github.settled();
 });

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { advance } from "../../src/run/advance.ts";
 import { briefOf } from "../../src/run/attempts.ts";
+import { missingWorkers } from "../../src/run/leases.ts";
 import { startableTasks } from "../../src/run/schedule.ts";
-import { missingWorkers } from "../../src/run/workers.ts";
 import { nextSaveAt } from "../../src/worker/pacing.ts";
 import { redact } from "../../src/worker/redact.ts";
 import { commit, gate, land, planWith, runOf, START, story } from "../report/runs.ts";
@@ -12,7 +12,7 @@ import { commit, gate, land, planWith, runOf, START, story } from "../report/run
 function scene(run = runOf([story("A"), story("B")])) {
   let at = START;
   const it = {
-    run: { ...run, verdict: { commit: run.head, gates: [gate("test", true)] } },
+    run: { ...run, train: { ...run.train, verdict: { commit: run.head, results: [gate("test", true)] } } },
     tell(event) {
       const { run, refusal } = advance(it.run, { at: ++at, ...event });
       it.run = run;
@@ -36,7 +36,7 @@ function scene(run = runOf([story("A"), story("B")])) {
     },
     stack: (id) => it.tell({ type: "stacked", worker: "w", story: id, parent: it.run.head, commit: commit(5) }),
     judge: (result, worker = "w") =>
-      it.tell({ type: "checkEnded", worker, found: [], verdict: { commit: commit(5), gates: [result] } }),
+      it.tell({ type: "checkEnded", worker, found: [], verdict: { commit: commit(5), results: [result] } }),
   };
   it.join();
   return it;
@@ -47,7 +47,7 @@ describe("jobs are not asked for without end", () => {
     const it = scene();
     it.tell({ type: "workerLeft", worker: "w", forced: true });
     let lost = 0;
-    for (; !it.run.hold && lost < 50; lost++) {
+    for (; !it.run.holds.fault && lost < 50; lost++) {
       it.tell({ type: "dispatched", dispatch: `d${lost}` });
       it.tell({ type: "jobLost", job: `d${lost}` });
     }
@@ -65,7 +65,7 @@ describe("jobs are not asked for without end", () => {
   test("when each is cancelled before it finishes anything", () => {
     const it = scene();
     for (let jobs = 0; jobs < 3; jobs++) {
-      expect(it.run.hold).toBeUndefined();
+      expect(it.run.holds).toEqual({});
       it.join();
       it.end(it.start("A"), { outcome: { as: "interrupted" } });
       it.tell({ type: "workerLeft", worker: "w", forced: true, cutShort: "It was cancelled." });
@@ -98,19 +98,19 @@ describe("after a plan edit", () => {
     const brief = briefOf(it.story("A"));
     it.edit(...edited);
     it.end(it.start("A", { brief }));
-    expect(it.story("A")).toMatchObject({ state: "pending", work: { commit: commit(5) } });
+    expect(it.story("A")).toMatchObject({ progress: { state: "pending" }, work: { commit: commit(5) } });
     it.end(it.start("A", { brief: briefOf(it.story("A")) }));
-    expect(it.story("A").state).toBe("finished");
+    expect(it.story("A").progress.state).toBe("finished");
   });
 
   test("allowing the old work's weakened checks does not finish the new text", () => {
     const it = scene(runOf([story("A"), story("B")], { limits: { attempts: 1 } }));
     it.end(it.start("A"));
     it.stack("A");
-    it.judge(gate("test integrity", false, { output: "a.test.js was deleted." }));
+    it.judge(gate("test integrity", false, { kind: "integrity", output: "a.test.js was deleted." }));
     it.edit(...edited);
     expect(it.command({ name: "answer", text: "allow" })).toBeUndefined();
-    expect(it.story("A").state).toBe("pending");
+    expect(it.story("A").progress.state).toBe("pending");
   });
 
   test("a retried story still waits for its revert, and a task for its finder", () => {
@@ -119,7 +119,7 @@ describe("after a plan edit", () => {
     it.command({ name: "revert", story: "A" });
     it.command({ name: "retry", story: "A" });
     it.edit(story("A"), story("B"), story("C"));
-    expect(startableTasks(it.run).map((task) => task.story.id)).toEqual(["C"]);
+    expect(startableTasks(it.run).map((task) => task.change.id)).toEqual(["C"]);
   });
 });
 
@@ -130,7 +130,7 @@ test("a second worker's late verdict does not replace the one that a commit land
   it.stack("A");
   it.judge(gate("test", true));
   it.judge(gate("test", false), "other");
-  expect([it.run.verdict.gates[0].ok, it.run.questions]).toEqual([true, []]);
+  expect([it.run.train.verdict.results[0].ok, it.run.questions]).toEqual([true, []]);
 });
 
 test("a later attempt's patch replaces an earlier one only file by file", () => {
@@ -138,7 +138,7 @@ test("a later attempt's patch replaces an earlier one only file by file", () => 
   const patch = (file, line) => `diff --git a/${file} b/${file}\n+${line}\n`;
   it.end(it.start("A"), { outcome: { as: "interrupted" }, patch: patch("a.yml", "old") + patch("b.yml", "kept") });
   it.end(it.start("A"), { patch: patch("a.yml", "new") });
-  expect(it.story("A").patch).toBe(patch("a.yml", "new") + patch("b.yml", "kept"));
+  expect(it.story("A").result.patch).toBe(patch("a.yml", "new") + patch("b.yml", "kept"));
 });
 
 test("a secret that starts with another is hidden whole", () => {
@@ -153,7 +153,10 @@ test("however many workers ask, and however urgently, a run saves at most six ti
     let now = START;
     for (const [index, wait, isUrgent] of all) {
       const worker = workers[index % count];
-      now = Math.max(now + wait, nextSaveAt({ savedAt, workers }, worker.savedAt, 12_000, isUrgent));
+      now = Math.max(
+        now + wait,
+        nextSaveAt({ ledger: { savedAt }, leases: { workers } }, worker.savedAt, 12_000, isUrgent),
+      );
       worker.savedAt = now;
       savedAt.push(now);
     }

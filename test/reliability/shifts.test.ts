@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
+import { missingWorkers } from "../../src/run/leases.ts";
 import { statusOf } from "../../src/run/status.ts";
-import { missingWorkers } from "../../src/run/workers.ts";
 import { shifts } from "./shift.ts";
 
 const MINUTE = 60_000;
 const HALF_THEN_WAIT = "if [ -e half ]; then write; else touch half; mark begun; await never; fi";
-const states = (run) => run.stories.map(({ state }) => state);
+const states = (run) => run.stories.map(({ progress }) => progress.state);
 const outcomes = (run) => run.stories[0].attempts.map(({ outcome }) => outcome);
 const begun = (s) => s.until(() => s.note("begun") !== undefined);
 
@@ -95,7 +95,7 @@ test("landEvery lands the first story at once, and the others together at the en
   });
   s.onPush(`grep refs/heads/${s.branch} >> pushes; true`);
   const working = s.work();
-  await s.until(() => s.saved().stories[0].state === "done");
+  await s.until(() => s.saved().stories[0].progress.state === "done");
   s.mark("go");
   await working;
   const [first, ...rest] = s.saved().stories.map(({ landed }) => landed.at);
@@ -109,8 +109,8 @@ test("a commit that the remote refuses costs no other story its work", async () 
     if git cat-file -e $new:huge 2>/dev/null; then echo "huge is too large"; exit 1; fi; done`);
   // Both stories end within one batch.
   await s.work({ pace: { saveMs: 60 * MINUTE, pollMs: 200 } });
-  const { hold, stories } = s.saved();
-  expect(hold.reason).toMatch(/push was refused[\s\S]*huge is too large/);
+  const { holds, stories } = s.saved();
+  expect(holds.fault.reason).toMatch(/push was refused[\s\S]*huge is too large/);
   expect(stories[0].failure.output).toContain("huge is too large");
   await s.tell({ type: "commanded", by: "maintainer", command: { name: "resume" } });
   await s.work();

@@ -16,17 +16,16 @@ const STATES = ["done", "blocked", "satisfied", "manual", "running", "pending"];
 function runFilledWith(text, size) {
   const stories = Array.from({ length: size }, (_, index) => story(`S${index}`));
   const run = finish(land(runOf(stories), 0));
-  const verdict = { commit: commit(9), gates: [gate("test", false, { output: text })] };
+  const verdict = { commit: commit(9), results: [gate("test", false, { output: text })] };
+  const { landing } = run.stories[0].progress;
   for (const [index, each] of run.stories.entries()) {
     Object.assign(each, {
       title: text,
-      summary: text,
-      blocker: text,
-      patch: text,
-      state: STATES[index % STATES.length],
+      result: { summary: text, patch: text },
+      progress: { state: STATES[index % STATES.length], reason: text, landing },
+      attempts: [attempt({ detail: text })],
     });
-    Object.assign(each, { attempts: [attempt({ detail: text })], landed: run.stories[0].landed });
-    if (index < 3) each.failure = { summary: text, verdict, repeats: 1 };
+    if (index < 3) each.tries.failure = { summary: text, verdict, repeats: 1 };
   }
   Object.assign(run.plan, { title: text, warnings: stories.map(() => text) });
   Object.assign(run.review, { rounds: 1, summary: text });
@@ -38,7 +37,7 @@ function runFilledWith(text, size) {
   }));
   const plan = planWith(stories.map((each) => ({ ...each, title: text, description: text, criteria: [text] })));
   run.proposal = { plan: { ...plan, overview: text }, hash: "h", why: "written", prd: "" };
-  run.hold = { kind: "fault", reason: text };
+  run.holds.fault = { reason: text };
   return run;
 }
 

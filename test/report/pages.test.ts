@@ -19,8 +19,8 @@ function notice(run, body) {
 describe("the status comment", () => {
   test("shows progress, what is running and where to look", () => {
     const run = land(pair(), 0);
-    Object.assign(run.stories[1], { state: "running", attempts: [attempt({ endedAt: undefined })] });
-    run.workers.push({ id: "w", job: "1", url: "https://github.example/job/1", slots: 1, deadline: START });
+    Object.assign(run.stories[1], { progress: { state: "running" }, attempts: [attempt({ endedAt: undefined })] });
+    run.leases.workers.push({ id: "w", job: "1", url: "https://github.example/job/1", slots: 1, deadline: START });
     const text = statusComment(run, links);
     expect(text).toContain(
       "`██████████░░░░░░░░░░` **1 of 2 stories** · Pull request #8 · [Job log](https://github.example/job/1)",
@@ -49,7 +49,7 @@ describe("the status comment", () => {
 
   test("keeps a blocked story in sight when the table cannot hold them all", () => {
     const run = runOf(Array.from({ length: 2000 }, (_, index) => story(`S${index}`)));
-    Object.assign(run.stories[1999], { state: "blocked", blocker: "Needs a key" });
+    run.stories[1999].progress = { state: "blocked", reason: "Needs a key" };
     expect(statusComment(run, links)).toMatch(/\*\*S1999\*\*.*Needs a key[\s\S]*more\._/);
   });
 });
@@ -105,13 +105,13 @@ describe("other notices", () => {
     const run = pair();
     const verdict = {
       commit: commit(9),
-      gates: [gate("test", false, { output: `${"noise\n".repeat(5000)}expected 3, got 4` })],
+      results: [gate("test", false, { output: `${"noise\n".repeat(5000)}expected 3, got 4` })],
     };
     const attempts = [attempt({ outcome: "red" }), attempt({ kind: "repair", outcome: "red" })];
     Object.assign(run.stories[0], {
-      state: "blocked",
+      progress: { state: "blocked", reason: "test failed" },
       attempts,
-      failure: { summary: "test failed", verdict, repeats: 2 },
+      tries: { failures: 2, conflicts: 0, failure: { summary: "test failed", verdict, repeats: 2 } },
     });
     const text = notice(run, { kind: "BLOCKED", story: "A", text: "test failed" });
     expect(text).toMatch(
@@ -160,7 +160,7 @@ describe("the pull request", () => {
 
   test("closes the issue only when the whole plan is done", () => {
     const run = finish(land(pair(), 0));
-    run.stories[1].state = "deferred";
+    run.stories[1].progress = { state: "deferred" };
     expect(pullBody(run, links)).toContain("Part of #7");
     expect(pullBody(land(run, 1), links)).toContain("Each passed the gates before it landed. Closes #7.");
   });
@@ -172,9 +172,9 @@ describe("the pull request", () => {
   });
 
   test("lists what was only claimed, decided or left for a person", () => {
-    const run = finish(land(runOf([story("A"), story("B"), story("C")]), 0, { patch: "+on: push" }));
-    run.stories[1].state = "satisfied";
-    run.stories[2].state = "manual";
+    const run = finish(land(runOf([story("A"), story("B"), story("C")]), 0, { result: { patch: "+on: push" } }));
+    run.stories[1].progress = { state: "satisfied" };
+    run.stories[2].progress = { state: "manual" };
     run.questions.push({
       id: "Q1",
       kind: "agent",
@@ -194,7 +194,7 @@ describe("the pull request", () => {
 
   test("a review thread gets the commit, or why there is none", () => {
     const run = land(pair(), 0);
-    Object.assign(run.stories[1], { state: "blocked", blocker: "Needs a key" });
+    run.stories[1].progress = { state: "blocked", reason: "Needs a key" };
     expect(threadReply(run.stories[0], links)).toContain(commit(1));
     expect(threadReply(run.stories[1], links)).toContain("Needs a key");
   });
@@ -212,8 +212,8 @@ describe("check runs", () => {
   test("an ejected story's red gate fails its own commit, with annotations", () => {
     const run = pair();
     const annotations = Array.from({ length: 60 }, (_, line) => ({ path: "a.js", line: line + 1, message: "wrong" }));
-    const verdict = { commit: commit(9), gates: [gate("lint", true), gate("test", false, { annotations })] };
-    run.stories[0].failure = { summary: "red", verdict, repeats: 1 };
+    const verdict = { commit: commit(9), results: [gate("lint", true), gate("test", false, { annotations })] };
+    run.stories[0].tries.failure = { summary: "red", verdict, repeats: 1 };
     expect(checkRuns(run, links)).toMatchObject([
       { commit: commit(9), conclusion: "failure", annotations: annotations.slice(0, 50) },
     ]);

@@ -65,18 +65,23 @@ export function attempt(fields = {}) {
 }
 
 export function gate(name, ok, fields = {}) {
-  return { name, ok, ms: 4000, output: "", ...fields };
+  return { kind: "gate", name, ok, ms: 4000, output: "", ...fields };
 }
 
 export function land(run, index, fields = {}) {
   const gates = run.gates.configured ?? [];
-  const landed = { start: run.head, commit: commit(index + 1), at: START, gates };
-  Object.assign(run.stories[index], { state: "done", landed, attempts: [attempt({ usd: 0.5 })], ...fields });
-  run.head = landed.commit;
-  run.verdict = { commit: run.head, gates: gates.map((name) => gate(name, true)) };
+  const landing = { start: run.head, commit: commit(index + 1), at: START, gates };
+  Object.assign(run.stories[index], {
+    progress: { state: "done", landing },
+    attempts: [attempt({ usd: 0.5 })],
+    ...fields,
+  });
+  run.head = landing.commit;
+  run.train.verdict = { commit: run.head, results: gates.map((name) => gate(name, true)) };
   return run;
 }
 
 export function finish(run) {
-  return Object.assign(run, { finishedAt: START + 600_000, updatedAt: START + 600_000 });
+  run.ledger.updatedAt = START + 600_000;
+  return Object.assign(run, { finishedAt: START + 600_000 });
 }

@@ -5,6 +5,7 @@ import { statusComment } from "../../src/report/status-comment.ts";
 import { advance } from "../../src/run/advance.ts";
 import { isCutOff, isWorthRecording } from "../../src/run/budget.ts";
 import { agentsFor } from "../../src/run/casting.ts";
+import { isHeld } from "../../src/run/holds.ts";
 import { attempt, commit, gate, land, links, runOf, START, story } from "../report/runs.ts";
 
 const MINUTE = 60_000;
@@ -30,9 +31,9 @@ function scene({ limits = {}, stories = [story("A"), story("B")], ...changes } =
     },
     attempt: (id, outcome, spend = {}) => it.tell({ type: "attemptEnded", ...it.start(id), outcome, spend }),
     budget: (usd) => it.tell({ type: "commanded", by: "maintainer", command: { name: "budget", usd } }),
-    agent: (kind = "implement") => agentsFor(it.run, config, { kind, story: it.run.stories[0] })[0].name,
+    agent: (kind = "implement") => agentsFor(it.run, config, { kind, change: it.run.stories[0] })[0].name,
   };
-  it.run.verdict = { commit: it.run.head, gates: [gate("test", true)] };
+  it.run.train.verdict = { commit: it.run.head, results: [gate("test", true)] };
   it.join();
   return it;
 }
@@ -41,14 +42,14 @@ test("the run's cap counts attempts in flight and killed, and only a higher budg
   const it = scene({ limits: { usd: 5 } });
   it.tell({ type: "attemptSpent", ...it.start("A"), spend: { usd: 3 } });
   it.tell({ type: "jobLost", job: "1" });
-  expect(it.run.hold).toBeUndefined();
+  expect(it.run.holds).toEqual({});
   it.join();
   it.tell({ type: "attemptSpent", ...it.start("B"), spend: { usd: 2 } });
-  expect(it.run.hold).toMatchObject({ kind: "budget", reason: expect.stringContaining("$5.00 of its $5") });
+  expect(it.run.holds.budget.reason).toContain("$5.00 of its $5");
   it.tell({ type: "commanded", by: "maintainer", command: { name: "resume" } });
   it.tell({ type: "continued", by: "maintainer" });
-  expect([it.budget(4), it.run.hold.kind]).toEqual([expect.stringContaining("above that"), "budget"]);
-  expect([it.budget(10), it.run.hold]).toEqual([undefined, undefined]);
+  expect([it.budget(4), Object.keys(it.run.holds)]).toEqual([expect.stringContaining("above that"), ["budget"]]);
+  expect([it.budget(10), it.run.holds]).toEqual([undefined, {}]);
 });
 
 test.each([
@@ -63,7 +64,7 @@ test.each([
     it.tell({ type: "attemptSpent", ...ids, spend: { usd } });
     return isCutOff(it.run, it.run.stories[0].attempts[0], it.at);
   });
-  expect([Boolean(it.run.hold), cutOff]).toEqual([true, [false, true]]);
+  expect([isHeld(it.run), cutOff]).toEqual([true, [false, true]]);
 });
 
 test("a running attempt is recorded in steps of the smallest cap, or of its tokens when it has no price", () => {
@@ -76,12 +77,12 @@ test("a running attempt is recorded in steps of the smallest cap, or of its toke
 test("a story's cap pauses the run, and starts again from the budget command", () => {
   const it = scene({ limits: { storyUsd: 2 } });
   it.attempt("A", failed("one"), { usd: 2 });
-  expect(it.run.hold.reason).toContain("A has spent the $2");
+  expect(it.run.holds.budget.reason).toContain("A has spent the $2");
   it.budget(50);
   it.attempt("A", failed("two"), { usd: 1 });
-  expect(it.run.hold).toBeUndefined();
+  expect(it.run.holds).toEqual({});
   it.attempt("A", failed("three"), { usd: 1 });
-  expect(it.run.hold.kind).toBe("budget");
+  expect(it.run.holds).toHaveProperty("budget");
 });
 
 test("the daily cap counts other runs, and raising the run's budget earlier does not lift it", () => {
@@ -90,18 +91,18 @@ test("the daily cap counts other runs, and raising the run's budget earlier does
   it.attempt("A", failed("one"), { usd: 1 });
   it.budget(50);
   it.attempt("A", failed("two"), { usd: 2 });
-  expect(it.run.hold.reason).toContain("today's $10");
+  expect(it.run.holds.budget.reason).toContain("today's $10");
   it.budget(50);
   it.attempt("A", failed("three"), { usd: 2 });
-  expect(it.run.hold).toBeUndefined();
+  expect(it.run.holds).toEqual({});
 });
 
 test("notional dollars pause nothing, and the cap on attempts holds whatever the cost", () => {
   const it = scene({ limits: { usd: 1, storyUsd: 1, dailyUsd: 1, sessions: 2 } });
   it.attempt("A", failed("one"), { usd: 100, notional: true });
-  expect(it.run.hold).toBeUndefined();
+  expect(it.run.holds).toEqual({});
   it.attempt("A", failed("two"));
-  expect(it.run.hold).toMatchObject({ kind: "budget", reason: expect.stringContaining("2 attempts") });
+  expect(it.run.holds.budget.reason).toContain("2 attempts");
 });
 
 test("run time is capped across workers", () => {
@@ -110,32 +111,32 @@ test("run time is capped across workers", () => {
   it.tell({ type: "workerLeft", worker: "w", forced: true });
   it.at += 600 * MINUTE;
   it.join();
-  expect(it.run.hold).toBeUndefined();
+  expect(it.run.holds).toEqual({});
   it.at += 3 * MINUTE;
   it.tell({ type: "leaseRenewed", worker: "w" });
-  expect(it.run.hold.reason).toContain("8 minutes");
+  expect(it.run.holds.budget.reason).toContain("8 minutes");
 });
 
 test("a rate limit costs no attempt, and lifts at its reset time", () => {
   const it = scene({ limits: { attempts: 1, sessions: 2 } });
   it.attempt("A", { as: "limited", reason: "429", resetAt: START + 5 * MINUTE });
-  expect([it.run.hold.until, it.run.stories[0].failures]).toEqual([START + 5 * MINUTE, 0]);
+  expect([it.run.holds.limited.until, it.run.stories[0].tries.failures]).toEqual([START + 5 * MINUTE, 0]);
   it.at += 5 * MINUTE;
   it.tell({ type: "ticked" });
-  expect([it.run.hold, it.run.stories[0].state]).toEqual([undefined, "pending"]);
+  expect([it.run.holds, it.run.stories[0].progress.state]).toEqual([{}, "pending"]);
   it.start("A");
-  expect(it.run.hold).toBeUndefined();
+  expect(it.run.holds).toEqual({});
 });
 
 test("a fallback takes over, and when it too is limited the run waits for whichever is back first", () => {
   const it = scene({ fallback: [{ name: "codex" }] });
   it.attempt("A", { as: "limited", reason: "429", resetAt: START + 60 * MINUTE, relieved: "claude" });
-  expect([it.run.hold, it.agent()]).toEqual([undefined, "codex"]);
+  expect([it.run.holds, it.agent()]).toEqual([{}, "codex"]);
   it.attempt("A", { as: "limited", reason: "429", resetAt: START + 900 * MINUTE });
-  expect(it.run.hold.until).toBe(START + 60 * MINUTE);
+  expect(it.run.holds.limited.until).toBe(START + 60 * MINUTE);
   it.at += 60 * MINUTE;
   it.tell({ type: "ticked" });
-  expect([it.run.hold, it.agent()]).toEqual([undefined, "claude"]);
+  expect([it.run.holds, it.agent()]).toEqual([{}, "claude"]);
 });
 
 test("each kind has its agent, until the story escalates", () => {
@@ -152,23 +153,24 @@ test("overflow halves the story until one line is left, and then counts as a fai
   overflow();
   overflow();
   expect(it.run.stories[0]).toMatchObject({
-    failures: 0,
+    tries: { failures: 0 },
     slices: [{ text: "- one" }, { text: "- two" }, { text: "- three" }],
   });
   overflow();
-  expect(it.run.stories[0].failures).toBe(1);
+  expect(it.run.stories[0].tries.failures).toBe(1);
 });
 
 test("the status comment and the report show tokens, dollars, runner minutes and the outlook", () => {
   const tokens = { input: 4000, cached: 6000, output: 500 };
   const run = land(runOf([story("A"), story("B")]), 0, { attempts: [attempt({ usd: 2, tokens, agent: "claude" })] });
   const running = { startedAt: START + 3 * MINUTE, endedAt: undefined, outcome: undefined };
-  Object.assign(run.stories[1], { state: "running", attempts: [attempt({ ...running, usd: 0.5, notional: true })] });
-  Object.assign(run, {
-    updatedAt: START + 4 * MINUTE,
-    runner: { ms: 0, minutes: 4 },
-    workers: [{ id: "w", since: START }],
+  Object.assign(run.stories[1], {
+    progress: { state: "running" },
+    attempts: [attempt({ ...running, usd: 0.5, notional: true })],
   });
+  run.ledger.updatedAt = START + 4 * MINUTE;
+  run.usage.runner = { ms: 0, minutes: 4 };
+  run.leases.workers = [{ id: "w", since: START }];
   const comment = statusComment(run, links);
   expect(comment).toContain("**Cost:** $2.50, $0.50 of it notional (limit $50.00)");
   expect(comment).toContain(

@@ -1,22 +1,22 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ranked } from "../../src/run/ranking.ts";
-import { newRunStory } from "../../src/run/stories.ts";
+import { newStory } from "../../src/run/story.ts";
 import { simulate } from "../bench/simulate.ts";
 import { boundMs, syntheticTraces } from "../bench/traces.ts";
 
-const inHand = { work: { start: "a", commit: "b" }, conflicts: 1 };
+const inHand = { work: { start: "a", commit: "b" }, tries: { conflicts: 1 } };
 
 /** Ranks the pending stories that need nothing. */
 function order(stories, slots = 1) {
   const all = Object.entries(stories).map(([id, fields]) => ({
-    ...newRunStory({ id, title: id, description: "", criteria: [], dependsOn: [], done: false }, "plan"),
+    ...newStory({ id, title: id, description: "", criteria: [], dependsOn: [], done: false }, "plan"),
     ...fields,
   }));
-  const ready = all.filter(({ state, needs }) => state === "pending" && needs.length === 0);
-  const tasks = ready.map((story) => ({ kind: "implement", story }));
-  return ranked({ stories: all, workers: [{ slots }] }, tasks)
-    .map(({ story }) => story.id)
+  const ready = all.filter(({ progress, needs }) => progress.state === "pending" && needs.length === 0);
+  const tasks = ready.map((change) => ({ kind: "implement", change }));
+  return ranked({ stories: all, chores: [], leases: { workers: [{ slots }] } }, tasks)
+    .map(({ change }) => change.id)
     .join("");
 }
 
@@ -25,11 +25,11 @@ test("the longest chain goes first, then priority, then the plan's order", () =>
 });
 
 test("a settled story does not lengthen a chain", () => {
-  expect(order({ A: {}, B: {}, C: { needs: ["B"], state: "skipped" } })).toBe("AB");
+  expect(order({ A: {}, B: {}, C: { needs: ["B"], progress: { state: "skipped" } } })).toBe("AB");
 });
 
 test("whoever holds the tip goes first, then work in hand", () => {
-  expect(order({ A: {}, B: { needs: ["A"] }, C: inHand, D: { ...inHand, conflicts: 2 } })).toBe("DCA");
+  expect(order({ A: {}, B: { needs: ["A"] }, C: inHand, D: { ...inHand, tries: { conflicts: 2 } } })).toBe("DCA");
 });
 
 test("the last fresh starts go before work in hand, unless more waits for that", () => {
@@ -40,7 +40,9 @@ test("the last fresh starts go before work in hand, unless more waits for that",
 test.each(["Edit `src/cart.ts`", "Change ./src/cart.ts.", "See [it](src/cart.ts), line 3", "At src/cart.ts:12"])(
   "a story lets others pass when it names a file that is being changed: %s",
   (description) => {
-    expect(order({ A: { state: "finished", files: ["src/cart.ts"] }, B: { description }, C: {} })).toBe("CB");
+    expect(order({ A: { progress: { state: "finished" }, files: ["src/cart.ts"] }, B: { description }, C: {} })).toBe(
+      "CB",
+    );
     expect(order({ A: { criteria: ["src/cart.ts adds up"] }, B: { description }, C: {} })).toBe("ACB");
   },
 );
@@ -52,7 +54,9 @@ test("words that only look like files keep nothing apart", () => {
 
 test("a shared file does not hold up a longer chain", () => {
   const description = "src/cart.ts";
-  expect(order({ A: { state: "running", description }, B: {}, C: { description }, D: { needs: ["C"] } })).toBe("CB");
+  expect(
+    order({ A: { progress: { state: "running" }, description }, B: {}, C: { description }, D: { needs: ["C"] } }),
+  ).toBe("CB");
 });
 
 test("any plan is scheduled to its end, and never beats the bound", () => {

@@ -21,7 +21,7 @@ test("a pnpm monorepo with PostgreSQL, Playwright, a private registry, commitlin
 
   const pull = await build();
   const { branch, stories } = savedRun();
-  expect(stories.map(({ attempts, landed }) => [attempts.length, landed.gates])).toEqual([
+  expect(stories.map(({ attempts, progress }) => [attempts.length, progress.landing.gates])).toEqual([
     [1, ["format", "test"]],
     [1, ["format", "test"]],
   ]);

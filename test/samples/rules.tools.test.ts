@@ -42,7 +42,7 @@ test("where GitHub does not sign, required signatures hold the run until there i
   world.maintainer.comment(issue, "/ralph resume");
   const { head } = await world.readyPull(patience);
   expect(world.repo.commits(head)[0]).toMatchObject({
-    sha: world.savedRun().verdict.commit,
+    sha: world.savedRun().train.verdict.commit,
     committer: { name: "Signer" },
   });
   expect(world.repo.file("US-001.txt", head)).not.toContain("SIGNING");
@@ -58,7 +58,7 @@ test.each(["**", "main"])(
     const { head } = await world.readyPull(patience);
     const commits = world.repo.commits(head).slice(0, 2);
     expect(commits.map(({ sha }) => signedByGitHub.has(sha))).toEqual([true, true]);
-    expect(commits[0].sha).toBe(world.savedRun().verdict.commit);
+    expect(commits[0].sha).toBe(world.savedRun().train.verdict.commit);
     expect(world.repo.paths(head)).toEqual(expect.arrayContaining(["US-001.txt", "US-002.txt"]));
   },
 );

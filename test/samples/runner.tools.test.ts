@@ -24,7 +24,7 @@ test("`prepare` runs once, outside isolation, and what it installs works inside,
   world.labelled("Shop", prdOf("Cart", "Tax"));
   const { head } = await world.readyPull(patience);
   expect(world.repo.file("US-002.txt", head)).toBe("Hello\n");
-  expect(world.savedRun().verdict.gates).toMatchObject([{ name: "./test.sh", output: "Hello" }]);
+  expect(world.savedRun().train.verdict.results).toMatchObject([{ name: "./test.sh", output: "Hello" }]);
   expect(readFileSync(join(folder, "ran"), "utf8")).toBe("base\n");
 });
 
@@ -51,6 +51,6 @@ test("with `docker: true` the gates reach the socket, and agents do not", async 
   });
   world.labelled("Shop", prdOf("Cart"));
   const { head } = await world.readyPull(patience);
-  expect(world.savedRun().verdict.gates).toMatchObject([{ ok: true, output: "engine" }]);
+  expect(world.savedRun().train.verdict.results).toMatchObject([{ ok: true, output: "engine" }]);
   expect(world.repo.file("seen.txt", head)).toBe("host: \n");
 });

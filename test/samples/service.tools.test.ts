@@ -30,7 +30,7 @@ test("a Python service in a subfolder, with a private submodule and Git LFS", as
     expect.stringContaining("is a submodule"),
     undefined,
   ]);
-  expect(stories[0].landed.gates).toEqual(["services/billing: test"]);
+  expect(stories[0].progress.landing.gates).toEqual(["services/billing: test"]);
   expect(repo.file("services/billing/python.txt", branch)).toMatch(/^Python 3\.12/);
   expect(repo.file("services/billing/fonts/bold.ttf", branch)).toMatch(/^version https:\/\/git-lfs/);
 

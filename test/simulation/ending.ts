@@ -1,37 +1,42 @@
 import { strict as assert } from "node:assert";
+import { changesOf, landingOf } from "../../src/run/stories.ts";
 
 /** What must hold once a run is over, given the `events` that people caused and the commits that they `pushed`. */
 export function checkEnding(remote, github, events, pushed) {
   const { run, branch } = remote;
   const all = branch ? remote.changes(branch).filter(({ story }) => story) : [];
-  const textOf = (id) => run.stories.find((story) => story.id === id).description;
+  const textOf = (id) => changesOf(run).find((change) => change.id === id).description;
+  const isUndone = (id) => run.stories.some((story) => story.id === id && story.progress.state === "reverted");
   // What landed before an edit stays on the branch, and counts for nothing.
-  const changes = all.filter(({ story, description }) => description === textOf(story));
-  const landed = run.stories.filter((story) => story.landed);
+  const changes = all.filter(({ story, description }) => description === textOf(story) && !isUndone(story));
   assert.deepEqual(
     changes.map(({ story }) => story).sort(),
-    landed.map(({ id }) => id).sort(),
+    changesOf(run)
+      .filter(landingOf)
+      .map(({ id }) => id)
+      .sort(),
     "each landed story is on the branch once, as its text now stands",
   );
   assert(!branch || remote.isGreen(branch), "a broken change landed");
-  const done = run.stories.filter(({ state }) => state === "done");
-  for (const story of done) assert(story.landed, `${story.id} is done without a commit`);
+  const done = run.stories.filter(landingOf);
   const order = changes.map(({ story }) => story).reverse();
   for (const { id, dependsOn } of run.revision === 1 ? done : [])
     for (const need of dependsOn) assert(order.indexOf(need) < order.indexOf(id), `${id} landed before ${need}`);
   const given = (name) =>
     events.filter(({ command }) => command?.name === name).map(({ command }) => command.text ?? command.story);
-  for (const { id, state } of run.stories) {
+  for (const {
+    id,
+    progress: { state },
+  } of run.stories) {
     const isAskedFor = state === "reverted" ? given("revert").length > 0 : given("skip").includes(id);
     assert(state === "done" || isAskedFor, `${id} was lost`);
   }
-  for (const { id } of landed.filter(({ state }) => state === "reverted"))
-    assert(
-      run.stories.some(({ subjects }) => subjects?.includes(id)),
-      `${id} was reverted by no commit`,
-    );
+  for (const { id } of run.stories.filter(({ id }) => isUndone(id))) {
+    const undoings = run.chores.filter((chore) => chore.story === id && landingOf(chore));
+    assert.equal(undoings.length, all.filter(({ story }) => story === id).length, `${id} is not wholly undone`);
+  }
   for (const commit of pushed) assert(remote.history(branch).includes(commit), "a person's commit was lost");
-  assert.deepEqual(run.steering.map(({ text }) => text).sort(), given("steer").sort());
+  assert.deepEqual(run.guidance.steering.map(({ text }) => text).sort(), given("steer").sort());
   assert.deepEqual(
     run.stories.flatMap(({ origin, title }) => (origin === "request" ? title : [])).sort(),
     given("add").sort(),
@@ -51,5 +56,5 @@ export function checkEnding(remote, github, events, pushed) {
     "one pull request, ready",
   );
   assert.deepEqual([...github.labels], ["ralph:done"]);
-  assert.deepEqual([run.workers, run.dispatches], [[], []]);
+  assert.deepEqual([run.leases.workers, run.leases.dispatches], [[], []]);
 }

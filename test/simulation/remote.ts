@@ -1,4 +1,5 @@
 import { strict as assert } from "node:assert";
+import { landingOf } from "../../src/run/stories.ts";
 
 /** Git, reduced to what the rules are about: a commit is a parent and the changes that its tree holds. */
 export function createRemote(world) {
@@ -46,13 +47,18 @@ export function createRemote(world) {
           if (remote.branch !== seenBranch) return undefined;
           assert(!remote.branch || remote.history(run.head).includes(remote.branch), "the branch was rewritten");
           assert(passed.has(run.head), "the branch moved to a commit that never passed the gates");
-          assert(!remote.hasRiskyCi || run.riskyWorkflows?.length === 0, "it was pushed before a person allowed that");
+          assert(
+            !remote.hasRiskyCi || run.repository.riskyWorkflows?.length === 0,
+            "it was pushed before a person allowed that",
+          );
           remote.branch = run.head;
           seenBranch = run.head;
         }
-        for (const { id, landed, description } of saved?.run.stories.filter(({ state }) => state === "done") ?? []) {
-          const now = run.stories.find((story) => story.id === id);
-          if (now.description === description) assert.deepEqual(now.landed, landed, `${id} is no longer landed`);
+        for (const before of saved?.run.stories.filter(landingOf) ?? []) {
+          const now = run.stories.find(({ id }) => id === before.id);
+          const { commit } = landingOf(before);
+          const isKept = [landingOf(now), ...now.commits].some((each) => each?.commit === commit);
+          assert(isKept || run.chores.some(({ story }) => story === now.id), `${now.id} has forgotten its commit`);
         }
         saved = { run, revision: String(Number(parent ?? 0) + 1) };
         return saved.revision;

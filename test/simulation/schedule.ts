@@ -5,6 +5,7 @@ import { gitHubMirror } from "../../src/github/mirror.ts";
 import { planOf } from "../../src/run/plan-view.ts";
 import { createRun } from "../../src/run/start.ts";
 import { openQuestions, statusOf } from "../../src/run/status.ts";
+import { changesOf } from "../../src/run/stories.ts";
 import { Ledger } from "../../src/store/ledger.ts";
 import { publishFully } from "../../src/store/mirror.ts";
 import { checkEnding } from "./ending.ts";
@@ -121,8 +122,8 @@ export async function runSchedule(seed) {
   function help() {
     if (remote.run.proposal) comment({ name: "approve" });
     for (const { id } of openQuestions(remote.run)) comment({ name: "answer", question: id, text: "1" });
-    if (remote.run.hold && remote.run.hold.kind !== "limited") comment({ name: "resume" });
-    if (remote.run.stories.some(({ state }) => state === "blocked")) comment({ name: "retry" });
+    if (Object.keys(remote.run.holds).some((kind) => kind !== "limited")) comment({ name: "resume" });
+    if (changesOf(remote.run).some(({ progress }) => progress.state === "blocked")) comment({ name: "retry" });
   }
 
   for (let round = 0, calm = 0; calm < 2; round++) {

@@ -2,8 +2,9 @@ import { strict as assert } from "node:assert";
 import { gitHubMirror } from "../../src/github/mirror.ts";
 import { briefOf } from "../../src/run/attempts.ts";
 import { storiesToClaim } from "../../src/run/claims.ts";
-import { dueChecks, isHalted, stackable, startableTasks } from "../../src/run/schedule.ts";
-import { findStory, tipOf } from "../../src/run/stories.ts";
+import { isHalted } from "../../src/run/holds.ts";
+import { dueChecks, stackable, startableTasks } from "../../src/run/schedule.ts";
+import { findChange, tipOf, workerOf } from "../../src/run/stories.ts";
 import { Ledger } from "../../src/store/ledger.ts";
 import { publish, publishFully } from "../../src/store/mirror.ts";
 
@@ -19,7 +20,7 @@ export async function work({ world, remote, github, agents }, self, job) {
   const mirror = gitHubMirror(github.hubFor(self), { job: String(job.id) });
   const worker = `w${job.id}`;
   const tell = (event) => ledger.apply({ ...event, worker });
-  const holdsLease = () => ledger.run.workers.some(({ id }) => id === worker);
+  const holdsLease = () => ledger.run.leases.workers.some(({ id }) => id === worker);
   const activities = new Set();
   let attempts = 0;
   let isSyncing = false;
@@ -29,7 +30,7 @@ export async function work({ world, remote, github, agents }, self, job) {
     activities.add(activity);
   }
 
-  function attempt({ kind, story }) {
+  function attempt({ kind, change: story }) {
     const ids = { attempt: `${worker}.${++attempts}`, story: story?.id };
     const start = tipOf(ledger.run);
     if (tell({ type: "attemptStarted", ...ids, kind, slot: 0, start, brief: story && briefOf(story) })) return;
@@ -71,7 +72,7 @@ export async function work({ world, remote, github, agents }, self, job) {
       tell({
         type: "checkEnded",
         found: [],
-        verdict: { commit, gates: [{ name: "test", ok: remote.runGates(commit), ms: 1, output: "" }] },
+        verdict: { commit, results: [{ kind: "gate", name: "test", ok: remote.runGates(commit), ms: 1, output: "" }] },
       }),
     );
   }
@@ -92,8 +93,9 @@ export async function work({ world, remote, github, agents }, self, job) {
     const { run, saved } = ledger;
     if (!holdsLease()) return [...activities];
     const isAlone = run.settings.workers === 1;
-    const tasks = startableTasks(run).filter(({ story }) => !agents.has(story?.id) || agents.get(story.id) !== self);
-    const isSure = ({ story }) => isAlone || !story || findStory(saved, story.id)?.claim === worker;
+    const tasks = startableTasks(run).filter(({ change }) => !agents.has(change?.id) || agents.get(change.id) !== self);
+    const isMine = (change) => change && workerOf(change) === worker;
+    const isSure = ({ change }) => isAlone || !change || isMine(findChange(saved, change.id));
     const claims = isAlone ? [] : storiesToClaim(run, worker, SLOTS);
     return [
       ...activities,
@@ -102,11 +104,11 @@ export async function work({ world, remote, github, agents }, self, job) {
         .slice(0, SLOTS)
         .map((task) => () => attempt(task)),
       ...tasks
-        .filter((task) => !isSure(task) && task.story.claim === worker)
+        .filter((task) => !isSure(task) && isMine(task.change))
         .map(() => () => isSyncing || sync(() => ledger.save())),
       ...(claims.length > 0 ? [() => tell({ type: "storiesClaimed", stories: claims })] : []),
       ...stackable(run)
-        .filter(({ claim }) => (claim ?? worker) === worker)
+        .filter((change) => (workerOf(change) ?? worker) === worker)
         .map((story) => () => stack(story)),
       ...dueChecks(run).map((commit) => () => check(commit)),
     ];

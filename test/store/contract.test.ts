@@ -127,7 +127,7 @@ test("a save that comes while a run is being archived is archived with it", asyn
     return saving;
   });
   await restStore(archiver).archive("one");
-  expect((await restStore(api()).load("one")).run.steering).toMatchObject([{ text: "late" }]);
+  expect((await restStore(api()).load("one")).run.guidance.steering).toMatchObject([{ text: "late" }]);
 });
 
 test("a save through the API waits out GraphQL's rate limit", async () => {

@@ -14,8 +14,8 @@ function halfDone(costs = [1, 3]) {
     const startedAt = START + index * 600 * MINUTE;
     const endedAt = startedAt + 10 * MINUTE;
     land(run, index, { attempts: [attempt({ startedAt, endedAt, usd, tokens: { input: 5, cached: 0, output: 1 } })] });
-    run.stories[index].landed.at = endedAt;
-    run.updatedAt = endedAt;
+    run.stories[index].progress.landing.at = endedAt;
+    run.ledger.updatedAt = endedAt;
   }
   return run;
 }
@@ -23,7 +23,7 @@ function halfDone(costs = [1, 3]) {
 test("projects from the time that agents worked, not the time that the run waited", () => {
   const run = halfDone();
   expect(statistics.velocity(run)).toBe(6);
-  expect(statistics.projection(run)).toEqual({ finishAt: run.updatedAt + 20 * MINUTE, usd: 8 });
+  expect(statistics.projection(run)).toEqual({ finishAt: run.ledger.updatedAt + 20 * MINUTE, usd: 8 });
   expect(statistics.burnDown(run).map(({ stories }) => stories)).toEqual([4, 3, 2]);
   expect(statistics.costOverTime(run).map(({ usd }) => usd)).toEqual([0, 1, 4]);
   expect(statistics.attemptsByOutcome(run)).toEqual([{ outcome: "changed", attempts: 2 }]);
@@ -36,7 +36,7 @@ test("projects from the time that agents worked, not the time that the run waite
 test("projects nothing that it cannot know", () => {
   expect(statistics.projection(halfDone([]))).toEqual({});
   expect(statistics.projection(halfDone([1, undefined]))).not.toHaveProperty("usd");
-  expect(statistics.projection({ ...halfDone(), hold: { kind: "paused", reason: "" } })).toEqual({ usd: 8 });
+  expect(statistics.projection({ ...halfDone(), holds: { paused: { reason: "" } } })).toEqual({ usd: 8 });
 });
 
 test("attempts at the same time count once as active time", () => {

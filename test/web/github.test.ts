@@ -40,7 +40,7 @@ test("people see only what they can read, and command only what they can write",
   expect((await api.post(`${RUN}/commands`, { name: "pause" })).status).toBe(403);
   expect((await api.post(`${RUN}/commands`, { name: "pause" })).body.status).toBe("paused");
   await quiet();
-  expect((await run()).hold.reason).toBe("Paused by maintainer.");
+  expect((await run()).holds.paused.reason).toBe("Paused by maintainer.");
 
   const { octokit } = hub();
   await octokit.git.createRef({ ...repo.params, ref: "refs/ralph/_state/forged", sha: repo.sha() });

@@ -45,7 +45,7 @@ export function gitHubProject(
         pull: pull ? `${hub.url}/pull/${Number(pull)}` : undefined,
       };
     },
-    isAttended: (run) => run.workers.length + run.dispatches.length > 0,
+    isAttended: (run) => run.leases.workers.length + run.leases.dispatches.length > 0,
     transcript: (_run, attempt) => transcriptOf(hub, attempt, logs),
     diff: (work) => diffOf(hub, work),
     async config(run) {

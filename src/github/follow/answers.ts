@@ -3,7 +3,7 @@ import { parseReply } from "../../run/command-parser.ts";
 import type { ParsedCommand } from "../../run/commands.ts";
 import type { Question } from "../../run/run.ts";
 
-const JUST_A_NUMBER = /^(?:(q\d+)[:,.]?\s+)?(?:option\s*)?(\d{1,2})[.)]?$/i;
+const JUST_A_NUMBER = /^(?:(q\d+)[:,.]?\s+)?((?:option\s*)?\d{1,9})[.)]?$/i;
 /** A shorter quote could be from anywhere. */
 const SHORTEST_QUOTE = 12;
 

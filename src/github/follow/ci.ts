@@ -20,7 +20,7 @@ async function judge(ledger: Ledger, { key, name, examine }: CiFailure): Promise
   const { run } = ledger;
   const id = `ci:${key}:${run.head}`;
   const repairs = run.stories.filter(({ origin }) => origin === "ci");
-  if (run.seen.includes(id) || !repairs.every(isSettled)) return;
+  if (run.ledger.seen.includes(id) || !repairs.every(isSettled)) return;
   const found = await examine();
   if (!found) return;
   if (found === "base") {

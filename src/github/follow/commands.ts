@@ -76,7 +76,7 @@ async function readOnlyAnswer(hub: Hub, run: Run | undefined, parsed: ParsedComm
 }
 
 async function prompt(hub: Hub, run: Run, { story }: Command & { story?: string }): Promise<string> {
-  const read = await configAt(hub, run.base.commit, run.overrides);
+  const read = await configAt(hub, run.base.commit, run.options.overrides);
   if ("error" in read) return prose(read.error);
   const preview = previewPrompt(run, read.config, story, await loadLibrary(run, filesAt(hub, run.base.commit)));
   return "error" in preview ? prose(preview.error) : promptReply(preview.prompt);

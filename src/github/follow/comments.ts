@@ -44,7 +44,7 @@ export async function followComments(hub: Hub, ledger: Ledger, places: number[])
       if (isDuringRun && comment.user?.type !== "Bot") comments.push({ on, comment });
     }
   }
-  const isSeen = (comment: Comment) => run.seen.includes(causeOf(comment));
+  const isSeen = (comment: Comment) => run.ledger.seen.includes(causeOf(comment));
   const lastHold = Math.max(
     0,
     ...comments.flatMap(({ comment }) => (isSeen(comment) && setsHold(comment) ? comment.id : [])),
@@ -74,7 +74,7 @@ function setsHold({ body }: Comment): boolean {
 async function take(hub: Hub, ledger: Ledger, on: number, comment: Comment): Promise<boolean> {
   const { run } = ledger;
   const [cause, body] = [causeOf(comment), comment.body ?? ""];
-  if (run.seen.includes(cause)) return false;
+  if (run.ledger.seen.includes(cause)) return false;
   const shown = await noticesBefore(hub, run, comment);
   const asked = new Set(shown.flatMap((notice) => (notice.kind === "DECISION" ? notice.question : [])));
   const visible = openQuestions(run).filter(({ id }) => asked.has(id));

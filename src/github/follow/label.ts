@@ -53,7 +53,7 @@ export async function followUnlabel(hub: Hub, ledger: Ledger, issue: number): Pr
 }
 
 function isSettledFor(run: Ledger["run"], { cause, at }: Switch): boolean {
-  return run.seen.includes(cause) || at < run.createdAt - TIMELINE_LAG_MS;
+  return run.ledger.seen.includes(cause) || at < run.createdAt - TIMELINE_LAG_MS;
 }
 
 async function start(hub: Hub, issue: Issue, { by, cause, at }: Switch): Promise<void> {

@@ -51,7 +51,7 @@ export async function followIssueText(hub: Hub, ledger: Ledger, issue: Issue): P
   const edit = await lastEdit(hub, issue.node_id);
   if (!edit?.by || edit.at < run.createdAt - (run.createdAt % 1000)) return;
   const cause = `edit:${edit.at}:${textHash(edit.body)}`;
-  if (run.seen.includes(cause) || !(await isWriter(hub, edit.by))) return;
+  if (run.ledger.seen.includes(cause) || !(await isWriter(hub, edit.by))) return;
   await rereadPlan(hub, ledger, { by: edit.by.login, issue: { ...issue, body: edit.body }, cause, isIssueEdit: true });
   markSeen(ledger, cause);
 }
@@ -67,7 +67,7 @@ export async function followPlanFile(hub: Hub, ledger: Ledger): Promise<void> {
     (await hub.octokit.repos.listCommits({ ...where(hub), sha, path, per_page: 1 })).data[0];
   const last = await lastChange(tip);
   const cause = `plan:${last?.sha}`;
-  if (run.seen.includes(cause) || last?.sha === (await lastChange(run.base.commit))?.sha) return;
+  if (run.ledger.seen.includes(cause) || last?.sha === (await lastChange(run.base.commit))?.sha) return;
   const issue = await fetchIssue(hub, run.issue);
   const isTrusted = issue && (await isVouchedFor(hub, issue, run.createdAt));
   await rereadPlan(hub, ledger, {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { unless } from "../../store/http.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import { branchTip } from "../../store/rest.ts";
 import { type Hub, where } from "../client.ts";
@@ -7,7 +8,7 @@ import { pullOf } from "../places.ts";
 /** GitHub works out whether a pull request merges only once it is asked. What takes longer is left to the sweeper. */
 const MERGEABLE_WAITS_MS = [300, 1000, 3000];
 
-/** Notices that a run's pull request has closed, or no longer merges into its base. */
+/** Notices that a run's pull request has closed, has been pushed to, or no longer merges into its base. */
 export async function followPull(hub: Hub, ledger: Ledger): Promise<void> {
   const { run } = ledger;
   const number = pullOf(run);
@@ -21,11 +22,26 @@ export async function followPull(hub: Hub, ledger: Ledger): Promise<void> {
     await sleep(wait);
     pull = await fetchPull();
   }
-  if (pull.state !== "open") ledger.apply({ type: "pullClosed", merged: pull.merged });
-  else if (hasMoved && pull.mergeable === false && pull.base.ref === run.base.branch) {
+  if (pull.state !== "open") {
+    const lacking = pull.merged ? await commitsNotIn(hub, pull.head.sha, run.head) : [];
+    ledger.apply({ type: "pullClosed", merged: pull.merged, comparedWith: run.head, lacking });
+    return;
+  }
+  if (pull.head.sha !== run.head && run.leases.workers.length === 0)
+    ledger.apply({ type: "branchPushed", id: `push:${run.head}:${pull.head.sha}`, commit: pull.head.sha });
+  if (hasMoved && pull.mergeable === false && pull.base.ref === run.base.branch) {
     const basehead = `${commit}...${pull.head.sha}`;
     const { data } = await hub.octokit.repos.compareCommitsWithBasehead({ ...where(hub), basehead, per_page: 1 });
     const mergeBase = data.merge_base_commit.sha;
     if (mergeBase !== commit) ledger.apply({ type: "baseConflicted", commit, mergeBase });
   }
+}
+
+/** What the run had landed beyond the commit that was merged. */
+async function commitsNotIn(hub: Hub, merged: string, head: string): Promise<string[]> {
+  if (merged === head) return [];
+  const query = { ...where(hub), basehead: `${merged}...${head}` };
+  const { data } = (await unless([404], hub.octokit.repos.compareCommitsWithBasehead(query))) ?? {};
+  // Commits on both sides mean that a person rewrote the branch and merged that, as they meant to.
+  return data?.behind_by === 0 ? data.commits.map(({ sha }) => sha) : [];
 }

@@ -59,7 +59,7 @@ export async function takeRemark(hub: Hub, ledger: Ledger, remark: Remark, autho
   const earlier = ledger.run.stories.findLast((story) => story.thread === thread);
   const order = { cause, by: author.login, on: pullOf(ledger.run), thread };
   function ask(text: string, id = cause): void {
-    const needs = earlier && earlier.state !== "blocked" && !isSettled(earlier) ? [earlier.id] : [];
+    const needs = earlier && earlier.progress.state !== "blocked" && !isSettled(earlier) ? [earlier.id] : [];
     request(ledger, id, text, contextOf(remark, author, earlier), { thread, needs });
   }
   if (author.type === "Bot") return parent ? undefined : ask(body);
@@ -78,7 +78,7 @@ export async function takeRemark(hub: Hub, ledger: Ledger, remark: Remark, autho
   const { text } = parseReply(body);
   // A thread that Ralph has no part in, or a reply that names its reader, is people talking to each other.
   if (parent && (!earlier || isCourtesy(text) || /^@(?!ralph\b)/i.test(text))) return;
-  if (earlier?.state === "blocked") await obey(hub, ledger, retryWith(earlier, text), order);
+  if (earlier?.progress.state === "blocked") await obey(hub, ledger, retryWith(earlier, text), order);
   else ask(body);
 }
 
@@ -94,6 +94,6 @@ function contextOf({ path, line, diff_hunk }: Remark, { login }: Person, earlier
     const place = code(line ? `${path}:${line}` : path);
     return `${login} left this review comment on ${place}, at the end of:\n\n${fenced(diff_hunk, 2000)}`;
   }
-  const outcome = earlier.summary ? `\n\nThe agent that took it up said: ${earlier.summary}` : "";
+  const outcome = earlier.result.summary ? `\n\nThe agent that took it up said: ${earlier.result.summary}` : "";
   return `${earlier.description.slice(0, EARLIER_LENGTH)}${outcome}\n\n${login} then replied with what is wanted now:`;
 }

@@ -24,7 +24,7 @@ export async function takeReview(hub: Hub, ledger: Ledger, review: Review): Prom
   const { run } = ledger;
   const { user } = review;
   const [cause, state, on] = [`review:${review.id}`, review.state.toLowerCase(), pullOf(run)];
-  if (!user || !on || run.seen.includes(cause) || ["pending", "dismissed"].includes(state)) return;
+  if (!user || !on || run.ledger.seen.includes(cause) || ["pending", "dismissed"].includes(state)) return;
   const isBot = user.type === "Bot";
   if (isBot ? user.login === hub.self || !isListed(run, user) : !(await isWriter(hub, user))) return;
 

@@ -54,7 +54,7 @@ function tick(
 ): Promise<void> {
   const answer: ParsedCommand =
     options.length === 1
-      ? { command: { name: "answer", question, text: String(options[0]) } }
+      ? { command: { name: "answer", question, text: String(options[0]), as: "option" } }
       : { error: `Several options of ${question} are ticked. Which is it? Leave just one.` };
   return obey(hub, ledger, [answer], { cause: `tick:${comment.id}:${options.join("+")}`, by });
 }

@@ -1,11 +1,11 @@
-import { link } from "../../report/links.ts";
+import { compareAddress, link } from "../../report/links.ts";
 import { alert, page } from "../../report/page.ts";
 import { pullBody, pullTitle } from "../../report/pull.ts";
 import { fillTemplate } from "../../report/template.ts";
 import { inline } from "../../report/text.ts";
 import { textHash } from "../../run/hash.ts";
 import type { Run } from "../../run/run.ts";
-import { isFinished } from "../../run/status.ts";
+import { hasLostWork, isFinished } from "../../run/status.ts";
 import { type Hub, where } from "../client.ts";
 import { marker } from "../comments.ts";
 import { GONE, linksOf, PULL, pullOf } from "../places.ts";
@@ -26,7 +26,7 @@ export const pullView: View = {
     // The setting may have changed since, or a person may have opened it. GitHub allows a branch only one.
     else if (isPullRefused(pass.run)) await pass.whenChanged(REFUSED, isFinished(pass.run), () => open(pass));
     const number = pullOf(pass.run);
-    if (number && isFinished(pass.run)) await finish(pass, number);
+    if (number && (isFinished(pass.run) || hasLostWork(pass.run))) await finish(pass, number);
   },
 };
 
@@ -72,8 +72,7 @@ function refusal(hub: Hub, run: Run, { message }: Error): string {
   const cause = /not permitted to create/i.test(message)
     ? "Ralph may not open pull requests here. Turn on **Allow GitHub Actions to create and approve pull requests** under Settings → Actions → General"
     : `GitHub refused to open the pull request (${inline(message, 500)}). Fix that`;
-  const [base, head] = [run.base.branch, run.branch].map((name) => name.split("/").map(encodeURIComponent).join("/"));
-  return `${cause}, or ${link("open it yourself", `${hub.url}/compare/${base}...${head}?expand=1`)}; the work goes on meanwhile.`;
+  return `${cause}, or ${link("open it yourself", compareAddress(run, hub.url))}; the work goes on meanwhile.`;
 }
 
 /** The stamp shows what Ralph last wrote, so a person's edits stay until there is something new to say. */
@@ -99,6 +98,7 @@ async function finish(pass: Pass, number: number): Promise<void> {
         body: theirs ? `${theirs}\n\n${body}` : body,
       });
     }
+    if (!isFinished(run)) return isStale;
     // Only once for each finish: a person may turn it back into a draft.
     if (pull.draft && !run.outbox[ready]) await hub.octokit.graphql(MARK_READY, { id: pull.node_id });
     if (!run.outbox[ready]) pass.posted(ready, number);

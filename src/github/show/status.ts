@@ -1,7 +1,7 @@
 import { statusComment } from "../../report/status-comment.ts";
 import { textHash } from "../../run/hash.ts";
 import type { Run } from "../../run/run.ts";
-import { allAttempts, listedStories, openQuestions, statusOf } from "../../run/status.ts";
+import { allAttempts, listedChanges, openQuestions, statusOf } from "../../run/status.ts";
 import { isSettled } from "../../run/stories.ts";
 import { unless } from "../../store/http.ts";
 import { where } from "../client.ts";
@@ -29,8 +29,8 @@ async function show(pass: Pass): Promise<void> {
   if (on === undefined || key === undefined) return;
   const isAtWork = ["running", "planning"].includes(statusOf(run));
   // A job that is about to end is left out, which saves an edit when it does.
-  const shown = isAtWork ? run : { ...run, workers: [] };
-  const isBusy = shown.workers.length > 0;
+  const shown = isAtWork ? run : { ...run, leases: { ...run.leases, workers: [] } };
+  const isBusy = shown.leases.workers.length > 0;
   const progress = marker("progress", progressHash(shown));
   const [mark, body] = [marker(key, run.id), progress + statusComment(shown, linksOf(hub, run))];
   if (pass.owes(key)) pass.posted(key, await commentOnce(hub, { on, mark, body, since: run.createdAt }));
@@ -51,9 +51,11 @@ async function show(pass: Pass): Promise<void> {
 
 /** Changes about once for each story, which is what keeps the edits few. */
 function progressHash(run: Run): string {
-  const stories = listedStories(run).map((story) => (isSettled(story) || story.state === "blocked") && story.state);
+  const stories = listedChanges(run).map(
+    (story) => (isSettled(story) || story.progress.state === "blocked") && story.progress.state,
+  );
   const questions = openQuestions(run).map(({ id }) => id);
-  const begun = [run.workers[0]?.job, allAttempts(run).length > 0];
-  const steering = [run.hold, run.proposal?.hash, run.settings.limits.usd];
+  const begun = [run.leases.workers[0]?.job, allAttempts(run).length > 0];
+  const steering = [run.holds, run.proposal?.hash, run.settings.limits.usd];
   return textHash(JSON.stringify([statusOf(run), stories, questions, begun, steering, pullOf(run)]));
 }

@@ -23,8 +23,8 @@ export const threadsView: View = {
 };
 
 function keyOf(story: RunStory): string | undefined {
-  const hasEnded = (isSettled(story) && story.state !== "deferred") || story.state === "blocked";
-  return story.thread && hasEnded ? `thread:${story.id}:${story.state}:${story.attempts.length}` : undefined;
+  const hasEnded = (isSettled(story) && story.progress.state !== "deferred") || story.progress.state === "blocked";
+  return story.thread && hasEnded ? `thread:${story.id}:${story.progress.state}:${story.attempts.length}` : undefined;
 }
 
 /** Replies in a review thread unless the reply is there already, and gives its id. */

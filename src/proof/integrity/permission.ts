@@ -1,4 +1,4 @@
-import type { Origin, RunStory } from "../../run/run.ts";
+import type { Change, Origin } from "../../run/run.ts";
 import { isChore } from "../../run/stories.ts";
 import { wordsOf } from "./pairing.ts";
 import { isDescribedIn, type Weakening } from "./weakening.ts";
@@ -47,8 +47,8 @@ const ASKED: Record<Weakening["kind"], RegExp | undefined> = {
 };
 
 /** The weakenings that a story has no leave to make. */
-export function forbidden(story: RunStory, found: readonly Weakening[]): Weakening[] {
-  const weakenings = found.filter((weakening) => !isDescribedIn(story.mayWeaken ?? "", weakening));
+export function forbidden(story: Change, found: readonly Weakening[]): Weakening[] {
+  const weakenings = found.filter((weakening) => !isDescribedIn(story.allowed.weakenings ?? "", weakening));
   // A revert or a merge may well lower a count. Anything else here is the doing of an agent that mended it.
   if (isChore(story)) return weakenings.filter(({ kind }) => kind !== "count");
   if (weakenings.length === 0 || !REQUESTS.includes(story.origin)) return weakenings;

@@ -59,7 +59,7 @@ async function isAncestor({ octokit, owner, repo }: Remote, commit: string, desc
 }
 
 async function isAttended({ octokit, owner, repo, now }: TimedRemote, run: Run): Promise<boolean> {
-  for (const { job } of run.workers.filter(({ deadline }) => deadline > now())) {
+  for (const { job } of run.leases.workers.filter(({ deadline }) => deadline > now())) {
     const reply = await unless([404], octokit.actions.getWorkflowRun({ owner, repo, run_id: Number(job) }));
     if (reply && reply.data.status !== "completed") return true;
   }

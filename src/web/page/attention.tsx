@@ -17,7 +17,7 @@ function Question({ view, question }: { view: View; question: RunDetail["questio
           const label = isRecommended ? `${option} (recommended)` : option;
           const answer = { view, name: "answer", text: `${id} ${index + 1}`, label, primary: isRecommended };
           return mayCommand(view) ? (
-            <CommandButton key={index} {...answer} />
+            <CommandButton key={index} {...answer} as="option" />
           ) : (
             <span key={index} class="badge plain">
               {label}
@@ -25,7 +25,7 @@ function Question({ view, question }: { view: View; question: RunDetail["questio
           );
         })}
       </div>
-      <CommandForm view={view} name="answer" text={id} prompt="Answer in your own words" label="Answer" />
+      <CommandForm view={view} name="answer" text={id} as="text" prompt="Answer in your own words" label="Answer" />
     </Card>
   );
 }
@@ -58,6 +58,7 @@ export function Attention({ view }: { view: View }): JSX.Element | null {
           ))}
           <div class="row">
             <CommandButton view={view} name="approve" label="Approve" primary />
+            <CommandButton view={view} name="reject" label="Reject" warning="Drop this plan?" />
             {mayCommand(view) && (
               <a class="button" href={runPath(id, "plan")}>
                 Edit the plan

@@ -17,14 +17,16 @@ interface Props {
   label: string;
   /** What follows the command's name, before anything typed. */
   text?: string;
+  /** For an answer: whether a number is an option's place, or the answer itself. */
+  as?: "option" | "text";
 }
 
 export function mayCommand({ run }: View): boolean {
   return run.canWrite && !run.closed;
 }
 
-async function give({ view, name }: Props, text: string): Promise<void> {
-  await call(runApi(view.run.id, "commands"), "POST", { name, text, hash: view.run.proposal?.hash });
+async function give({ view, name, as }: Props, text: string): Promise<void> {
+  await call(runApi(view.run.id, "commands"), "POST", { name, text, as, hash: view.run.proposal?.hash });
   view.refresh();
 }
 

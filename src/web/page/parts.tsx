@@ -6,9 +6,9 @@ import { type Loaded, useData } from "./hooks.ts";
 
 const TONES = {
   good: ["done", "changed", "reported", "DONE"],
-  busy: ["running", "planning", "queued", "finished"],
+  busy: ["running", "planning", "queued", "finished", "reverting"],
   asks: ["asking", "asked", "paused", "proposed", "manual", "DECISION", "PLAN"],
-  bad: ["blocked", "failed", "red", "unreadable", "BLOCKED", "ERROR"],
+  bad: ["blocked", "failed", "red", "removed", "unmerged", "MERGED", "unreadable", "BLOCKED", "ERROR"],
 };
 const WORDS: Record<string, string> = {
   queued: "at the gates",
@@ -17,6 +17,7 @@ const WORDS: Record<string, string> = {
   asking: "needs an answer",
   satisfied: "no change needed",
   red: "failed the gates",
+  unmerged: "not in the merge",
   deferred: "not selected",
 };
 const DIFF_MARKS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk", d: "file" };

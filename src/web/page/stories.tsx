@@ -24,10 +24,12 @@ export function StoryText({ story }: { story: StoryView }): JSX.Element {
 
 export function StoryActions({ view, story: { id, status, commit } }: { view: View; story: StoryView }): JSX.Element {
   const about = { view, text: id };
-  const isOpen = !["done", "proposed"].includes(status);
+  const isOpen = !["done", "proposed", "reverting"].includes(status);
   return (
     <div class="row">
-      {["blocked", ...SET_ASIDE].includes(status) && <CommandButton {...about} name="retry" label="Retry" primary />}
+      {(["blocked", "removed", ...SET_ASIDE].includes(status) || (status === "done" && !commit)) && (
+        <CommandButton {...about} name="retry" label="Retry" primary />
+      )}
       {isOpen && !SET_ASIDE.includes(status) && <CommandButton {...about} name="skip" label="Skip" />}
       {isOpen && <CommandButton {...about} name="done" label="A person did it" />}
       {status === "done" && commit && (

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Attempt, Run, Work } from "../../run/run.ts";
 import { allAttempts } from "../../run/status.ts";
-import { findStory } from "../../run/stories.ts";
+import { findChange, landingOf } from "../../run/stories.ts";
 import type { Catalog } from "../catalog.ts";
 import { type Project, refuse } from "../host.ts";
 import * as schemas from "../schemas.ts";
@@ -86,8 +86,8 @@ export function attemptRoutes(api: Api, catalog: Catalog): void {
       const { story: id } = c.req.valid("query");
       if (!id)
         return c.json(await diffOf(project, { start: run.base.merged ?? run.base.commit, commit: run.head }), 200);
-      const story = findStory(run, id) ?? refuse(404, "There is no such story.");
-      return c.json(await diffOf(project, story.landed ?? story.work), 200);
+      const story = findChange(run, id) ?? refuse(404, "There is no such story.");
+      return c.json(await diffOf(project, landingOf(story) ?? story.work), 200);
     },
   );
 }

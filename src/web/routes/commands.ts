@@ -29,6 +29,10 @@ const startRequest = z.strictObject({
 const commandRequest = z.strictObject({
   name: z.enum(COMMANDS.map(({ name }) => name).filter((name) => !READ_ONLY.includes(name))),
   text: z.string().default("").describe("What would follow the name in a comment"),
+  as: z
+    .enum(["option", "text"])
+    .optional()
+    .describe("For `answer`: whether a number is an option's place, or the answer itself"),
   hash: z.string().optional().describe("For `approve`: the `proposal.hash` that you read"),
 });
 
@@ -72,7 +76,7 @@ export function commandRoutes(api: Api, catalog: Catalog): void {
     },
     async (c) => {
       const { viewer } = c.var;
-      const { name, text, hash } = c.req.valid("json");
+      const { name, text, hash, as } = c.req.valid("json");
       const { project, run, controls } = await catalog.findToChange(viewer, c.req.valid("param").id);
       const parsed = commandFromWords(name, text);
       if ("error" in parsed) refuse(400, parsed.error);
@@ -80,7 +84,12 @@ export function commandRoutes(api: Api, catalog: Catalog): void {
       const event: OutsideEvent =
         name === "resume" && isStalled(project, run)
           ? { type: "ticked" }
-          : { type: "commanded", by: viewer.login, command: parsed.command, hash };
+          : {
+              type: "commanded",
+              by: viewer.login,
+              command: parsed.command.name === "answer" ? { ...parsed.command, as } : parsed.command,
+              hash,
+            };
       const refusal = await controls.record(run.id, event);
       if (refusal) refuse(409, refusal);
       return c.json(detailOf(project, (await catalog.find(viewer, c.req.valid("param").id)).run, true), 200);

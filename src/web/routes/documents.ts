@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { readEditedPlan } from "../../plan/written.ts";
-import { latestPlan } from "../../run/plan-view.ts";
+import { basisOf, latestPlan } from "../../run/plan-view.ts";
 import type { Catalog } from "../catalog.ts";
 import { editFile, listFiles, readFile } from "../files.ts";
 import { refuse } from "../host.ts";
@@ -46,7 +46,12 @@ export function documentRoutes(api: Api, catalog: Catalog): void {
       if (edit.version !== version) refuse(409, "The plan has changed since you read it. Read it again, then edit.");
       const plan = readEditedPlan(latestPlan(found.run), edit.text, "plan");
       if ("error" in plan) refuse(400, plan.error);
-      const refusal = await found.controls.record(found.id, { type: "planEdited", plan, prd: edit.text });
+      const refusal = await found.controls.record(found.id, {
+        type: "planEdited",
+        plan,
+        prd: edit.text,
+        basis: basisOf(found.run),
+      });
       if (refusal) refuse(409, refusal);
       return c.json(await planDocument(catalog, await catalog.find(c.var.viewer, c.req.valid("param").id)), 200);
     },

@@ -2,8 +2,8 @@ import { citedTest } from "../../proof/criteria.ts";
 import { isForTests } from "../../proof/files.ts";
 import type { TestCommand } from "../../proof/test-command.ts";
 import type { Gate } from "../../run/gates.ts";
-import type { GateResult } from "../../run/run.ts";
-import { criterionGate } from "../../run/verdicts.ts";
+import type { ProofResult } from "../../run/run.ts";
+import { failedProof } from "../../run/verdicts.ts";
 import type { Station } from "../station.ts";
 import type { Workplace } from "../workplace.ts";
 import type { SeenCar } from "./cars.ts";
@@ -26,7 +26,7 @@ interface Trial {
 }
 
 /** Runs a bug fix's evidence on the code before it, with the story's tests. Gives a red result unless something fails. */
-export async function tryWithoutFix({ story, work, inspected }: SeenCar, trial: Trial): Promise<GateResult[]> {
+export async function tryWithoutFix({ change: story, work, inspected }: SeenCar, trial: Trial): Promise<ProofResult[]> {
   const { place, station, signal } = trial;
   if (!inspected) return [];
   const tree = await withOnlyTests(place, work, inspected);
@@ -35,7 +35,7 @@ export async function tryWithoutFix({ story, work, inspected }: SeenCar, trial: 
   if (isInCode || tree === (await place.repository.treeOf(work.commit))) return [];
 
   const commands: TestCommand[] = [];
-  for (const { test, command } of story.evidence ?? []) {
+  for (const { test, command } of story.result.evidence ?? []) {
     const cited = test ? citedTest(test) : undefined;
     const found = cited && (await trial.findTest(cited.path, cited.name));
     if (typeof found === "object") commands.push(found);
@@ -46,6 +46,6 @@ export async function tryWithoutFix({ story, work, inspected }: SeenCar, trial: 
   for (const command of commands) if ((await trials.run(command)).outcome === "failed") return [];
   // They run the tests that Ralph does not know how to run alone.
   for (const gate of trial.gates) if (!(await trial.runner.one(station, gate, signal)).ok) return [];
-  const name = criterionGate(story.id, story.evidence?.[0]?.criterion ?? 1);
-  return [{ name, ok: false, ms: 0, output: NOTHING_FAILS }];
+  const number = story.result.evidence?.[0]?.criterion ?? 1;
+  return [failedProof({ kind: "criterion", story: story.id, number }, { ms: 0, output: NOTHING_FAILS })];
 }

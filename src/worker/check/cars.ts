@@ -3,17 +3,17 @@ import type { Step } from "../../config/detect/detect.ts";
 import { withFilesFrom } from "../../git/changes.ts";
 import { replay } from "../../git/replay.ts";
 import { gatesInForce } from "../../run/gates.ts";
-import type { Inspection, Run, RunStory, Work } from "../../run/run.ts";
-import { isChore } from "../../run/stories.ts";
+import type { Change, Inspection, Run, Work } from "../../run/run.ts";
+import { changeById, isChore, mechanicalOf } from "../../run/stories.ts";
 import { withGates } from "../../run/train.ts";
-import { footing } from "../../run/verdicts.ts";
+import { lastGreen } from "../../run/verdicts.ts";
 import type { Toolchain } from "../toolchain.ts";
 import type { Workplace } from "../workplace.ts";
 import { type Inspected, inspect } from "./inspect.ts";
 
-/** A story on the train, and what its commit holds. */
+/** A story or a chore on the train, and what its commit holds. */
 export interface SeenCar {
-  story: RunStory;
+  change: Change;
   work: Work;
   /** Absent for chores that no agent has touched, and for cars that have passed already. */
   inspected?: Inspected;
@@ -36,33 +36,34 @@ export class Cars {
 
   /** Each car may bring gates, and none can take one away. */
   async upTo(run: Run, commit: string): Promise<{ cars: SeenCar[]; detected: Step[] }> {
-    const { cleared } = footing(run);
+    const { cleared } = lastGreen(run);
     const cars: SeenCar[] = [];
     let detected = run.gates.detected;
-    for (const [index, car] of run.train
-      .slice(0, run.train.findIndex((each) => each.commit === commit) + 1)
+    for (const [index, car] of run.train.cars
+      .slice(0, run.train.cars.findIndex((each) => each.commit === commit) + 1)
       .entries()) {
-      const story = run.stories.find(({ id }) => id === car.story);
-      if (!story) continue;
+      const change = changeById(run, car.change);
+      if (!change) continue;
       const isProven = index < cleared;
-      const work = { start: run.train[index - 1]?.commit ?? run.head, commit: car.commit };
+      const work = { start: run.train.cars[index - 1]?.commit ?? run.head, commit: car.commit };
       const [inspected, tools] = await Promise.all([
-        isProven ? undefined : this.#inspectCar(story, work, this.gateScript(run, detected)),
+        isProven ? undefined : this.#inspectCar(change, work, this.gateScript(run, detected)),
         this.#place.config.gates ? undefined : this.#toolchain.at(car.commit),
       ]);
-      const all = tools ? withGates(withGates(detected, story.newGates ?? []), tools.gates) : detected;
-      cars.push({ story, work, inspected, isProven, newGates: all.slice(detected.length) });
+      const all = tools ? withGates(withGates(detected, change.inspection.newGates ?? []), tools.gates) : detected;
+      cars.push({ change, work, inspected, isProven, newGates: all.slice(detected.length) });
       detected = all;
     }
     return { cars, detected };
   }
 
   /** Of a chore, only what agents did to it outside its conflicts is judged. */
-  async #inspectCar(story: RunStory, work: Work, gates: string): Promise<Inspected | undefined> {
-    if (!isChore(story)) return this.inspect(work, gates);
-    if (!story.mechanical || story.attempts.length === 0) return undefined;
+  async #inspectCar(change: Change, work: Work, gates: string): Promise<Inspected | undefined> {
+    if (!isChore(change)) return this.inspect(work, gates);
+    const mechanical = mechanicalOf(change);
+    if (!mechanical || change.attempts.length === 0) return undefined;
     const { repository } = this.#place;
-    const { tree, conflicts } = await replay(repository, story.mechanical, work.start);
+    const { tree, conflicts } = await replay(repository, mechanical, work.start);
     const resolved = await withFilesFrom(repository, tree, work.commit, conflicts);
     const start = await repository.commit(resolved, [work.start], "Unaided");
     return { ...(await this.inspect({ start, commit: work.commit }, gates)), newTests: [] };
@@ -83,14 +84,14 @@ export class Cars {
 
 /** What the Run keeps of a car. */
 export function findingsOf(
-  { story, inspected, newGates }: SeenCar,
+  { change, inspected, newGates }: SeenCar,
   checked: number[] | undefined,
 ): ({ story: string } & Inspection)[] {
-  if (!inspected) return newGates.length > 0 ? [{ story: story.id, newGates }] : [];
+  if (!inspected) return newGates.length > 0 ? [{ story: change.id, newGates }] : [];
   const { lines, newDependencies, newTests } = inspected;
   return [
     {
-      story: story.id,
+      story: change.id,
       newGates,
       lines,
       newDependencies,

@@ -8,9 +8,10 @@ import { describeWeakenings, type Weakening } from "../../proof/integrity/weaken
 import { fallenCounts } from "../../proof/junit.ts";
 import type { EventOf } from "../../run/events.ts";
 import { type Gate, gatesInForce } from "../../run/gates.ts";
-import type { GateResult, NewTests, Run, Verdict, Work } from "../../run/run.ts";
+import type { CheckResult, CommandResult, NewTests, Run, RunStory, Verdict, Work } from "../../run/run.ts";
+import { asStory, choreKind, isChore } from "../../run/stories.ts";
 import { withGates } from "../../run/train.ts";
-import { footing, INTEGRITY } from "../../run/verdicts.ts";
+import { lastGreen } from "../../run/verdicts.ts";
 import type { Redness } from "../job.ts";
 import type { Station } from "../station.ts";
 import type { Toolchain } from "../toolchain.ts";
@@ -62,10 +63,11 @@ export class Checker {
     const script = this.#cars.gateScript(run);
     const { written, newTests } = await this.#cars.inspect(work, script);
     const seen = { tests: redTestsOf(written) };
-    const known = work.start === run.head ? run.verdict : run.train.find(({ commit }) => commit === work.start)?.green;
+    const known =
+      work.start === run.head ? run.train.verdict : run.train.cars.find(({ commit }) => commit === work.start)?.green;
     const red: string[] = [];
     for await (const name of this.#failing({ station, run, commit: work.commit, signal })) {
-      if (known?.gates.some((gate) => gate.name === name && gate.ok)) return seen;
+      if (known?.results.some((gate) => gate.name === name && gate.ok)) return seen;
       red.push(name);
     }
     if (red.length === 0) return { refusal: "A gate had to fail on this work, and none did." };
@@ -100,13 +102,16 @@ export class Checker {
     const { cars, detected } = await this.#cars.upTo(run, commit);
     const inForce = gatesInForce(run, this.#place.config, detected);
     const checked = new Map<SeenCar, number[]>();
-    function conclude(gates: GateResult[], partial = false): Checked {
+    function conclude(results: CheckResult[], partial = false): Checked {
       const found = cars.flatMap((car) => findingsOf(car, checked.get(car)));
-      return { verdict: { commit, gates, ...(partial && { partial }) }, found };
+      return { verdict: { commit, results, ...(partial && { partial }) }, found };
     }
-    const weakenings = cars.flatMap(({ story, inspected }) =>
+    const weakenings = cars.flatMap(({ change, inspected }) =>
       inspected
-        ? forbidden(story, [...inspected.weakenings, ...lostRedTests(story.redTests ?? [], inspected.written)])
+        ? forbidden(change, [
+            ...inspected.weakenings,
+            ...lostRedTests(asStory(change)?.hats.redTests ?? [], inspected.written),
+          ])
         : [],
     );
     if (weakenings.length > 0) return conclude([integrityFailure(weakenings)]);
@@ -116,22 +121,22 @@ export class Checker {
     const partial = gates.length < inForce.length;
     const { fingerprints, standing } = await this.#compare(commit, gates, baseline);
     const owed = gates.filter(({ name }) => !standing.has(name));
-    const provable = cars.filter(({ story, isProven }) => !isProven && offersProof(story));
-    if (owed.length + provable.length === 0 && !cars.some(({ story }) => story.stated?.bug))
-      return conclude([...standing.values()], partial);
+    const provable = cars.filter(
+      (car): car is SeenCar & { change: RunStory } => !car.isProven && !isChore(car.change) && offersProof(car.change),
+    );
+    const fix = cars.find(({ change, isProven }) => asStory(change)?.stated?.bug && !isProven);
+    if (owed.length + provable.length === 0 && !fix) return conclude([...standing.values()], partial);
 
     const contents = { head: commit, tree: await this.#place.repository.treeOf(commit) };
     const reset = () => station.prepare(contents, signal);
     const deservesRetry = retryPolicy(visit);
     let setup = await reset();
     if (setup && deservesRetry(setup)) setup = await reset();
-    if (setup && !run.gates.waived.includes(setup.name)) return conclude([setup]);
+    if (setup && !run.gates.waived.includes(setup.name)) return conclude([{ ...setup, kind: "setup" }]);
     const ran = await this.#gates.all(owed, { station, signal, reset, deservesRetry });
     const results = gates
       .flatMap(({ name }) => standing.get(name) ?? ran.find((result) => result.name === name) ?? [])
-      .map((result) =>
-        fingerprints.get(result.name) ? { ...result, fingerprint: fingerprints.get(result.name) } : result,
-      );
+      .map((result): CheckResult => ({ ...result, kind: "gate", fingerprint: fingerprints.get(result.name) }));
     if (results.some(({ ok }) => !ok)) return conclude(results, partial);
     const fallen = fallenCounts(results, baseline);
     if (fallen.length > 0 && !cars.some((car) => mayLowerCount(car, fallen)))
@@ -150,12 +155,11 @@ export class Checker {
       hasPassed: (command: string) => passed.has(spelling(command)),
     };
     for (const car of provable) {
-      const proof = await prove(car.story, bench);
+      const proof = await prove(car.change, bench);
       checked.set(car, proof.checked);
       results.push(...proof.red);
     }
     // Last, since it changes the checkout.
-    const fix = cars.find(({ story, isProven }) => story.stated?.bug && !isProven);
     if (fix && results.every(({ ok }) => ok)) {
       const trial = { place: this.#place, station, signal, findTest: bench.findTest, gates, runner: this.#gates };
       results.push(...(await tryWithoutFix(fix, trial)));
@@ -166,7 +170,7 @@ export class Checker {
   /** Only gates that are compared with an earlier run are worth waiting for the head's verdict. */
   async #baseline({ run, commit }: Visit, gates: readonly Gate[]): Promise<Verdict | undefined> {
     if (commit === run.head) return undefined;
-    const { verdict } = footing(run);
+    const { verdict } = lastGreen(run);
     if (verdict || !gates.some(({ paths, final, junit }) => paths || final || junit)) return verdict;
     const awaited = await this.#headCheck;
     return awaited?.commit === run.head ? awaited : undefined;
@@ -183,20 +187,22 @@ export class Checker {
 }
 
 /** While hunting for the story that broke a gate, only the verdict that would blame one needs a second opinion. */
-function retryPolicy({ run, commit, signal }: Visit): (result: GateResult) => boolean {
+function retryPolicy({ run, commit, signal }: Visit): (result: CommandResult) => boolean {
   const knownRed =
-    run.train[0]?.commit === commit ? [] : run.train.flatMap((car) => car.red?.gates.filter(({ ok }) => !ok) ?? []);
+    run.train.cars[0]?.commit === commit
+      ? []
+      : run.train.cars.flatMap((car) => car.red?.results.filter(({ ok }) => !ok) ?? []);
   return ({ name, ok }) => !ok && !signal.aborted && !knownRed.some((red) => red.name === name);
 }
 
 /** Whatever a car was seen to weaken by now, it had leave to. */
-function mayLowerCount({ story, inspected, isProven }: SeenCar, fallen: Weakening[]): boolean {
-  if (isProven || story.origin === "record") return false;
-  return Boolean(inspected?.weakenings.length) || forbidden(story, fallen).length === 0;
+function mayLowerCount({ change, inspected, isProven }: SeenCar, fallen: Weakening[]): boolean {
+  if (isProven || choreKind(change) === "record") return false;
+  return Boolean(inspected?.weakenings.length) || forbidden(change, fallen).length === 0;
 }
 
-function integrityFailure(weakenings: Weakening[]): GateResult {
-  return { name: INTEGRITY, ok: false, ms: 0, output: describeWeakenings(weakenings) };
+function integrityFailure(weakenings: Weakening[]): CheckResult {
+  return { kind: "integrity", name: "test integrity", ok: false, ms: 0, output: describeWeakenings(weakenings) };
 }
 
 function spelling(command = ""): string {

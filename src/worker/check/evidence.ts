@@ -1,7 +1,7 @@
 import { citedTest, evidenceFor, failedOn, planCommandsOf } from "../../proof/criteria.ts";
 import { provesNothing } from "../../proof/shell.ts";
-import type { GateResult, RunStory } from "../../run/run.ts";
-import { criterionGate, planCheckGate } from "../../run/verdicts.ts";
+import type { CommandResult, ProofResult, RunStory } from "../../run/run.ts";
+import { failedProof, type ProofOf } from "../../run/verdicts.ts";
 import type { Trials, testFinder } from "./trials.ts";
 
 /** All that running evidence on one commit needs. */
@@ -12,7 +12,7 @@ interface Bench {
   hasPassed(command: string): boolean;
 }
 
-type Finding = "proven" | "unchecked" | Pick<GateResult, "output" | "ms" | "annotations">;
+type Finding = "proven" | "unchecked" | Pick<CommandResult, "output" | "ms" | "annotations">;
 
 export function offersProof(story: RunStory): boolean {
   return (
@@ -20,15 +20,15 @@ export function offersProof(story: RunStory): boolean {
   );
 }
 
-/** Runs a story's evidence and its plan's commands. Each failure becomes a red gate. */
-export async function prove(story: RunStory, bench: Bench): Promise<{ checked: number[]; red: GateResult[] }> {
+/** Runs a story's evidence and its plan's commands. Each failure is a red result. */
+export async function prove(story: RunStory, bench: Bench): Promise<{ checked: number[]; red: ProofResult[] }> {
   const checked: number[] = [];
-  const red: GateResult[] = [];
-  function fail(name: string, about: string, failure: Exclude<Finding, string>): void {
-    red.push({ ...failure, name, ok: false, output: `${about}\n${failure.output}` });
+  const red: ProofResult[] = [];
+  function fail(proof: Omit<ProofOf, "story">, about: string, failure: Exclude<Finding, string>): void {
+    red.push(failedProof({ ...proof, story: story.id }, { ...failure, output: `${about}\n${failure.output}` }));
   }
   for (const [index, text] of story.criteria.entries()) {
-    const name = criterionGate(story.id, index + 1);
+    const proof = { kind: "criterion", number: index + 1 } as const;
     const findings: Finding[] = [];
     for (const { test, command } of evidenceFor(story, index + 1)) {
       if (test?.trim()) findings.push(await tryTest(test, bench));
@@ -36,10 +36,10 @@ export async function prove(story: RunStory, bench: Bench): Promise<{ checked: n
     }
     const about = `Criterion ${index + 1} of ${story.id} is not proven: ${text.slice(0, 500)}`;
     const failure = findings.find((finding) => typeof finding === "object");
-    if (failure) fail(name, about, failure);
+    if (failure) fail(proof, about, failure);
     else if (findings.includes("proven")) checked.push(index + 1);
-    else if (findings.length > 0 && failedOn(story, name))
-      fail(name, about, {
+    else if (findings.length > 0 && failedOn(story, proof))
+      fail(proof, about, {
         ms: 0,
         output: "Its evidence failed before, so it needs a test or a command that can fail.",
       });
@@ -47,7 +47,7 @@ export async function prove(story: RunStory, bench: Bench): Promise<{ checked: n
   for (const [index, command] of planCommandsOf(story).entries()) {
     const finding = await tryCommand(command, bench);
     if (typeof finding === "object")
-      fail(planCheckGate(story.id, index + 1), `The plan of ${story.id} gives this check.`, finding);
+      fail({ kind: "plan check", number: index + 1 }, `The plan of ${story.id} gives this check.`, finding);
   }
   return { checked, red };
 }

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { Gate } from "../../run/gates.ts";
-import type { GateResult } from "../../run/run.ts";
+import type { CommandResult } from "../../run/run.ts";
 import type { Station } from "../station.ts";
 import type { Workplace } from "../workplace.ts";
 import { countTests } from "./junit.ts";
@@ -10,7 +10,7 @@ interface Round {
   signal: AbortSignal;
   /** Puts the checkout back as the commit has it. */
   reset: () => Promise<unknown>;
-  deservesRetry: (result: GateResult) => boolean;
+  deservesRetry: (result: CommandResult) => boolean;
 }
 
 /** Runs gates, for all of a worker's stations. */
@@ -23,8 +23,8 @@ export class GateRunner {
   }
 
   /** Runs each in order, and the failed ones once more. */
-  async all(gates: readonly Gate[], { station, signal, reset, deservesRetry }: Round): Promise<GateResult[]> {
-    const results: GateResult[] = [];
+  async all(gates: readonly Gate[], { station, signal, reset, deservesRetry }: Round): Promise<CommandResult[]> {
+    const results: CommandResult[] = [];
     for (const gate of gates) results.push(await this.one(station, gate, signal));
     const last = results.findLastIndex(deservesRetry);
     if (last < 0) return results;
@@ -40,7 +40,7 @@ export class GateRunner {
     return results;
   }
 
-  one(station: Station, gate: Gate, signal: AbortSignal): Promise<GateResult> {
+  one(station: Station, gate: Gate, signal: AbortSignal): Promise<CommandResult> {
     const run = async () => {
       const result = await station.shell(gate.name, gate.run, this.#place.config.limits.gate, signal, gate.dir);
       return gate.junit ? { ...result, tests: await countTests(station.seat.checkout, gate.junit) } : result;

@@ -2,13 +2,13 @@ import { stripVTControlCharacters } from "node:util";
 import { LRUCache } from "lru-cache";
 import type { Project, TestCommand } from "../../proof/test-command.ts";
 import { testCommand } from "../../proof/test-command.ts";
-import type { GateResult } from "../../run/run.ts";
+import type { CommandResult } from "../../run/run.ts";
 import type { Station } from "../station.ts";
 import type { Workplace } from "../workplace.ts";
 
 interface Trial {
   outcome: ReturnType<TestCommand["judge"]>;
-  result: GateResult;
+  result: CommandResult;
 }
 
 const MOST_LINES = 200_000;
@@ -19,7 +19,7 @@ export class Trials {
   readonly #place: Workplace;
   readonly #station: Station;
   readonly #signal: AbortSignal;
-  readonly #runs = new Map<string, { result: GateResult; lines: string[] }>();
+  readonly #runs = new Map<string, { result: CommandResult; lines: string[] }>();
   readonly #retried = new Set<string>();
 
   constructor(place: Workplace, station: Station, signal: AbortSignal) {
@@ -43,7 +43,7 @@ export class Trials {
     return this.run(command);
   }
 
-  async #execute(script: string): Promise<{ result: GateResult; lines: string[] }> {
+  async #execute(script: string): Promise<{ result: CommandResult; lines: string[] }> {
     const lines: string[] = [];
     function onLine(line: string): void {
       if (lines.length === MOST_LINES) lines.splice(0, MOST_LINES / 2);

@@ -1,6 +1,6 @@
 import type { WorkerEvent } from "../../run/events.ts";
+import { isHalted } from "../../run/holds.ts";
 import type { Run } from "../../run/run.ts";
-import { isHalted } from "../../run/schedule.ts";
 import { redact } from "../redact.ts";
 import { spellingsOf } from "../secrets.ts";
 import type { Workplace } from "../workplace.ts";

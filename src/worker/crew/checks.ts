@@ -1,5 +1,7 @@
+import { isHalted } from "../../run/holds.ts";
 import type { Run, RunStory, Work } from "../../run/run.ts";
-import { dueChecks, isHalted } from "../../run/schedule.ts";
+import { dueChecks } from "../../run/schedule.ts";
+import { landingOf } from "../../run/stories.ts";
 import { Checker } from "../check/checker.ts";
 import type { Redness } from "../job.ts";
 import { redactCredentials } from "../redact.ts";
@@ -52,9 +54,9 @@ export class Checks {
     const { run } = this.#place.ledger;
     if (this.#aside.free === 0 || isHalted(run)) return;
     const story = run.stories.find(
-      (each) => each.state === "done" && each.newTests === "untried" && each.landed && this.#isMine(run, each),
+      (each) => each.inspection.newTests === "untried" && landingOf(each) && this.#isMine(run, each),
     );
-    const work = story?.landed;
+    const work = story && landingOf(story);
     if (!work) return;
     const { station, release } = this.#aside.take();
     this.#activities.begin(
@@ -68,7 +70,7 @@ export class Checks {
   }
 
   /** A story belongs to the worker that built it, and to the oldest one once that has left. */
-  #isMine({ workers }: Run, { attempts }: RunStory): boolean {
+  #isMine({ leases: { workers } }: Run, { attempts }: RunStory): boolean {
     return (workers.find(({ id }) => id === attempts.at(-1)?.worker) ?? workers[0])?.id === this.#activities.worker;
   }
 
@@ -85,7 +87,7 @@ export class Checks {
     if (activities.tell({ type: "checkStarted", commit })) return;
     const { station, release } = this.#gates.take();
     const isWanted = (now: Run) =>
-      now.checks.some((check) => check.commit === commit && check.worker === activities.worker);
+      now.train.checks.some((check) => check.commit === commit && check.worker === activities.worker);
     const controller = activities.begin(isWanted, async (signal) => {
       const checked = await redactCredentials(await this.#checker.check(station, run, commit, signal));
       release();

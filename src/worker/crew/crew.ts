@@ -1,7 +1,7 @@
 import type { Library } from "../../prompts/library.ts";
 import type { Run } from "../../run/run.ts";
 import { stackable } from "../../run/schedule.ts";
-import { findStory, isChore } from "../../run/stories.ts";
+import { findChange, isChore, workerOf } from "../../run/stories.ts";
 import { stack } from "../stack.ts";
 import type { Toolchain } from "../toolchain.ts";
 import type { Desk } from "../wording.ts";
@@ -53,7 +53,9 @@ export class Crew {
   }
 
   #stackNext(run: Run): void {
-    const story = stackable(run).find(({ claim }) => (claim ?? this.#activities.worker) === this.#activities.worker);
+    const story = stackable(run).find(
+      (each) => (workerOf(each) ?? this.#activities.worker) === this.#activities.worker,
+    );
     if (!story || this.#isStacking) return;
     this.#isStacking = true;
     this.#activities.begin(
@@ -61,7 +63,7 @@ export class Crew {
       async (signal) => {
         const desk: Desk = { toolchain: this.#toolchain, borrow: (use) => this.#checks.borrow(use), signal };
         const stacking = await stack(this.#place, desk, run, story);
-        const now = findStory(this.#place.ledger.run, story.id);
+        const now = findChange(this.#place.ledger.run, story.id);
         // A message whose check was cut short is not used.
         const isWhole = !(signal.aborted && isChore(story));
         if (isWhole && now?.work?.commit === story.work?.commit)

@@ -6,11 +6,12 @@ import { isCutOff, isWorthRecording } from "../../run/budget.ts";
 import { agentLabel, agentsFor, hatFor } from "../../run/casting.ts";
 import { storiesToClaim } from "../../run/claims.ts";
 import type { AttemptEnd } from "../../run/events.ts";
+import { isHeld } from "../../run/holds.ts";
 import { briefOfPlanning } from "../../run/planning.ts";
 import { ranked } from "../../run/ranking.ts";
 import type { Run, RunKind, Spend } from "../../run/run.ts";
 import { startableTasks, type Task, wantsLink } from "../../run/schedule.ts";
-import { findStory, tipOf } from "../../run/stories.ts";
+import { changeById, tipOf, workerOf } from "../../run/stories.ts";
 import { attemptGoal } from "../goal-attempt.ts";
 import type { Job } from "../job.ts";
 import { redactCredentials } from "../redact.ts";
@@ -43,8 +44,11 @@ export class Slots {
     if (this.#stations.free === 0) return;
     const { saved } = this.#place.ledger;
     // Among several workers, a story starts only once everyone can see who has it.
-    const isMine = ({ story }: Task) =>
-      this.#activities.isAlone || !story || findStory(saved, story.id)?.claim === this.#activities.worker;
+    const isMine = ({ change }: Task) => {
+      if (this.#activities.isAlone || !change) return true;
+      const known = changeById(saved, change.id);
+      return known !== undefined && workerOf(known) === this.#activities.worker;
+    };
     const claims = this.#activities.isAlone ? [] : storiesToClaim(run, this.#activities.worker, this.#stations.free);
     if (claims.length > 0) {
       this.#activities.tell({ type: "storiesClaimed", stories: claims });
@@ -57,20 +61,20 @@ export class Slots {
   #attempt(run: Run, task: Task): void {
     const place = this.#place;
     // The attempt before this one may have reached a cap.
-    if (place.ledger.run.hold) return;
+    if (isHeld(place.ledger.run)) return;
     const cast = {
       hat: hatFor(place.config, task)?.id,
       agent: agentLabel(agentsFor(run, place.config, task)[0], place.config),
     };
     const slot = this.#stations.take();
-    const ids = { attempt: randomUUID().slice(0, 8), story: task.story?.id };
+    const ids = { attempt: randomUUID().slice(0, 8), story: task.change?.id };
     if (
       this.#activities.tell({
         type: "attemptStarted",
         ...ids,
         ...cast,
         kind: task.kind,
-        brief: task.story && briefOf(task.story),
+        brief: task.change && briefOf(task.change),
         slot: slot.index,
         start: tipOf(run),
       })
@@ -78,7 +82,7 @@ export class Slots {
       slot.release();
       return;
     }
-    if (!this.#activities.isAlone && !task.story) this.#activities.saveNow();
+    if (!this.#activities.isAlone && !task.change) this.#activities.saveNow();
     this.#activities.begin(
       (now) => isStillWanted(now, run, task, ids.attempt, place.ledger.now()),
       async (signal) => {
@@ -112,14 +116,11 @@ async function perform(job: Job): Promise<AttemptEnd> {
   const { task } = job;
   try {
     if (task.kind === "plan") return await attemptGoal(job);
-    if (!task.story) return await attemptForRun(job, task.kind);
+    if (!task.change) return await attemptForRun(job, task.kind);
     return await (task.kind === "resolve" ? attemptResolve : attemptStory)({ ...job, task });
   } catch (error) {
-    // An agent can leave a checkout that git cannot read. That costs its story a try, and no other story anything.
-    return {
-      spend: {},
-      outcome: { as: "failed", reason: "The attempt's checkout could not be used.", output: String(error) },
-    };
+    // A full disk or a fault of Ralph's own is not the story's doing, and would meet the next attempt too.
+    return { spend: {}, outcome: { as: "unusable", reason: `Ralph could not carry out an attempt. ${String(error)}` } };
   }
 }
 
@@ -130,8 +131,8 @@ const STILL_USEFUL: Record<RunKind, (run: Run, atStart: Run) => boolean> = {
 };
 
 function isStillWanted(run: Run, atStart: Run, task: Task, id: string, at: number): boolean {
-  const story = task.story && findStory(run, task.story.id);
+  const story = task.change && changeById(run, task.change.id);
   const attempt = (story ?? run).attempts.find((each) => each.id === id && each.endedAt === undefined);
   if (!attempt || isCutOff(run, attempt, at)) return false;
-  return task.story ? story?.state === "running" : STILL_USEFUL[task.kind](run, atStart);
+  return task.change ? story?.progress.state === "running" : STILL_USEFUL[task.kind](run, atStart);
 }

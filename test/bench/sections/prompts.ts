@@ -27,7 +27,7 @@ export function contextSizes(count: number): number[] {
   const setting = { run, config, library: { templates: TEMPLATES, memories: [], skills: [] } };
   return run.stories.map((each) => {
     const bytes = Buffer.byteLength(storyPrompt(setting, each, "implement"));
-    Object.assign(each, { state: "done", summary: prose(each.id, SUMMARY_BYTES) });
+    Object.assign(each, { progress: { state: "done" }, result: { summary: prose(each.id, SUMMARY_BYTES) } });
     remember(run, [{ kind: "pattern", text: prose(each.id, LEARNED_BYTES), tags: [] }], []);
     return bytes;
   });

@@ -101,7 +101,7 @@ describe("before the move", () => {
   test("a command moves the run, and leaves the release a signpost that it cannot take for a run", async () => {
     const { issue, say, run, repo } = await released("blocked");
     await say(issue, "/ralph steer Use tabs");
-    expect((await run()).steering).toMatchObject([{ text: "Use tabs" }]);
+    expect((await run()).guidance.steering).toMatchObject([{ text: "Use tabs" }]);
     expect(repo.paths(BRANCH)).toEqual(["run.json"]);
     expect(JSON.parse(repo.file("run.json", BRANCH))).toEqual({ version: 2, movedTo: STATE });
   });
@@ -199,7 +199,7 @@ describe("a worker of the release", () => {
     await world.github.until(() => jobs()[0].status === "completed");
     await world.quiet();
     await sweep();
-    expect((await run()).steering.map(({ text }) => text)).toEqual(["Theirs", "Mine"]);
+    expect((await run()).guidance.steering.map(({ text }) => text)).toEqual(["Theirs", "Mine"]);
     expect(repo.sha(BRANCH)).toBeUndefined();
   });
 
@@ -254,7 +254,7 @@ test("a branch that the release writes after the move is kept apart from the run
   const aside = `refs/ralph/_unmerged/${ID}-${theirs.slice(0, 7)}`;
   expect(repo.sha(aside)).toBe(theirs);
   expect(commentsWith(issue, aside)).toHaveLength(1);
-  expect((await run()).steering).toMatchObject([{ text: "Mine" }]);
+  expect((await run()).guidance.steering).toMatchObject([{ text: "Mine" }]);
   expect(repo.sha(BRANCH)).toBeUndefined();
 });
 
@@ -278,6 +278,6 @@ describe("where a rule", () => {
     expect(await say(issue, "/ralph steer Mine")).toEqual([expect.stringContaining(BRANCH)]);
     repo.rulesets = [];
     await sweep();
-    expect((await run()).steering).toMatchObject([{ text: "Mine" }]);
+    expect((await run()).guidance.steering).toMatchObject([{ text: "Mine" }]);
   });
 });

@@ -1,0 +1,110 @@
+import type { EventOf } from "./events.ts";
+import { notify } from "./outbox.ts";
+import type { Chore, Run, RunStory } from "./run.ts";
+import { asStory, changeById, changesOf, commitsOf, isIn, isSettled, landingOf, withDependants } from "./stories.ts";
+import { abandonRevert, addChore, beginRevert, land, missMerge, relocate, skip, undo } from "./story.ts";
+import { dissolve, leaveTrain } from "./train.ts";
+
+// What becomes of stories once they are on the branch: other people's pushes, reverts, and the merge.
+
+type Revert = Chore & { kind: "revert" };
+
+export function branchMoved(run: Run, { commit, moved = [], recognised = [], at }: EventOf<"branchMoved">): undefined {
+  if (commit === run.head) return;
+  run.head = commit;
+  delete run.train.verdict;
+  dissolve(run, 0);
+  for (const { story: id, was, now } of moved) {
+    const story = asStory(changeById(run, id));
+    if (story) relocate(story, was, now);
+    for (const chore of revertsOf(run, id).filter(({ mechanical }) => mechanical.start === was)) {
+      if (now) chore.mechanical = { start: now.commit, commit: now.start };
+      if (isSettled(chore)) continue;
+      if (now && !now.isShared) chore.work = { ...chore.mechanical };
+      else skip(chore, undefined);
+    }
+  }
+  for (const { story: id, ...found } of recognised) {
+    const story = changeById(run, id);
+    if (story && isIn(story, "pending", "deferred")) land(story, { ...found, at, gates: [] });
+  }
+}
+
+export function revertsOf(run: Run, story: string): Revert[] {
+  return run.chores.filter((chore): chore is Revert => chore.kind === "revert" && chore.story === story);
+}
+
+/** Adds a chore for each commit of the story and of what builds on it, newest first. */
+export function revert(run: Run, story: RunStory, by: string, at: number): string | undefined {
+  if (isIn(story, "reverting")) return `${story.id} is being reverted already.`;
+  const isUndoing = ({ id }: RunStory) => revertsOf(run, id).some((chore) => !isSettled(chore));
+  if (commitsOf(story).length === 0 || isUndoing(story))
+    return `${story.id} has no commit on the branch. Skip it instead.`;
+  const affected = withDependants(run, story.id).filter(
+    (each) => !isIn(each, "reverting") && (!isSettled(each) || commitsOf(each).length > 0),
+  );
+  const squashed = affected.find((each) => commitsOf(each).some(({ isShared }) => isShared));
+  if (squashed)
+    return `The commit of ${squashed.id} has been squashed with other changes. Use the add command to have an agent take it out.`;
+  for (const { id } of affected) leaveTrain(run, id);
+  let needs: string[] = [];
+  for (const each of newestFirst(affected).filter((one) => !isUndoing(one))) {
+    const words = {
+      title: `Revert ${each.id}: ${each.title}`,
+      description: `Undo the story ${each.id}: ${each.title}`,
+    };
+    for (const { start, commit } of commitsOf(each).reverse()) {
+      const mechanical = { start: commit, commit: start };
+      needs = [addChore(run, { kind: "revert", ...words, story: each.id, by, mechanical, needs }, at)];
+    }
+  }
+  for (const each of affected) beginRevert(each, by);
+  return undefined;
+}
+
+/** Stories that landed together share a time, so those are ordered by what they build on. */
+function newestFirst(stories: readonly RunStory[]): RunStory[] {
+  const byId = new Map(stories.map((story) => [story.id, story]));
+  const oldestFirst = new Set<RunStory>();
+  function visit(story: RunStory | undefined): void {
+    if (!story || oldestFirst.has(story)) return;
+    for (const id of story.needs) visit(byId.get(id));
+    oldestFirst.add(story);
+  }
+  stories.toSorted((a, b) => (landingOf(a)?.at ?? 0) - (landingOf(b)?.at ?? 0)).forEach(visit);
+  return [...oldestFirst].reverse();
+}
+
+/** The changes to stories that follow from how their reverts have ended. */
+export function endedReverts(run: Run): ((draft: Run) => void) | undefined {
+  const reverts = run.chores.filter((chore): chore is Revert => chore.kind === "revert");
+  const storyOf = (within: Run, { story }: Revert) => asStory(changeById(within, story));
+  const undone = reverts.filter((chore) => {
+    const story = isIn(chore, "done", "satisfied", "marked") && storyOf(run, chore);
+    return story && commitsOf(story).some(({ commit }) => commit === chore.mechanical.start);
+  });
+  const over = reverts.filter(
+    (chore) => storyOf(run, chore)?.progress.state === "reverting" && revertsOf(run, chore.story).every(isSettled),
+  );
+  if (undone.length + over.length === 0) return undefined;
+  return (draft) => {
+    for (const chore of undone) undo(storyOf(draft, chore) as RunStory, chore.mechanical.start, chore.by);
+    for (const chore of over) abandonRevert(storyOf(draft, chore) as RunStory);
+  };
+}
+
+/** Names the stories that a merged pull request does not hold. */
+export function merged(run: Run, { comparedWith = run.head, lacking = [], at }: EventOf<"pullClosed">): void {
+  const late = new Set(lacking);
+  // What has landed since the comparison is later still.
+  const parents = new Map(
+    changesOf(run)
+      .flatMap((change) => landingOf(change) ?? [])
+      .map((each) => [each.commit, each.start]),
+  );
+  for (let commit: string | undefined = run.head; commit && commit !== comparedWith; commit = parents.get(commit))
+    late.add(commit);
+  for (const story of run.stories) if (late.has(landingOf(story)?.commit ?? "")) missMerge(story);
+  const missing = run.stories.filter((story) => isIn(story, "unmerged") || !isSettled(story)).map(({ id }) => id);
+  if (missing.length > 0) notify(run, at, { kind: "MERGED", lacking: missing });
+}

@@ -1,0 +1,41 @@
+import * as z from "zod/mini";
+
+const commandResultSchema = z.object({
+  /** For people. What was checked is in a result's `kind`. */
+  name: z.string(),
+  ok: z.boolean(),
+  ms: z.number(),
+  /** It failed, then passed on the same commit. */
+  flaky: z.optional(z.boolean()),
+  /** Not run: nothing under its paths has changed since it passed. */
+  skipped: z.optional(z.boolean()),
+  /** Identifies the contents of its `paths`. */
+  fingerprint: z.optional(z.string()),
+  /** How many tests its JUnit reports hold. */
+  tests: z.optional(z.number()),
+  output: z.string(),
+  annotations: z.optional(z.array(z.object({ path: z.string(), line: z.number(), message: z.string() }))),
+});
+export type CommandResult = z.infer<typeof commandResultSchema>;
+
+/** Of one of a story's criteria, or of a command that its plan gives. Each is counted from 1. */
+const proofResultSchema = z.extend(commandResultSchema, {
+  kind: z.enum(["criterion", "plan check"]),
+  story: z.string(),
+  number: z.number(),
+});
+export type ProofResult = z.infer<typeof proofResultSchema>;
+
+const checkResultSchema = z.discriminatedUnion("kind", [
+  z.extend(commandResultSchema, { kind: z.enum(["setup", "gate", "integrity"]) }),
+  proofResultSchema,
+]);
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+export const verdictSchema = z.object({
+  commit: z.string(),
+  results: z.array(checkResultSchema),
+  /** Gates that run only at the end were left out. */
+  partial: z.optional(z.boolean()),
+});
+export type Verdict = z.infer<typeof verdictSchema>;
