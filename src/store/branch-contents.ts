@@ -2,7 +2,7 @@ import { replay } from "../git/replay.ts";
 import { objectId, type Repository } from "../git/repository.ts";
 import type { BranchContents } from "../run/events.ts";
 import type { BranchCommit, Run, RunStory, Work } from "../run/run.ts";
-import { commitsOf, FILES_REMEMBERED, trailerId } from "../run/stories.ts";
+import { commitsOf, FILES_REMEMBERED, isIn, trailerId } from "../run/stories.ts";
 
 /** `git merge --squash` indents the messages that it gathers. */
 const TRAILER = /^[ \t]*Ralph-Story: (.+)$/gm;
@@ -20,8 +20,8 @@ export async function branchContents(repository: Repository, run: Run, head: str
   ]);
   const branch = new Branch(repository, { before: run.head, head, added, lost, touched });
   // Only a new run can find its stories there. Later, the same ids may come with the base, from other plans.
-  if (run.head === run.base.commit && run.stories.every(({ attempts }) => attempts.length === 0))
-    return { moved: [], recognised: await branch.recognise(run.stories) };
+  const isNew = run.stories.every((story) => story.attempts.length === 0 && !isIn(story, "removed"));
+  if (run.head === run.base.commit && isNew) return { moved: [], recognised: await branch.recognise(run.stories) };
 
   const moved: BranchContents["moved"] = [];
   for (const story of run.stories) {

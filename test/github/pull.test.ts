@@ -60,12 +60,12 @@ describe.each(MODES)("%s", (mode) => {
     const start = repo.sha();
     maintainer.push(repo, { files: { "other.txt": "x" } });
     await quiet();
-    expect(added(await run())).toEqual([]);
+    expect((await run()).chores).toEqual([]);
     const commit = maintainer.push(repo, { files: { "US-1.txt": "theirs\n" } });
     await quiet();
     expect((await run()).chores).toMatchObject([{ kind: "merge", work: { start, commit } }]);
     await sweep();
-    expect(added(await run())).toHaveLength(1);
+    expect((await run()).chores).toHaveLength(1);
     expect(jobs()).toHaveLength(2);
   });
 });

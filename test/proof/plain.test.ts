@@ -176,12 +176,12 @@ describe("a criterion's own command", () => {
     ["The README shows this command: `npm start`", undefined],
     ["Check: `user.name`", undefined],
   ])("in %j is %j", (text, command) => {
-    expect(evidenceFor({ criteria: [text] }, 1)[0]?.command).toBe(command);
+    expect(evidenceFor({ criteria: [text], result: {} }, 1)[0]?.command).toBe(command);
   });
 
   test("proves that criterion, and is not listed twice", () => {
     const story = { criteria: ["A", "B"], checks: ["make", "make b"], proofs: [{ criterion: "B", command: "make b" }] };
-    expect(evidenceFor(story, 2)).toEqual([{ criterion: 2, command: "make b" }]);
+    expect(evidenceFor({ ...story, result: {} }, 2)).toEqual([{ criterion: 2, command: "make b" }]);
     expect(planCommandsOf(story)).toEqual(["make"]);
   });
 });

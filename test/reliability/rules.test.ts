@@ -1,46 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { advance } from "../../src/run/advance.ts";
 import { briefOf } from "../../src/run/attempts.ts";
 import { missingWorkers } from "../../src/run/leases.ts";
 import { startableTasks } from "../../src/run/schedule.ts";
 import { nextSaveAt } from "../../src/worker/pacing.ts";
 import { redact } from "../../src/worker/redact.ts";
-import { commit, gate, land, planWith, runOf, START, story } from "../report/runs.ts";
-
-/** A run on a green base, moved by events alone. */
-function scene(run = runOf([story("A"), story("B")])) {
-  let at = START;
-  const it = {
-    run: { ...run, train: { ...run.train, verdict: { commit: run.head, results: [gate("test", true)] } } },
-    tell(event) {
-      const { run, refusal } = advance(it.run, { at: ++at, ...event });
-      it.run = run;
-      return refusal;
-    },
-    story: (id) => it.run.stories.find((each) => each.id === id),
-    join: (id = "w") => it.tell({ type: "workerJoined", lease: { id, job: id, slots: 1 } }),
-    command: (command) => it.tell({ type: "commanded", by: "maintainer", command, hash: it.run.proposal?.hash }),
-    edit(...stories) {
-      it.tell({ type: "planEdited", plan: planWith(stories), prd: `Edit ${at}` });
-      expect(it.command({ name: "approve" })).toBeUndefined();
-    },
-    start(id, more = {}) {
-      const ids = { worker: "w", story: id, attempt: `a${at}` };
-      it.tell({ type: "attemptStarted", ...ids, kind: "implement", slot: 0, start: it.run.head, ...more });
-      return ids;
-    },
-    end(ids, more = {}) {
-      const work = { start: it.run.head, commit: commit(5), files: [] };
-      it.tell({ type: "attemptEnded", ...ids, outcome: { as: "changed" }, spend: {}, work, ...more });
-    },
-    stack: (id) => it.tell({ type: "stacked", worker: "w", story: id, parent: it.run.head, commit: commit(5) }),
-    judge: (result, worker = "w") =>
-      it.tell({ type: "checkEnded", worker, found: [], verdict: { commit: commit(5), results: [result] } }),
-  };
-  it.join();
-  return it;
-}
+import { gate, land, runOf, START, story } from "../report/runs.ts";
+import { scene } from "../run/scene.ts";
 
 describe("jobs are not asked for without end", () => {
   test("a dispatch that was never sent counts for a quarter of a death", () => {
@@ -98,7 +64,7 @@ describe("after a plan edit", () => {
     const brief = briefOf(it.story("A"));
     it.edit(...edited);
     it.end(it.start("A", { brief }));
-    expect(it.story("A")).toMatchObject({ progress: { state: "pending" }, work: { commit: commit(5) } });
+    expect(it.story("A")).toMatchObject({ progress: { state: "pending" }, work: { start: it.run.head } });
     it.end(it.start("A", { brief: briefOf(it.story("A")) }));
     expect(it.story("A").progress.state).toBe("finished");
   });

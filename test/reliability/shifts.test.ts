@@ -1,11 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { missingWorkers } from "../../src/run/leases.ts";
 import { statusOf } from "../../src/run/status.ts";
+import { changesOf } from "../../src/run/stories.ts";
 import { shifts } from "./shift.ts";
 
 const MINUTE = 60_000;
 const HALF_THEN_WAIT = "if [ -e half ]; then write; else touch half; mark begun; await never; fi";
-const states = (run) => run.stories.map(({ progress }) => progress.state);
+const states = (run) => changesOf(run).map(({ progress }) => progress.state);
 const outcomes = (run) => run.stories[0].attempts.map(({ outcome }) => outcome);
 const begun = (s) => s.until(() => s.note("begun") !== undefined);
 
@@ -47,7 +48,7 @@ describe("while a comment is held up", () => {
     const working = s.work({ mirror, signal: cancel.signal });
     await begun(s);
     cancel.abort();
-    await s.until(() => s.saved().workers.length === 0);
+    await s.until(() => s.saved().leases.workers.length === 0);
     expect(s.remote("ls-tree", "--name-only", s.saved().stories[0].work.commit)).toContain("half");
     free();
     await working;
@@ -58,9 +59,9 @@ describe("while a comment is held up", () => {
     const { mirror, free } = stuckMirror();
     const working = s.work({ mirror });
     await begun(s);
-    const [{ deadline }] = s.saved().workers;
+    const [{ deadline }] = s.saved().leases.workers;
     s.skip(6 * MINUTE);
-    await s.until(() => s.saved().workers[0].deadline > deadline);
+    await s.until(() => s.saved().leases.workers[0].deadline > deadline);
     s.mark("go");
     await s.until(() => statusOf(s.saved()) === "done");
     free();
@@ -98,7 +99,7 @@ test("landEvery lands the first story at once, and the others together at the en
   await s.until(() => s.saved().stories[0].progress.state === "done");
   s.mark("go");
   await working;
-  const [first, ...rest] = s.saved().stories.map(({ landed }) => landed.at);
+  const [first, ...rest] = s.saved().stories.map(({ progress }) => progress.landing.at);
   expect(new Set(rest).size).toBe(1);
   expect(first).toBeLessThan(rest[0]);
 });
@@ -111,7 +112,7 @@ test("a commit that the remote refuses costs no other story its work", async () 
   await s.work({ pace: { saveMs: 60 * MINUTE, pollMs: 200 } });
   const { holds, stories } = s.saved();
   expect(holds.fault.reason).toMatch(/push was refused[\s\S]*huge is too large/);
-  expect(stories[0].failure.output).toContain("huge is too large");
+  expect(stories[0].tries.failure.output).toContain("huge is too large");
   await s.tell({ type: "commanded", by: "maintainer", command: { name: "resume" } });
   await s.work();
   expect(statusOf(s.saved())).toBe("done");

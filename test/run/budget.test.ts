@@ -170,7 +170,7 @@ test("the status comment and the report show tokens, dollars, runner minutes and
   });
   run.ledger.updatedAt = START + 4 * MINUTE;
   run.usage.runner = { ms: 0, minutes: 4 };
-  run.leases.workers = [{ id: "w", since: START }];
+  run.leases.workers = [{ id: "w", since: START, deadline: START + 15 * MINUTE }];
   const comment = statusComment(run, links);
   expect(comment).toContain("**Cost:** $2.50, $0.50 of it notional (limit $50.00)");
   expect(comment).toContain(
