@@ -53,7 +53,7 @@ test("a missing key is named on the issue, with its fix", async () => {
   await world.github.settled();
   expect(body).toMatch(/has no key[\s\S]*ANTHROPIC_API_KEY[\s\S]*\/ralph resume/);
   expect(world.workers()).toMatchObject([{ conclusion: "failure" }]);
-  expect(world.savedRun()).toMatchObject({ workers: [], dispatches: [] });
+  expect(world.savedRun().leases).toMatchObject({ workers: [], dispatches: [] });
 });
 
 test("a job that the App refuses says so with its own token, and the run resumes once that is fixed", async () => {

@@ -42,7 +42,10 @@ describe("ralph run", () => {
     expect(asked.json.questions).toMatchObject([
       { id: "Q1", story: "A", text: "Which store?", options: ["SQLite", "Postgres"] },
     ]);
-    expect(await p.ralph("answer", "7")).toMatchObject({ code: 2, stderr: expect.stringContaining("from 1 to 2") });
+    expect(await p.ralph("answer", "option", "7")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("from 1 to 2"),
+    });
     expect((await p.ralph("answer", "Q1", "2")).code).toBe(0);
 
     const { code, json } = await p.ralph("run", "--json");

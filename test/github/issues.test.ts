@@ -110,7 +110,7 @@ describe("an issue whose stories are all ticked", () => {
     await quiet();
     await say(issue, "/ralph approve");
     expect(await run()).toMatchObject({
-      stories: [{ progress: { state: "done" } }, { progress: { state: "pending" } }],
+      stories: [{ progress: { state: "marked" } }, { progress: { state: "pending" } }],
       questions: [{ withdrawn: true }],
     });
   });
@@ -142,7 +142,7 @@ describe("a list of linked issues", () => {
         progress: { state: "pending" },
         description: expect.stringMatching(/All about Cart.*in a cookie/s),
       },
-      { id: "2", progress: { state: "done" } },
+      { id: "2", progress: { state: "marked" } },
       { title: "acme/vault#1", progress: { state: "manual" } },
     ]);
     expect(JSON.stringify(run)).not.toContain("Secret plans");

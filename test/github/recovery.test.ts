@@ -52,7 +52,7 @@ describe("the sweeper", () => {
     maintainer.unlabel(issue, "ralph");
     await sweep();
     expect(await run()).toMatchObject({
-      steering: [{}],
+      guidance: { steering: [{}] },
       stories: [{}, {}, { title: "Add docs" }],
       holds: { stopped: {} },
     });

@@ -118,7 +118,7 @@ test("sub-issues become stories, in the order that blocks them", async () => {
   expect((await run()).stories.map(({ title, needs, progress }) => [title, needs, progress.state])).toEqual([
     ["API", [], "pending"],
     ["Page", ["2"], "pending"],
-    ["Old", [], "done"],
+    ["Old", [], "marked"],
   ]);
 });
 

@@ -56,7 +56,7 @@ describe.each(MODES)("%s", (mode) => {
     expect(await say(issue, "/ralph resuem")).toEqual([expect.stringContaining("`/ralph resume`")]);
     expect(await say(issue, "> /ralph resume\n\n```\n/ralph resume\n```")).toEqual([]);
     expect(await say(issue, "/ralph steer Use tabs\n/ralph resume")).toEqual([]);
-    expect(await run()).toMatchObject({ steering: [{ text: "Use tabs", by: "maintainer" }] });
+    expect((await run()).guidance).toMatchObject({ steering: [{ text: "Use tabs", by: "maintainer" }] });
     expect(issue.labels).toEqual(["ralph", "ralph:running"]);
   });
 

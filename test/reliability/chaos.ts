@@ -122,7 +122,7 @@ export async function runChaos({ seed, runs }) {
 }
 
 function isQuiet(run) {
-  return run.workers.length === 0 && run.notices.every(({ id }) => run.outbox[id]?.ref);
+  return run.leases.workers.length === 0 && run.notices.every(({ id }) => run.outbox[id]?.ref);
 }
 
 function checkEnding(repo, issue, { id, branch, notices }) {

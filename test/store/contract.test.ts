@@ -79,7 +79,10 @@ describe.each([
     await Promise.all([mine.record(steer("mine")), theirs.record(steer("theirs"))]);
     expect(await store.save({ run, events: [], parent: stale.revision })).toBeUndefined();
 
-    expect((await store.load("one", stale)).run.steering.map(({ text }) => text).sort()).toEqual(["mine", "theirs"]);
+    expect((await store.load("one", stale)).run.guidance.steering.map(({ text }) => text).sort()).toEqual([
+      "mine",
+      "theirs",
+    ]);
     const log = repo.file("events.jsonl", "refs/ralph/_state/one").trimEnd().split("\n");
     expect(log.map((line) => JSON.parse(line).type)).toEqual(["started", "commanded", "commanded"]);
     expect(repo.file(`prd-${run.source.prd}.md`, "refs/ralph/_state/one")).toBe(PRD);
@@ -92,7 +95,7 @@ describe.each([
     const ledger = await Ledger.create(store, run, PRD);
     github.faults.fail({ route: writing, when: "after" });
     await ledger.record(steer("once")).catch(() => ledger.save());
-    expect((await store.load("one")).run.steering).toHaveLength(1);
+    expect((await store.load("one")).run.guidance.steering).toHaveLength(1);
   });
 
   test("refuses a newer format, and gives up a save that the server will never take", async () => {

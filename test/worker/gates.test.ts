@@ -61,7 +61,7 @@ describe("gates", () => {
 
     test("can be waived, visibly", async () => {
       const p = await asked();
-      await p.ralph("answer", "waive", "it");
+      await p.ralph("answer", "waive");
       const { code, stdout } = await p.ralph("run");
       expect(code).toBe(0);
       expect(stdout).toMatch(/test \(waived\)\n.*nothing was verified/);

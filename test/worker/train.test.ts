@@ -107,8 +107,8 @@ test("a story that a person drops from the branch is no longer done, and can be 
   const p = project({ plan: prd({ A: [], B: ["A"] }) });
   const { branch } = (await p.run()).json;
   p.git("branch", "--force", branch, `${branch}~1`);
-  expect((await p.run()).statuses).toEqual({ A: "done", B: "reverted" });
-  await p.ralph("retry", "B");
+  expect((await p.run()).statuses).toEqual({ A: "done", B: "removed" });
+  await p.ralph("answer", "build");
   expect((await p.run()).statuses).toEqual({ A: "done", B: "done" });
   expect(p.files(branch)).toEqual(["A.txt", "B.txt"]);
 });

@@ -74,7 +74,7 @@ test("several commands at once move a run once, and each is recorded", async () 
   const texts = ["one", "two", "three", "four"];
   const endings = await Promise.all(texts.map((text) => p.ralph("steer", text)));
   expect(endings.map(({ code }) => code)).toEqual([0, 0, 0, 0]);
-  const { steering } = JSON.parse(p.kept("show", `${STATE}:run.json`));
+  const { steering } = JSON.parse(p.kept("show", `${STATE}:run.json`)).guidance;
   expect(steering.map(({ text }) => text).toSorted()).toEqual(texts.toSorted());
   expect(p.refs()).not.toHaveProperty([BRANCH]);
 });
