@@ -45,6 +45,7 @@ module.exports = {
       { pathNot: "^src/(store/|action/serve)" },
       { path: "^src/store/(git|rest-store)[.]" },
     ),
+    forbid("cli-does-not-import-action", { path: inFolders(["cli"]) }, { path: inFolders(["action"]) }),
     forbid("probot-only-in-app", { pathNot: inFolders(["app"]) }, { path: "node_modules/probot/" }),
     forbid(
       "octokit-only-near-github",

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Config } from "../config/config.ts";
 import { type Remote, Repository } from "../git/repository.ts";
 import { serverRemote } from "../git/submodules.ts";
+import { downloadAttachment } from "../github/attachments.ts";
 import type { Hub } from "../github/client.ts";
 import { configAt } from "../github/files.ts";
 import { gitHubMirror } from "../github/mirror.ts";
@@ -17,13 +18,13 @@ import { gitHubStore } from "../store/open.ts";
 import { defaultSlots } from "../worker/slots.ts";
 import { leaveIfSurplus, work } from "../worker/worker.ts";
 import type { Access } from "./access.ts";
-import { downloadAttachment } from "./download.ts";
 import { harnessEnv, secretValues } from "./environment.ts";
 import { equip } from "./equip.ts";
 import { gitFault } from "./git-version.ts";
 import { identityOf } from "./identity.ts";
 import { input, type Job } from "./job.ts";
 import { jobLog } from "./journal.ts";
+import { riskyWorkflows } from "./risky-workflows.ts";
 import { platformFault } from "./runner.ts";
 import { arrangeSigning } from "./signing.ts";
 
@@ -88,7 +89,8 @@ async function serveIn(
     config,
     signal,
     agentFor: equipment.agentFor,
-    pushesStartCi: job.appUrl !== undefined,
+    // Only pushes with an App's token start workflows.
+    riskyWorkflows: job.appUrl === undefined ? [] : await riskyWorkflows(repository, ledger.run, config),
     sandbox: equipment.sandbox,
     slots: config.parallel ?? defaultSlots(),
     pace: { saveMs: config.sync, pollMs: config.sync },

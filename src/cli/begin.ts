@@ -27,26 +27,34 @@ function sourceKey({ path, prd }: Source): string {
   return textHash(path ?? prd);
 }
 
-/** The run that this source started earlier, unless it is now meant as a new one. */
-export async function earlierRun(home: Home, { source, file, base }: Request): Promise<Run | undefined> {
+export async function lastRunOf(home: Home, source: Source): Promise<Run | undefined> {
   const id = home.read("sources", sourceKey(source));
-  const run = id !== undefined && home.hasRuns ? (await home.store().load(id))?.run : undefined;
-  if (!run) return undefined;
+  return id !== undefined && home.hasRuns ? (await home.store().load(id))?.run : undefined;
+}
+
+/** Whether the request means the run that its source started earlier, and no new one. */
+export async function continues(home: Home, { source, file, base }: Request, run: Run): Promise<boolean> {
   if (isFalseStart(run)) {
     // What stopped it may have been mended since, in the config or by a commit.
-    if (frozenConfig(home, run).text !== file.text) return undefined;
+    if (frozenConfig(home, run).text !== file.text) return false;
     const { commit } = await findBase(home, base ?? configOf(file, {}).base);
-    if (commit !== run.base.commit) return undefined;
+    if (commit !== run.base.commit) return false;
   }
-  if (!isFinished(run) || run.source.prd === textHash(source.prd)) return run;
+  if (!isFinished(run) || run.source.prd === textHash(source.prd)) return true;
   const titles = new Set(run.stories.map(({ title }) => title));
   const isRelated =
     source.reading.kind === "plan" && source.reading.plan.stories.some(({ title }) => titles.has(title));
   const isMerged = (await home.git("merge-base", "--is-ancestor", run.head, "HEAD")) !== undefined;
-  return isRelated && !isMerged ? run : undefined;
+  return isRelated && !isMerged;
 }
 
-export async function beginRun(home: Home, author: Repository["author"], request: Request): Promise<Run> {
+/** `last` is the source's latest run as the caller saw it. */
+export async function beginRun(
+  home: Home,
+  author: Repository["author"],
+  request: Request,
+  last: Run | undefined,
+): Promise<Run> {
   const { source, file, overrides, selection, yolo } = request;
   const config = configOf(file, overrides);
   const [base, branches] = await Promise.all([
@@ -61,6 +69,8 @@ export async function beginRun(home: Home, author: Repository["author"], request
     repository.git(["for-each-ref", "--format=%(refname)", "refs/heads"]),
     fetchMissing(home.repository(author, home.gitFolder), [base.commit]),
   ]);
+  const latest = home.read("sources", sourceKey(source));
+  if (latest !== undefined && latest !== last?.id && ids.includes(latest)) throw justStarted(latest);
   const stem = runName(source);
   let id = stem;
   for (let number = 2; ids.includes(id); number++) id = `${stem}-${number}`;
@@ -85,9 +95,12 @@ export async function beginRun(home: Home, author: Repository["author"], request
   if ("error" in created) throw new BadInput(created.error);
   await freezeConfig(home, id, file);
   await home.write(id, "sources", sourceKey(source));
-  if (!(await Ledger.create(store, created.run, source.prd)))
-    throw new BadInput(`The run ${id} has just been started by another process.`);
+  if (!(await Ledger.create(store, created.run, source.prd))) throw justStarted(id);
   return created.run;
+}
+
+function justStarted(id: string): BadInput {
+  return new BadInput(`The run ${id} is already going: another process has just started it.`);
 }
 
 async function findBase(home: Home, named: string | undefined, author?: Repository["author"]): Promise<Run["base"]> {

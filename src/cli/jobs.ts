@@ -1,4 +1,5 @@
 import type { Run } from "../run/run.ts";
+import { BadInput } from "./output.ts";
 
 /** Whether another process works as this job. A local worker's job is its process id. */
 export function isRunning(job: string): boolean {
@@ -11,4 +12,9 @@ export function isRunning(job: string): boolean {
 
 export function runningJob(run: Run): string | undefined {
   return run.leases.workers.find(({ job }) => isRunning(job))?.job;
+}
+
+export function refuseIfGoing(run: Run): void {
+  const job = runningJob(run);
+  if (job) throw new BadInput(`This run is already going, in process ${job}. Follow it with "ralph status".`);
 }

@@ -1,5 +1,5 @@
 import { createWriteStream, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { mkdtemp } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { chooseAgent } from "../agents/choose.ts";
@@ -15,6 +15,7 @@ import { defaultSlots } from "../worker/slots.ts";
 import { work } from "../worker/worker.ts";
 import type { Journal, Workplace } from "../worker/workplace.ts";
 import { environment, type Home } from "./home.ts";
+import { isRunning, refuseIfGoing } from "./jobs.ts";
 import { BadInput } from "./output.ts";
 
 interface Wiring {
@@ -44,18 +45,14 @@ export async function workLocally({
   ...voice
 }: Wiring): Promise<void> {
   const { id } = ledger.run;
-  // Not inside the repository: tools would find its node_modules, or refuse paths under .git.
-  // After a crash the same folder is used again, which is how the sandbox finds what was left running.
-  const left = home.read("runs", id, "scratch");
-  const root = left && existsSync(left) ? left : await mkdtemp(join(tmpdir(), "ralph-run-"));
-  await home.write(root, "runs", id, "scratch");
+  const root = await scratchFolder(home, id);
   const env = await withSessionTools(environment, join(root, "bin"), new URL("../tools.mjs", import.meta.url));
   const sandbox = await openSandbox({ root, env, gateEnv: environment, freshHome: false });
   const secrets = Object.entries(environment).flatMap(([name, value]) =>
     SECRET_NAME.test(name) && value.length >= 16 ? value : [],
   );
   try {
-    await work({
+    const isNeeded = await work({
       ledger,
       mirror,
       repository,
@@ -66,15 +63,32 @@ export async function workLocally({
       journal: localJournal(join(home.folder, "runs", id, "logs"), voice),
       job: { id: String(process.pid) },
       slots: config.parallel ?? defaultSlots(),
-      pace: { saveMs: 500, pollMs: 500, eager: true },
+      pace: { saveMs: 250, pollMs: 500 },
       unpushable: [],
       secrets: () => secrets,
-      download: async (url) => (await import("../action/download.ts")).downloadPublicAttachment(url),
+      download: async (url) => (await import("../github/attachments.ts")).downloadPublicAttachment(url),
     });
+    if (!isNeeded) refuseIfGoing(ledger.run);
   } finally {
     await sandbox.close();
     await removeLarge(root);
   }
+}
+
+/** Outside the repository, where tools would find its node_modules or refuse paths under .git. */
+async function scratchFolder(home: Home, id: string): Promise<string> {
+  const owners = join(home.folder, "runs", id, "scratch-folders");
+  const own = join(owners, String(process.pid));
+  await mkdir(owners, { recursive: true });
+  // A dead process's folder is taken over, which is how the sandbox finds what it left running. Only one rename wins.
+  for (const owner of await readdir(owners)) {
+    if (!isRunning(owner)) await rename(join(owners, owner), own).catch(() => {});
+    const left = existsSync(own) && (await readFile(own, "utf8"));
+    if (left && existsSync(left)) return left;
+  }
+  const root = await mkdtemp(join(tmpdir(), "ralph-run-"));
+  await writeFile(own, root);
+  return root;
 }
 
 export function localAgents({ record, replay }: { record?: string; replay?: string }): Workplace["agentFor"] {

@@ -7,11 +7,11 @@ import { hasDueWork } from "../run/schedule.ts";
 import { type Status, statusOf } from "../run/status.ts";
 import { Ledger } from "../store/ledger.ts";
 import { publishFully } from "../store/mirror.ts";
-import { beginRun, earlierRun, type Request } from "./begin.ts";
+import { beginRun, continues, lastRunOf, type Request } from "./begin.ts";
 import { carryOn, imagineContinued } from "./continuation.ts";
 import { Home } from "./home.ts";
 import { imagineRun } from "./imagine.ts";
-import { runningJob } from "./jobs.ts";
+import { refuseIfGoing } from "./jobs.ts";
 import { localAgents, workLocally } from "./local-worker.ts";
 import { BadInput, print, say } from "./output.ts";
 import { withOwnScript } from "./own-script.ts";
@@ -61,7 +61,8 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   const home = await Home.find();
   const source = words.length > 0 ? await readSource(words, home.top) : undefined;
   const request = source && { source, file: readConfigFile(home, options.config), base, overrides, selection, yolo };
-  const earlier = await runToContinue(home, request, options);
+  const last = source && (await lastRunOf(home, source));
+  const earlier = await runToContinue(home, request, last, options);
   const continuation = { source, selection, yolo };
   if (options.dryRun && earlier) return printDryRun(imagineContinued(earlier, { ...continuation, by: "" }), options);
   if (options.dryRun && request)
@@ -71,7 +72,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   const author = name && email ? { name, email } : undefined;
   const repository = home.repository(author);
   const isFirst = !home.hasRuns;
-  const run = earlier ?? (await beginRun(home, repository.author, request as Request));
+  const run = earlier ?? (await beginRun(home, repository.author, request as Request, last));
   const branch = new UserBranch(home, repository, run);
   const ledger = (await Ledger.open(branch.watching(home.store(repository)), run.id)) as Ledger;
   const frozen = frozenConfig(home, run);
@@ -81,8 +82,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
     run.base.commit,
   );
   ledger.apply({ type: "ticked" });
-  const job = runningJob(ledger.run);
-  if (job) throw new BadInput(`This run is already going, in process ${job}. Follow it with "ralph status".`);
+  refuseIfGoing(ledger.run);
   await home.write(run.id, "latest");
   if (isFirst) say(options, "Agents run here with your rights, each in a checkout of its own. Yours is left alone.");
   if (earlier) carryOn(ledger, { ...continuation, by: repository.author.name });
@@ -122,8 +122,13 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   return code;
 }
 
-async function runToContinue(home: Home, request: Request | undefined, options: RunOptions): Promise<Run | undefined> {
-  if (request) return options.fresh ? undefined : earlierRun(home, request);
+async function runToContinue(
+  home: Home,
+  request: Request | undefined,
+  last: Run | undefined,
+  options: RunOptions,
+): Promise<Run | undefined> {
+  if (request) return last && !options.fresh && (await continues(home, request, last)) ? last : undefined;
   if (options.fresh) throw new BadInput("Name the plan to start afresh.");
   return (await home.load(options.run)).run;
 }

@@ -7,7 +7,7 @@ import type { OutsideEvent } from "../run/events.ts";
 import { firstLine } from "../run/obey.ts";
 import { Ledger } from "../store/ledger.ts";
 import { type Controls, refuse, type Start } from "../web/host.ts";
-import { beginRun, earlierRun } from "./begin.ts";
+import { beginRun, continues, lastRunOf } from "./begin.ts";
 import type { Home } from "./home.ts";
 import { BadInput } from "./output.ts";
 import { readConfigFile } from "./settings.ts";
@@ -43,8 +43,9 @@ export function localControls(home: Home, workers: Workers, repository: Reposito
   async function start({ source: wanted, ...options }: Start): Promise<string> {
     const source = await sourceOf(home, wanted);
     const request = { ...options, source, file: readConfigFile(home, undefined), selection: {} };
-    const earlier = await earlierRun(home, request);
-    const { id } = earlier ?? (await beginRun(home, repository.author, request));
+    const last = await lastRunOf(home, source);
+    const earlier = last && (await continues(home, request, last)) ? last : undefined;
+    const { id } = earlier ?? (await beginRun(home, repository.author, request, last));
     await home.write(id, "latest");
     const { reading, prd } = source;
     const events: OutsideEvent[] = [];

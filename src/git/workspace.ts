@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { filterAttributes, filterSettings, lfsFilter } from "./filters.ts";
 import { Installed } from "./installed.ts";
@@ -247,7 +247,11 @@ export class Workspace {
 
   #clean(): Promise<string> {
     const kept = this.#installed?.roots.map((root) => `--exclude=${exactPattern(root)}`) ?? [];
-    return this.#git(["clean", "-ffdxq", ...kept]);
+    const clean = () => this.#git(["clean", "-ffdxq", ...kept]);
+    return clean().catch(() => {
+      makeWritable(this.#folder);
+      return clean();
+    });
   }
 
   #writeExcludes(strays: readonly string[]): void {
@@ -275,8 +279,17 @@ function isFileOrLink(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
 }
 
+/** Only root can remove what is in a read-only folder, such as a gate may leave. */
+function makeWritable(folder: string): void {
+  const { mode } = lstatSync(folder);
+  if ((mode & 0o700) !== 0o700) chmodSync(folder, mode | 0o700);
+  for (const entry of readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) makeWritable(join(folder, entry.name));
+}
+
 /** Keeps the folder itself, which may be a mount point. */
 function empty(folder: string): void {
   mkdirSync(folder, { recursive: true });
+  makeWritable(folder);
   for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true, force: true });
 }

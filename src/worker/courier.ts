@@ -25,7 +25,8 @@ export class Courier {
   #showing: Promise<void> | undefined;
   #failures = { save: 0, show: 0 };
   #savedAt = 0;
-  /** The earliest times for any save, the next showing, and the next look at the remote. */
+  /** The earliest times for any save, one that nobody waits for, the next showing, and the next look at the remote. */
+  #retryAt = 0;
   #restUntil = 0;
   #showAt = 0;
   #pollAt: number;
@@ -64,7 +65,7 @@ export class Courier {
   #stumble(error: Error): void {
     if (error instanceof SaveRefused) throw error;
     this.#place.journal.note(`Will try again: ${error.message}`);
-    this.#restUntil = Date.now() + backoff(this.#failures.save++);
+    this.#retryAt = Date.now() + backoff(this.#failures.save++);
   }
 
   async #step(): Promise<void> {
@@ -84,15 +85,14 @@ export class Courier {
     const { ledger, pace } = this.#place;
     const lease = ledger.saved.leases.workers.find(({ id }) => id === this.#worker);
     const isAtRisk = lease && lease.deadline - ledger.now() < LEASE_MS / 2;
-    if (isAtRisk || (pace.eager && this.#hurries > 0)) return this.#restUntil;
-    const paced = pace.eager
-      ? this.#savedAt + pace.saveMs
-      : nextSaveAt(ledger.saved, this.#savedAt, pace.saveMs, this.#hurries > 0);
-    return Math.max(this.#restUntil, paced);
+    if (isAtRisk) return this.#retryAt;
+    const isUrgent = this.#hurries > 0;
+    const paced = nextSaveAt(ledger.saved, this.#savedAt, pace.saveMs, isUrgent);
+    return Math.max(this.#retryAt, paced, isUrgent ? 0 : this.#restUntil);
   }
 
   async #save(startedAt: number): Promise<void> {
-    const { ledger, mirror, pace } = this.#place;
+    const { ledger, mirror } = this.#place;
     const hurries = this.#hurries;
     let isDue = true;
     claimFor(ledger, mirror);
@@ -107,8 +107,7 @@ export class Courier {
     this.#failures.save = 0;
     this.#isShown = false;
     const now = Date.now();
-    if (pace.eager)
-      this.#restUntil = now + Math.min(Math.max(0, now - startedAt - QUICK_PASS_MS) * REST_FACTOR, LONGEST_REST_MS);
+    this.#restUntil = now + Math.min(Math.max(0, now - startedAt - QUICK_PASS_MS) * REST_FACTOR, LONGEST_REST_MS);
   }
 
   #show(): void {

@@ -1,4 +1,3 @@
-import { isRiskyWorkflow } from "../config/ci-risk.ts";
 import type { Repository } from "../git/repository.ts";
 import { openSubmodules } from "../git/submodules.ts";
 import { LIBRARY_PATHS, type Library, loadLibrary } from "../prompts/library.ts";
@@ -10,14 +9,11 @@ import { allRuns } from "../store/open.ts";
 import type { Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
 
-const OWN_WORKFLOW = ".github/workflows/ralph.yml";
-
 /** What a worker finds out, and tells the Run, before it starts anything. */
 export async function survey(place: Workplace, worker: string, toolchain: Toolchain): Promise<void> {
-  const { ledger, config } = place;
-  const [tools, workflows, usd] = await Promise.all([
+  const { ledger, config, riskyWorkflows: workflows = [] } = place;
+  const [tools, usd] = await Promise.all([
     toolchain.at(ledger.run.head),
-    riskyWorkflows(place),
     spentElsewhere(place),
     fetchSubmodules(place),
   ]);
@@ -40,16 +36,6 @@ export async function libraryOf(repository: Repository, run: Run): Promise<Libra
 async function fetchSubmodules({ repository, ledger, journal }: Workplace): Promise<void> {
   for (const path of await openSubmodules(repository, ledger.run.base.commit))
     journal.note(`The submodule ${path} stays empty: it is not on this repository's server, or not in this clone.`);
-}
-
-async function riskyWorkflows({ pushesStartCi, config, repository, ledger: { run } }: Workplace): Promise<string[]> {
-  if (!pushesStartCi || config.ci === "allow" || config.workflow.report) return [];
-  const risky = [];
-  for (const path of (await repository.listFiles(run.head, ".github/workflows")) ?? []) {
-    if (path === OWN_WORKFLOW || !/\.ya?ml$/.test(path)) continue;
-    if (isRiskyWorkflow((await repository.readFile(run.head, path)) ?? "", run.branch)) risky.push(path);
-  }
-  return risky;
 }
 
 async function spentElsewhere({ config, repository, ledger }: Workplace): Promise<number | undefined> {

@@ -22,8 +22,8 @@ const LEASE_MARGIN_MS = 60_000;
 /** How long a worker that cannot save holds on to its work. */
 const LONGEST_OUTAGE_MS = 30 * 60_000;
 
-/** Takes a lease, does whatever the run has to do, and gives the lease back. */
-export async function work(wired: Workplace): Promise<void> {
+/** Takes a lease, does whatever the run has to do, and gives the lease back. False if it got none. */
+export async function work(wired: Workplace): Promise<boolean> {
   const { ledger, journal } = wired;
   ledger.onRestore = () => journal.note(RESTORED);
   const toolchain = await Toolchain.open(wired.repository, ledger.run.base.commit);
@@ -34,9 +34,11 @@ export async function work(wired: Workplace): Promise<void> {
     holdsLease(ledger.run, id) && survey(place, id, toolchain),
   ]);
   await persistently(place, () => ledger.save());
-  if (!holdsLease(ledger.run, id)) place.journal.note(SURPLUS);
+  const isNeeded = holdsLease(ledger.run, id);
+  if (!isNeeded) journal.note(SURPLUS);
   // Giving the lease back is refused when a command has brought new work meanwhile.
   while (holdsLease(ledger.run, id)) await new Shift(place, id, { toolchain, library }).run();
+  return isNeeded;
 }
 
 /** For a job that has not yet installed anything. If it would find nothing to do, nobody waits for it any longer. */

@@ -26,20 +26,15 @@ export interface Workplace {
   job: { id: string; url?: string; dispatch?: string };
   slots: number;
   /** The least time between background saves, and how often other writers' saves are looked for. */
-  pace: {
-    saveMs: number;
-    pollMs: number;
-    /** Finished work is saved at once, where no limit on pushes forbids it. */
-    eager?: boolean;
-  };
+  pace: { saveMs: number; pollMs: number };
   /** Ends the attempts, saves their work and gives the lease back. */
   signal: AbortSignal;
   /** After this time no attempt starts, and the worker leaves when it is idle. */
   retireAt?: number;
   /** At this time it ends as if cancelled, whatever is under way. */
   endAt?: number;
-  /** Pushes start the repository's workflows, as those with an App's token do. */
-  pushesStartCi?: boolean;
+  /** What a push would start with secrets. A person is asked before the first one. */
+  riskyWorkflows?: string[];
   /** Folders that the remote refuses changes to. Such changes are kept as a patch. */
   unpushable: readonly string[];
   /** Values that must never reach the Run or a commit. */

@@ -6,11 +6,11 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { renewing } from "../../src/action/access.ts";
-import { downloadAttachment, downloadPublicAttachment } from "../../src/action/download.ts";
 import { seatEnv, secretValues } from "../../src/action/environment.ts";
 import { gitFault } from "../../src/action/git-version.ts";
 import { jobLog } from "../../src/action/journal.ts";
 import { defaultConfig } from "../../src/config/config.ts";
+import { downloadAttachment, downloadPublicAttachment } from "../../src/github/attachments.ts";
 import { projectPath } from "../support/world.ts";
 
 const MINUTE = 60_000;

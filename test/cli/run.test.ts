@@ -65,6 +65,29 @@ describe("ralph run", () => {
     expect(p.git("show", "--name-only", "--format=", json.branch)).toBe("prd.json");
   });
 
+  test("goes on, without root's rights, after a gate leaves a read-only folder", async () => {
+    const p = project({
+      plan: prd({ A: [], B: ["A"] }),
+      config: { parallel: 1, gates: { test: "mkdir -p cache/deep && touch cache/deep/file && chmod -R a-w cache" } },
+      launcher: process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [],
+    });
+    expect(await p.run()).toMatchObject({ code: 0, statuses: { A: "done", B: "done" } });
+  });
+
+  test.each(["starts", "continues"])("of two at the same moment, one %s the run and the other says so", async (how) => {
+    const p = project({ plan: prd({ A: [] }), agent: "mark begun; await go; write" });
+    if (how === "continues") {
+      const first = p.start("run", p.planPath);
+      await p.until(() => p.note("begun") !== undefined);
+      first.child.kill("SIGKILL");
+      await first.ended;
+    }
+    const both = [p.run(), p.run()];
+    expect(await Promise.race(both)).toMatchObject({ code: 2, stderr: expect.stringContaining("already going") });
+    p.mark("go");
+    expect((await Promise.all(both)).map(({ code }) => code).sort()).toEqual([0, 2]);
+  });
+
   test.each(["SIGINT", "SIGKILL"])(
     "continues after %s without redoing finished work or leaving an agent",
     async (signal) => {

@@ -35,7 +35,7 @@ export function prd(graph, extra = {}) {
 }
 
 /** A real repository with a shell script for an agent, and the built CLI to run in it. The plan lies outside it. */
-export function project({ agent = "write", plan = prd({ A: [] }), config = {}, files = {} } = {}) {
+export function project({ agent = "write", plan = prd({ A: [] }), config = {}, files = {}, launcher = [] } = {}) {
   const root = mkdtempSync(join(tmpdir(), "ralph-test-"));
   const [folder, notes] = [join(root, "project"), join(root, "notes")];
   const env = { PATH: process.env.PATH, HOME: root, NOTES: notes, TMPDIR: root, GIT_CONFIG_NOSYSTEM: "1" };
@@ -57,7 +57,8 @@ export function project({ agent = "write", plan = prd({ A: [] }), config = {}, f
     git("commit", "--quiet", "-m", message);
   }
   function start(...args) {
-    const child = spawn(process.execPath, [RALPH, ...args], { cwd: folder, env });
+    const [program, ...words] = [...launcher, process.execPath, RALPH, ...args];
+    const child = spawn(program, words, { cwd: folder, env });
     children.push(child);
     const output = { stdout: "", stderr: "" };
     for (const name of Object.keys(output)) child[name].on("data", (chunk) => (output[name] += chunk));

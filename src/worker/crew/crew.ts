@@ -68,8 +68,7 @@ export class Crew {
         const isWhole = !(signal.aborted && isChore(story));
         if (isWhole && now?.work?.commit === story.work?.commit)
           this.#activities.tell({ ...stacking, story: story.id });
-        if (this.#place.pace.eager || (!this.#activities.isAlone && stacking.type === "stacked"))
-          this.#activities.saveNow();
+        if (!this.#activities.isAlone && stacking.type === "stacked") this.#activities.saveNow();
         this.#isStacking = false;
       },
     );

@@ -1,4 +1,4 @@
-import { type Hub, where } from "../github/client.ts";
+import { type Hub, where } from "./client.ts";
 
 const LARGEST_BYTES = 10 * 1024 * 1024;
 const TIMEOUT_MS = 30_000;
