@@ -1,6 +1,7 @@
 import pMap from "p-map";
 import type { Member } from "../plan/issue/members.ts";
 import { readIssue } from "../plan/issue/read.ts";
+import { templatePaths } from "../plan/issue/templates.ts";
 import { type Loaded, loadPlan, type PlanFiles } from "../plan/load.ts";
 import { visibleText } from "../plan/visible.ts";
 import { prdText, type Start } from "../run/start.ts";
@@ -84,7 +85,7 @@ async function loadIssue(
   const body = issue.body ?? "";
   const loaded = await readIssue(
     { title: issue.title, body, repository: hub.url, subIssues, blockedBy, isDiscussed },
-    { files, templateFiles: defaultBranchFiles(hub, commit, files), linked },
+    { files, templateFiles: templateFiles(hub, commit, files), linked },
   );
   const foreign = children.length - own.length;
   const warnings = loaded.kind === "plan" ? loaded.plan.warnings : loaded.kind === "goal" ? loaded.warnings : undefined;
@@ -143,12 +144,21 @@ async function memberOf(
   };
 }
 
-/** Finds the branch only when a file is asked for. `files` are those of `commit`, which is most often its tip. */
-function defaultBranchFiles(hub: Hub, commit: string, files: PlanFiles): PlanFiles {
+/** The public `.github` repository of the owner, whose templates stand in for a repository that has none. */
+async function ownersFiles(hub: Hub): Promise<PlanFiles | undefined> {
+  const shared = { ...hub, repo: ".github", nodeId: undefined };
+  const found = (await unless([403, 404], hub.octokit.repos.get(where(shared))))?.data;
+  const tip = found && !found.private && (await branchTip(shared, found.default_branch));
+  return tip ? filesAt(shared, tip) : undefined;
+}
+
+/** Looks only when a file is asked for. `files` are those of `commit`, which is most often the default branch's tip. */
+function templateFiles(hub: Hub, commit: string, files: PlanFiles): PlanFiles {
   let found: Promise<PlanFiles> | undefined;
   async function find(): Promise<PlanFiles> {
     const tip = await branchTip(hub, await defaultBranch(hub));
-    return tip && tip !== commit ? filesAt(hub, tip) : files;
+    const own = tip && tip !== commit ? filesAt(hub, tip) : files;
+    return (await templatePaths(own)).length > 0 ? own : ((await ownersFiles(hub)) ?? own);
   }
   function opened(): Promise<PlanFiles> {
     found ??= find();

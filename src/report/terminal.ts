@@ -189,8 +189,12 @@ export function goalText(run: Run): string {
 }
 
 export function discussionText(run: Run): string {
-  const said = [...(run.guidance.discussion?.comments ?? []), ...run.guidance.steering];
-  return paragraphs(discussionLine(run), ...said.map(({ by, text }) => indented(`${by}: ${text}`)));
+  const { discussion, steering } = run.guidance;
+  return paragraphs(
+    discussionLine(run),
+    ...(discussion?.comments ?? []).map(({ by, text }) => indented(`${by}: ${text}`)),
+    ...steering.map(({ by, text }) => indented(`${by} steers: ${text}`)),
+  );
 }
 
 export function statusText(run: Run): string {

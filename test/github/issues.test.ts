@@ -67,6 +67,14 @@ test("the issue templates are those of the default branch, whatever the base is"
   expect((await run()).planning.goal).toContain("It hangs.");
 });
 
+test("a repository without issue templates has those of its owner", async () => {
+  const { start, github, run } = await stage();
+  const files = { ".github/ISSUE_TEMPLATE/bug.md": "## Tasks\n- [ ] Attach a log\n" };
+  github.createRepo("acme/.github", { private: false, files });
+  await start("It hangs.\n\n## Tasks\n- [ ] Attach a log");
+  expect((await run()).planning.goal).toContain("It hangs.");
+});
+
 describe("an issue whose stories are all ticked", () => {
   const TICKED = "- [x] Add a cart\n- [x] Add a total";
 

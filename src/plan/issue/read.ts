@@ -31,7 +31,7 @@ export interface Issue {
 /** Where the rest of an issue is. */
 export interface Surroundings {
   files: PlanFiles;
-  /** Those of the default branch, from which GitHub takes the issue templates. */
+  /** Those from which GitHub takes the issue templates. */
   templateFiles: PlanFiles;
   /** Nothing, if the repository has no such issue that can be read. */
   linked(number: number): Promise<Member | undefined>;

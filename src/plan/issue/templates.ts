@@ -21,8 +21,12 @@ export interface Templates {
   boxFields: Set<string>;
 }
 
+export async function templatePaths(files: PlanFiles | undefined): Promise<string[]> {
+  return ((await files?.list("")) ?? []).filter((path) => TEMPLATE_PATH.test(path)).slice(0, MOST_TEMPLATES);
+}
+
 export async function readTemplates(files: PlanFiles | undefined): Promise<Templates> {
-  const paths = ((await files?.list("")) ?? []).filter((path) => TEMPLATE_PATH.test(path)).slice(0, MOST_TEMPLATES);
+  const paths = await templatePaths(files);
   const fields: Tree[] = [];
   const texts: string[] = [];
   for (const [path, text = ""] of await Promise.all(
