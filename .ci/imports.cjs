@@ -55,7 +55,7 @@ module.exports = {
     forbid("toolkit-only-in-action", { pathNot: inFolders(["action"]) }, { path: "node_modules/@actions/" }),
     forbid("processes-start-in-sandbox", { pathNot: inFolders(["sandbox"]) }, { path: "^child_process$" }),
     forbid("no-tests-in-src", {}, { path: "^test/" }),
-    forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    forbid("no-cycles", {}, { circular: true }),
     forbid("resolvable", {}, { couldNotResolve: true }),
   ],
   options: {

@@ -1,7 +1,8 @@
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Agent } from "../agents/agent.ts";
-import type { AgentConfig, Config } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
+import type { Config } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import { openIsolatedSandbox } from "../sandbox/isolated.ts";
 import { openSandbox } from "../sandbox/open.ts";

@@ -1,4 +1,4 @@
-import type { AgentConfig } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
 import type { Env, Exit, Launch, Seat } from "../sandbox/sandbox.ts";
 import type { Ending } from "./agent.ts";
 import type { Watcher } from "./watcher.ts";

@@ -1,4 +1,4 @@
-import type { AgentConfig } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import { type Adapter, variablesIn } from "./adapter.ts";
 import type { Agent } from "./agent.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import type { AgentConfig } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
 import type { Env, Exit, Seat } from "../sandbox/sandbox.ts";
 import type { Adapter, Api, Setup } from "./adapter.ts";
 import type { Ending, Session, Usage } from "./agent.ts";

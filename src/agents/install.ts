@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { mkdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { AgentConfig } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import { execute } from "../sandbox/trusted.ts";
 import type { Adapter } from "./adapter.ts";

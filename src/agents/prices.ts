@@ -1,4 +1,4 @@
-import type { AgentConfig } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
 import type { Tokens, Usage } from "./agent.ts";
 import { type Charge, isEmpty } from "./watcher.ts";
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { AgentConfig } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import type { Access, Api } from "./adapter.ts";
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { AGENT_NAMES, type AgentConfig, type Overrides } from "./config.ts";
+import { AGENT_NAMES, type AgentConfig } from "./agent.ts";
+import type { Overrides } from "./config.ts";
 import { readDollars } from "./dollars.ts";
 import {
   choice,

@@ -1,5 +1,5 @@
+import type { AgentConfig } from "./agent.ts";
 import type { AgentChoice } from "./agents.ts";
-import type { AgentConfig } from "./config.ts";
 import { type WrittenWorkflow, workflowSchema } from "./hats.ts";
 import { presetKeys } from "./presets.ts";
 import type { Fault } from "./values.ts";

@@ -1,7 +1,8 @@
 import type { z } from "zod";
+import type { AgentConfig } from "./agent.ts";
 import { type AgentChoice, teamOf } from "./agents.ts";
 import { assembleWorkflow } from "./assemble.ts";
-import { type AgentConfig, type Config, defaultConfig, type Overrides } from "./config.ts";
+import { type Config, defaultConfig, type Overrides } from "./config.ts";
 import type { WrittenWorkflow } from "./hats.ts";
 import type { configSchema } from "./schema.ts";
 import type { Fault } from "./values.ts";

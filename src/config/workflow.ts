@@ -1,4 +1,4 @@
-import type { AgentConfig } from "./config.ts";
+import type { AgentConfig } from "./agent.ts";
 
 const STORY_START = "story.start";
 /** Hands the story to the harness, which runs the gates. No hat hears it. */

@@ -5,7 +5,6 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import pMap from "p-map";
-import type { Remote } from "./repository.ts";
 
 export interface LargeFile {
   oid: string;
@@ -43,14 +42,20 @@ export function takeLog(log: string): LargeFile[] {
   ];
 }
 
+interface Server {
+  url: string;
+  header?: () => Promise<string>;
+  lfsFolder?: string;
+}
+
 /** A repository's Git LFS objects. They travel only to and from its own remote, whatever `.lfsconfig` says. */
 export class LargeFiles {
   readonly folder: string;
-  readonly #remote: Remote;
+  readonly #remote: Server;
   readonly #unsent = new Set<LargeFile>();
   readonly #inTurn = pLimit(1);
 
-  constructor(folder: string, remote: Remote) {
+  constructor(folder: string, remote: Server) {
     this.folder = folder;
     this.#remote = remote;
   }

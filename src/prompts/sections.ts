@@ -1,4 +1,5 @@
-import type { AgentConfig, Config } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
+import type { Config } from "../config/config.ts";
 import type { Story } from "../plan/plan.ts";
 import { agentsFor } from "../run/casting.ts";
 import type { Gate } from "../run/gates.ts";

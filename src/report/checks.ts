@@ -2,6 +2,7 @@ import type { CheckResult, Run } from "../run/run.ts";
 import { type Status, statusOf } from "../run/status.ts";
 import { changesOf, isChore } from "../run/stories.ts";
 import { isProof, redResults } from "../run/verdicts.ts";
+import type { CheckRun, Conclusion } from "./check-run.ts";
 import { duration } from "./figures.ts";
 import { bindingGates, gateTable, outputBlock, unverifiedAlert } from "./gates.ts";
 import { commitLink, type Links } from "./links.ts";
@@ -10,22 +11,6 @@ import { stateReasons, stateTitle } from "./state.ts";
 import { progressOf, storyName, storyTable } from "./stories.ts";
 import { failedProofCheck, storyChecks } from "./story-checks.ts";
 import { logText } from "./text.ts";
-
-type Conclusion = "success" | "failure" | "neutral" | "cancelled" | "action_required";
-
-export interface CheckRun {
-  name: string;
-  commit: string;
-  status: "in_progress" | "completed";
-  conclusion?: Conclusion;
-  title: string;
-  summary: string;
-  text?: string;
-  /** At most as many as GitHub takes in one call. */
-  annotations: NonNullable<CheckResult["annotations"]>;
-  /** Whether a Retry button would do anything. */
-  retry?: boolean;
-}
 
 const MOST_ANNOTATIONS = 50;
 const OUTPUT_LENGTH = 12_000;

@@ -1,7 +1,7 @@
 import { tally } from "../proof/criteria.ts";
 import type { CommandResult, Landing, Run, RunStory } from "../run/run.ts";
 import { landingOf } from "../run/stories.ts";
-import type { CheckRun } from "./checks.ts";
+import type { CheckRun } from "./check-run.ts";
 import { outputBlock } from "./gates.ts";
 import { commitLink, type Links } from "./links.ts";
 import { list, page, section, series } from "./page.ts";

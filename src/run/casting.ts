@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AgentConfig, Config } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
+import type { Config } from "../config/config.ts";
 import { BUILDER, type Hat, RUN_BUILT, route } from "../config/workflow.ts";
 import type { Run } from "./run.ts";
 import type { Task } from "./schedule.ts";

@@ -1,5 +1,6 @@
 import { adapters } from "../agents/choose.ts";
-import type { AgentConfig, Config } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
+import type { Config } from "../config/config.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 
 /** Any one of these secrets lets the agent reach its model. The first is the usual one. */

@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
-import type { AgentConfig, Config } from "../config/config.ts";
+import type { AgentConfig } from "../config/agent.ts";
+import type { Config } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Ledger } from "../store/ledger.ts";

@@ -1,5 +1,6 @@
 import { adapters } from "../../agents/choose.ts";
-import type { AgentConfig, Config } from "../../config/config.ts";
+import type { AgentConfig } from "../../config/agent.ts";
+import type { Config } from "../../config/config.ts";
 import { isRecentGit, OLDEST_GIT } from "../../git/version.ts";
 import { execute } from "../../sandbox/trusted.ts";
 import { agentsOf } from "../../setup/keys.ts";

@@ -1,5 +1,5 @@
+import { AGENT_NAMES } from "../agent.ts";
 import { type AgentChoice, agent } from "../agents.ts";
-import { AGENT_NAMES } from "../config.ts";
 import type { Source } from "./source.ts";
 
 /** From `cli`, or from a hat's `backend`. Nothing when it leaves the choice to the default. */

@@ -1,4 +1,5 @@
-import { type CheckRun, checkRuns } from "../../report/checks.ts";
+import type { CheckRun } from "../../report/check-run.ts";
+import { checkRuns } from "../../report/checks.ts";
 import { textHash } from "../../run/hash.ts";
 import { unless } from "../../store/http.ts";
 import { type Hub, where } from "../client.ts";

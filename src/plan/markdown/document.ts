@@ -1,4 +1,4 @@
-import { type Doubt, type Draft, type DraftStory, type Invalid, warningsAt } from "../draft.ts";
+import { type Draft, type DraftStory, type Invalid, warningsAt } from "../draft.ts";
 import { limits, tooDeep, tooMuch } from "../limits.ts";
 import { bare, criteriaLabel, manualLabel, numberedName, successLabel, titleFrom } from "../wording.ts";
 import { readBody } from "./body.ts";
@@ -8,21 +8,13 @@ import { checkbox, type Line, outline } from "./outline.ts";
 import { phaseHeads } from "./phases.ts";
 import { openQuestions } from "./questions.ts";
 import { scenariosIn } from "./scenarios.ts";
-import { documentTitle, itemLines, labelled, linesUnder, render, titleLine, topItems } from "./sections.ts";
+import { documentTitle, type Found, itemLines, labelled, linesUnder, render, titleLine, topItems } from "./sections.ts";
 import { isSpecKit } from "./spec-kit.ts";
 import { readTables, takeProgress } from "./tables.ts";
 import { findTasks } from "./tasks.ts";
 import { unreadWork } from "./unread.ts";
 import { readSections } from "./user-stories.ts";
 import { hasXmlTasks, readXmlTasks } from "./xml-tasks.ts";
-
-/** The stories in a document, and the lines that they took. The other lines are the overview. */
-export interface Found extends Pick<Draft, "format" | "stories" | "parents"> {
-  used: Set<Line>;
-  /** Boxes that only stand for stories: parents, or a list of progress. */
-  gathering?: Set<Line>;
-  doubts?: Doubt[];
-}
 
 /** Refuses, before any parsing, what would take long to parse. */
 export function checkMarkdown(text: string, file: string): Invalid | undefined {

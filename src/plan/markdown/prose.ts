@@ -1,6 +1,6 @@
 import { bare } from "../wording.ts";
-import type { Found } from "./document.ts";
 import type { Line } from "./outline.ts";
+import type { Found } from "./sections.ts";
 import { headingTrails, topItems } from "./sections.ts";
 import { notWork, tasksSection } from "./tasks.ts";
 

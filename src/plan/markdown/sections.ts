@@ -1,5 +1,14 @@
+import type { Doubt, Draft } from "../draft.ts";
 import { bare, plain } from "../wording.ts";
 import type { Line } from "./outline.ts";
+
+/** The stories in a document, and the lines that they took. The other lines are the overview. */
+export interface Found extends Pick<Draft, "format" | "stories" | "parents"> {
+  used: Set<Line>;
+  /** Boxes that only stand for stories: parents, or a list of progress. */
+  gathering?: Set<Line>;
+  doubts?: Doubt[];
+}
 
 export interface Labelled {
   /** As `bare` gives it. */

@@ -3,9 +3,9 @@ import { limits } from "../limits.ts";
 import { statusOf } from "../status.ts";
 import { bare, criteriaLabel, plain, titleFrom, withPlainHyphens } from "../wording.ts";
 import { type Body, declareDependencies, dependencyLabel } from "./body.ts";
-import type { Found } from "./document.ts";
 import type { Line } from "./outline.ts";
 import { statusAt, statusLabel } from "./progress.ts";
+import type { Found } from "./sections.ts";
 import { headingTrails, titleLine } from "./sections.ts";
 import { tasksSection } from "./tasks.ts";
 

@@ -1,8 +1,8 @@
 import type { Doubt } from "../draft.ts";
 import { bare, criteriaLabel, numberedName, phaseWord, plain, stepWord, storyWord, taskWord } from "../wording.ts";
-import type { Found } from "./document.ts";
 import type { Line } from "./outline.ts";
 import { sectionsWithoutBoxes } from "./prose.ts";
+import type { Found } from "./sections.ts";
 import { headingTrails, labelled, titleLine } from "./sections.ts";
 import { notWork, tasksSection } from "./tasks.ts";
 

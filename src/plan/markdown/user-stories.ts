@@ -2,10 +2,10 @@ import type { Doubt, DraftStory, Edit } from "../draft.ts";
 import { upToLimit } from "../limits.ts";
 import { bare, criteriaLabel, plain, titleFrom } from "../wording.ts";
 import { type Body, declareDependencies, readBody } from "./body.ts";
-import type { Found } from "./document.ts";
 import { type Head, storiesSection, summaryBoxes } from "./heads.ts";
 import type { Line } from "./outline.ts";
 import { readHeadingMark, statusLabel } from "./progress.ts";
+import type { Found } from "./sections.ts";
 import { headingTrails, labelled, titleLine } from "./sections.ts";
 import { stepNumber } from "./steps.ts";
 

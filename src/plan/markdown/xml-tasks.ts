@@ -2,8 +2,8 @@ import { type DraftStory, type Edit, paragraphs } from "../draft.ts";
 import { upToLimit } from "../limits.ts";
 import { statusOf } from "../status.ts";
 import { titleFrom } from "../wording.ts";
-import type { Found } from "./document.ts";
 import { type Line, outline } from "./outline.ts";
+import type { Found } from "./sections.ts";
 import { itemLines, topItems } from "./sections.ts";
 
 const opening = /^(?:\s*<tasks>)?\s*<task(\s[^<>]*)?>/;

@@ -1,4 +1,3 @@
-import type { Library } from "../../prompts/library.ts";
 import type { Run } from "../../run/run.ts";
 import { stackable } from "../../run/schedule.ts";
 import { findChange, isChore, workerOf } from "../../run/stories.ts";
@@ -8,13 +7,7 @@ import type { Desk } from "../wording.ts";
 import type { Workplace } from "../workplace.ts";
 import { Activities, type Calls } from "./activities.ts";
 import { Checks } from "./checks.ts";
-import { Slots } from "./slots.ts";
-
-/** What a worker knows about the repository. */
-export interface Knowledge {
-  toolchain: Toolchain;
-  library: Library;
-}
+import { type Knowledge, Slots } from "./slots.ts";
 
 /** Compares what the Run asks for with what this worker is doing, and starts or ends the difference. */
 export class Crew {

@@ -19,10 +19,16 @@ import { attemptResolve } from "../resolve-attempt.ts";
 import { attemptForRun } from "../run-attempt.ts";
 import { Stations } from "../stations.ts";
 import { attemptStory } from "../story-attempt.ts";
+import type { Toolchain } from "../toolchain.ts";
 import type { Workplace } from "../workplace.ts";
 import type { Activities } from "./activities.ts";
 import type { Checks } from "./checks.ts";
-import type { Knowledge } from "./crew.ts";
+
+/** What a worker knows about the repository. */
+export interface Knowledge {
+  toolchain: Toolchain;
+  library: Library;
+}
 
 /** Keeps this worker's slots filled with attempts. */
 export class Slots {
