@@ -14,7 +14,7 @@ import { followPull } from "./follow/pull.ts";
 import { followReviews } from "./follow/reviews.ts";
 import { followTicks } from "./follow/ticks.ts";
 import { START_LABEL } from "./labels.ts";
-import { homeOf, isSuperseded, pullOf } from "./places.ts";
+import { homeOf, isSuperseded } from "./places.ts";
 import { conclude, endUnlessLanded, openRun } from "./runs.ts";
 import { fetchIssue } from "./source.ts";
 
@@ -43,9 +43,8 @@ async function sweepRun(hub: Hub, id: string, move?: Move): Promise<void> {
   const isReplaced = await isSuperseded(hub, ledger.run);
   if (isReplaced) endUnlessLanded(ledger);
   const home = isReplaced ? undefined : homeOf(ledger.run);
-  const places = [...new Set([home ?? [], pullOf(ledger.run) ?? []].flat())];
   const whileOpen = [
-    () => followComments(hub, ledger, places),
+    () => followComments(hub, ledger),
     () => followTicks(hub, ledger),
     async () => home && followUnlabel(hub, ledger, home),
     () => followIssue(hub, ledger, home),

@@ -15,8 +15,6 @@ import { whyOver } from "./status.ts";
 import { changeById } from "./stories.ts";
 import { baseConflicted, checkDropped, checkEnded, checkStarted, conflicted, stacked, withGates } from "./train.ts";
 
-const IDS_REMEMBERED = 1000;
-
 /** The one way in which a Run changes. Pure: the time is in the event. */
 export function advance(run: Run, event: RunEvent): Advanced {
   if (event.id !== undefined && run.ledger.seen.includes(event.id)) return { run };
@@ -30,7 +28,7 @@ export function advance(run: Run, event: RunEvent): Advanced {
   const conclude = "worker" in event ? settleAndLand : settle;
   if (changed === run && event.id === undefined) return { run: conclude(run, event.at) };
   const { ledger } = run;
-  const seen = event.id === undefined ? ledger.seen : [...ledger.seen, event.id].slice(-IDS_REMEMBERED);
+  const seen = event.id === undefined ? ledger.seen : [...ledger.seen, event.id];
   const updatedAt = Math.max(ledger.updatedAt, event.at);
   return { run: conclude({ ...changed, ledger: { ...ledger, seen, updatedAt } }, event.at) };
 }

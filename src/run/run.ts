@@ -236,7 +236,7 @@ export const runSchema = z.object({
   outbox: z.record(z.string(), z.object({ by: z.string(), at: time, ref: z.optional(z.number()) })),
   ledger: z.object({
     updatedAt: time,
-    /** Recent event ids. */
+    /** The id of every event that had one. None is forgotten, since the sweeper meets old reviews again and again. */
     seen: texts,
     /** Recent saves, so that a writer whose reply was lost can tell that it won. */
     saves: texts,

@@ -66,12 +66,18 @@ export class Ledger {
     return this.#applyStamped({ ...body, at: this.now() });
   }
 
-  /** Applies and saves. The refusal is the one that stands after any race. */
-  async record(body: EventBody & { id?: string }): Promise<string | undefined> {
+  /** Like `apply`, but gives a way to ask for the refusal later: a lost race may bring one. */
+  submit(body: EventBody & { id?: string }): () => string | undefined {
     const event = { ...body, at: this.now() };
     const refusal = this.#applyStamped(event);
+    return () => refusal ?? this.#refusals.get(event);
+  }
+
+  /** Applies and saves. The refusal is the one that stands after any race. */
+  async record(body: EventBody & { id?: string }): Promise<string | undefined> {
+    const refusal = this.submit(body);
     await this.save();
-    return refusal ?? this.#refusals.get(event);
+    return refusal();
   }
 
   /**

@@ -17,7 +17,7 @@ import { homeOf, linksOf } from "../places.ts";
 import { reply } from "../runs.ts";
 
 interface Order {
-  /** The event's id. The first command has it, and later ones a suffix. */
+  /** The event's id. The last command has it and the others a suffix, so it is not seen before all of them are. */
   cause: string;
   /** Someone with write access. */
   by: string;
@@ -29,25 +29,34 @@ interface Order {
   hash?: string;
 }
 
+/** Carries out the commands of one event, in one save. */
 export async function obey(
   hub: Hub,
   ledger: Ledger,
   commands: ParsedCommand[],
   { cause, by, on = homeOf(ledger.run), thread, hash }: Order,
 ): Promise<void> {
-  for (const [index, parsed] of commands.entries()) {
-    const id = index === 0 ? cause : `${cause}:${index}`;
-    let answer = await readOnlyAnswer(hub, ledger.run, parsed);
-    if (answer === undefined && "command" in parsed) {
-      const event = { type: "commanded", id, by, command: parsed.command, hash } as const;
-      const refusal = await ledger.record(event).catch(async (error) => {
-        if (on && isBarred(error)) await replyOnce(hub, on, id, unsavedReply(error.message));
-        throw error;
-      });
-      answer = refusal && prose(refusal);
+  const refusals = new Map<string, () => string | undefined>();
+  function replyToRefused(): void {
+    for (const [id, refusalOf] of refusals) {
+      const refusal = refusalOf();
+      if (refusal) reply(ledger, id, prose(refusal), on, thread);
     }
-    if (answer) reply(ledger, id, answer, on, thread);
   }
+  for (const [index, parsed] of commands.entries()) {
+    const id = index === commands.length - 1 ? cause : `${cause}:${index}`;
+    const answer = await readOnlyAnswer(hub, ledger.run, parsed);
+    if (answer !== undefined) reply(ledger, id, answer, on, thread);
+    else if ("command" in parsed)
+      refusals.set(id, ledger.submit({ type: "commanded", id, by, command: parsed.command, hash }));
+    replyToRefused();
+  }
+  if (refusals.size === 0) return;
+  await ledger.save().catch(async (error) => {
+    if (on && isBarred(error)) await replyOnce(hub, on, cause, unsavedReply(error.message));
+    throw error;
+  });
+  replyToRefused();
 }
 
 /** The answer where no run can take commands: there is none, or it is over. */

@@ -7,10 +7,11 @@ import { unless } from "../../store/http.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import { type Hub, where } from "../client.ts";
 import { type Comment, isOwn, listComments, replyOnce } from "../comments.ts";
+import { despiteFailures } from "../failures.ts";
 import type { Issue } from "../payloads.ts";
 import { isWriter } from "../permission.ts";
-import { homeOf } from "../places.ts";
-import { conclude, markSeen, runOfIssue } from "../runs.ts";
+import { homeOf, isSuperseded, pullOf } from "../places.ts";
+import { conclude, runOfIssue } from "../runs.ts";
 import { noticeMarker } from "../show/notices.ts";
 import { answerIn, mayBeAnswer } from "./answers.ts";
 import { answerWithoutRun, obey } from "./commands.ts";
@@ -22,7 +23,13 @@ export async function onComment(hub: Hub, issue: Issue, comment: Comment): Promi
   if (!(await isWriter(hub, comment.user))) return;
   const ledger = await runOfIssue(hub, issue);
   if (ledger && !ledger.run.closed) {
-    if (await take(hub, ledger, issue.number, comment)) await conclude(hub, ledger);
+    const before = ledger.saved;
+    // Events arrive in any order, and "stop" must not undo the "resume" that followed it.
+    await followComments(hub, ledger, comment.id).finally(async () => {
+      // An earlier comment that keeps failing must not make the run deaf.
+      await take(hub, ledger, issue.number, comment);
+      if (ledger.dirty || ledger.saved !== before) await conclude(hub, ledger);
+    });
     return;
   }
   const commands = parseCommands(comment.body ?? "");
@@ -32,59 +39,47 @@ export async function onComment(hub: Hub, issue: Issue, comment: Comment): Promi
   await replyOnce(hub, issue.number, causeOf(comment), page(...new Set(answers)));
 }
 
-/** Takes the comments on these issues and pull requests whose events never arrived. */
-export async function followComments(hub: Hub, ledger: Ledger, places: number[]): Promise<void> {
+/** Takes the comments whose events have not arrived, oldest first, up to the one with the id `before`. */
+export async function followComments(hub: Hub, ledger: Ledger, before = Number.POSITIVE_INFINITY): Promise<void> {
   const { run } = ledger;
   const since = Math.max(run.createdAt, hub.now() - MISSED_MS);
   const firstOwn = run.outbox.status?.ref || Number.POSITIVE_INFINITY;
   const comments: { on: number; comment: Comment }[] = [];
-  for (const on of places) {
+  for (const on of new Set([homeOf(run) ?? [], pullOf(run) ?? []].flat())) {
     for (const comment of (await unless([404, 410], listComments(hub, on, since))) ?? []) {
       const isDuringRun = comment.id > firstOwn || Date.parse(comment.created_at) > run.createdAt;
-      if (isDuringRun && comment.user?.type !== "Bot") comments.push({ on, comment });
+      if (isDuringRun && comment.id < before && comment.user?.type !== "Bot") comments.push({ on, comment });
     }
   }
-  const isSeen = (comment: Comment) => run.ledger.seen.includes(causeOf(comment));
-  const lastHold = Math.max(
-    0,
-    ...comments.flatMap(({ comment }) => (isSeen(comment) && setsHold(comment) ? comment.id : [])),
-  );
-  for (const { on, comment } of comments.sort((a, b) => a.comment.id - b.comment.id)) {
+  comments.sort((a, b) => a.comment.id - b.comment.id);
+  await despiteFailures(comments, async ({ on, comment }) => {
     const body = comment.body ?? "";
-    // An edit issues no command, and a late "pause" must not undo the "resume" that followed it.
-    if (isSeen(comment) || comment.updated_at !== comment.created_at) continue;
-    if (comment.id < lastHold && setsHold(comment)) markSeen(ledger, causeOf(comment));
-    else if (parseCommands(body).length > 0 || (openQuestions(ledger.run).length > 0 && mayBeAnswer(body))) {
-      if (await isWriter(hub, comment.user)) await take(hub, ledger, on, comment);
-    }
-  }
+    // An edit issues no command.
+    if (run.ledger.seen.includes(causeOf(comment)) || comment.updated_at !== comment.created_at) return;
+    if (parseCommands(body).length === 0 && !(openQuestions(ledger.run).length > 0 && mayBeAnswer(body))) return;
+    if (!(await isWriter(hub, comment.user)) || (on === run.issue && (await isSuperseded(hub, run)))) return;
+    await take(hub, ledger, on, comment);
+  });
 }
 
 function causeOf(comment: Comment): string {
   return `comment:${comment.id}`;
 }
 
-function setsHold({ body }: Comment): boolean {
-  return parseCommands(body ?? "").some(
-    (each) => "command" in each && ["pause", "resume", "stop"].includes(each.command.name),
-  );
-}
-
-/** Carries out a writer's comment. False when it is only chat, or has been carried out already. */
-async function take(hub: Hub, ledger: Ledger, on: number, comment: Comment): Promise<boolean> {
+/** Carries out a writer's comment, unless it is only chat or has been carried out already. */
+async function take(hub: Hub, ledger: Ledger, on: number, comment: Comment): Promise<void> {
   const { run } = ledger;
   const [cause, body] = [causeOf(comment), comment.body ?? ""];
-  if (run.ledger.seen.includes(cause)) return false;
+  if (run.ledger.seen.includes(cause)) return;
   const shown = await noticesBefore(hub, run, comment);
   const asked = new Set(shown.flatMap((notice) => (notice.kind === "DECISION" ? notice.question : [])));
   const visible = openQuestions(run).filter(({ id }) => asked.has(id));
   const typed = parseCommands(body);
   const commands = typed.length > 0 ? typed.map((each) => bindAnswer(each, run, asked)) : answerIn(body, visible);
-  if (commands.length === 0) return false;
+  if (commands.length === 0) return;
   await acknowledge(hub, comment);
   const hash = shown.findLast((notice) => notice.kind === "PLAN")?.hash;
   await obey(hub, ledger, commands, { cause, by: comment.user?.login ?? "", on, hash });
-  return true;
 }
 
 /** An answer that names no question is never for one that was asked after it. */
