@@ -8,6 +8,7 @@ import type { Hub } from "../github/client.ts";
 import { configAt } from "../github/files.ts";
 import { gitHubMirror } from "../github/mirror.ts";
 import { rulesFault } from "../github/rules.ts";
+import { configCommit } from "../run/reconfigure.ts";
 import type { Run } from "../run/run.ts";
 import { removeLarge } from "../sandbox/layout.ts";
 import { moveGitHubRun } from "../store/format-1/github.ts";
@@ -74,7 +75,7 @@ async function serveIn(
   const mirror = gitHubMirror(hub, { job: job.id });
   const post = { ledger, mirror, journal: jobLog, job: { id: job.id, url: job.url, dispatch: input("dispatch") } };
   if (await leaveIfSurplus(post)) return { run: ledger.saved };
-  const read = await configAt(hub, ledger.run.base.commit, ledger.run.options.overrides);
+  const read = await configAt(hub, configCommit(ledger.run), ledger.run.options.overrides);
   if ("error" in read) return read;
   const { config } = read;
   const error = platformFault(process.platform, config.isolation) ?? (await rulesFault(hub, ledger.run));

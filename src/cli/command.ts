@@ -6,13 +6,15 @@ import type { Links } from "../report/links.ts";
 import { reportReply } from "../report/replies.ts";
 import { summaryOf } from "../report/summary.ts";
 import { type Command, commandFromWords } from "../run/commands.ts";
+import { configCommit } from "../run/reconfigure.ts";
 import type { Run } from "../run/run.ts";
 import { hasDueWork } from "../run/schedule.ts";
 import { Ledger } from "../store/ledger.ts";
 import { libraryOf } from "../worker/survey.ts";
 import { Home } from "./home.ts";
 import { runningJob } from "./jobs.ts";
-import { BadInput, type Format, print } from "./output.ts";
+import { takeNewConfig } from "./new-config.ts";
+import { BadInput, type Format, print, say } from "./output.ts";
 import { commentCommand, remoteRun } from "./remote.ts";
 import { configOf, frozenConfig } from "./settings.ts";
 import { isIssueAddress, type Target } from "./status.ts";
@@ -38,6 +40,8 @@ async function giveLocally(command: Command, target: Target): Promise<void> {
   }
   const ledger = (await Ledger.open(home.store(), run.id)) as Ledger;
   const by = (await home.git("config", "user.name")) || "you";
+  const news = command.name === "resume" ? await takeNewConfig(home, ledger, by) : undefined;
+  if (news) say(target, news);
   const refusal = await ledger.record({ type: "commanded", by, command, hash: run.proposal?.hash });
   if (refusal) throw new BadInput(refusal);
   const needsWorker = !runningJob(ledger.run) && hasDueWork(ledger.run);
@@ -49,7 +53,7 @@ async function giveRemotely(address: string, command: Command, words: string, fo
   const { hub, run } = remote;
   if (command.name === "report") return printReport(format, run, linksOf(hub, run));
   if (command.name === "prompt") {
-    const base = await configAt(hub, run.base.commit, run.options.overrides);
+    const base = await configAt(hub, configCommit(run), run.options.overrides);
     if ("error" in base) throw new BadInput(base.error);
     const library = await loadLibrary(run, filesAt(hub, run.base.commit));
     return printPrompt(format, previewPrompt(run, base.config, command.story, library));

@@ -92,7 +92,10 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
     say(options, "Uncommitted changes are not part of this run.");
   if (!earlier && startText(run)) say(options, startText(run));
   if (request && request.file.text !== frozen.text)
-    say(options, "This run keeps the config that it started with. Add --fresh to start again with the new one.");
+    say(
+      options,
+      'This run keeps the config that it started with. "ralph resume" takes the new one, and --fresh starts again.',
+    );
 
   const controller = new AbortController();
   const { signal } = controller;

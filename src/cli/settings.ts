@@ -1,13 +1,14 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Config, Overrides } from "../config/config.ts";
-import { CONFIG_PATHS, type ConfigFile, chooseConfig, type FoundConfig } from "../config/file.ts";
+import { CONFIG_PATHS, type ConfigFile, chooseConfig, type FoundConfig, isConfigPath } from "../config/file.ts";
 import { parseConfig } from "../config/parse.ts";
 import type { Run } from "../run/run.ts";
 import type { Home } from "./home.ts";
 import { BadInput } from "./output.ts";
 
 const FROZEN = "config.yml";
+const NAMED = "config-path";
 
 /** The file at `path` if one is named, and otherwise the checkout's own. */
 export function findConfigFile({ top }: Pick<Home, "top">, path: string | undefined): FoundConfig {
@@ -32,9 +33,15 @@ export function configOf({ name, text }: ConfigFile, overrides: Overrides): Conf
   return { ...parsed.config, workers: 1 };
 }
 
-/** The checkout's config may be uncommitted, so a run keeps a copy of the one that it started with. */
-export function freezeConfig(home: Home, id: string, file: ConfigFile): Promise<void> {
-  return home.write(file.text, "runs", id, FROZEN);
+/** The checkout's config may be uncommitted, so a run keeps a copy of the one that it works with. */
+export async function freezeConfig(home: Home, id: string, { name, text }: ConfigFile): Promise<void> {
+  if (name && !isConfigPath(name)) await home.write(resolve(name), "runs", id, NAMED);
+  await home.write(text, "runs", id, FROZEN);
+}
+
+/** The file that `--config` named when the run began. */
+export function namedConfig(home: Home, run: Run): string | undefined {
+  return home.read("runs", run.id, NAMED);
 }
 
 export function frozenConfig(home: Home, run: Run): ConfigFile {

@@ -3,12 +3,14 @@ import { resolve } from "node:path";
 import { commitFiles } from "../git/files.ts";
 import type { Repository } from "../git/repository.ts";
 import { readPlan } from "../plan/read.ts";
+import { logText } from "../report/text.ts";
 import type { OutsideEvent } from "../run/events.ts";
 import { firstLine } from "../run/obey.ts";
 import { Ledger } from "../store/ledger.ts";
 import { type Controls, refuse, type Start } from "../web/host.ts";
 import { beginRun, continues, lastRunOf } from "./begin.ts";
 import type { Home } from "./home.ts";
+import { takeNewConfig } from "./new-config.ts";
 import { BadInput } from "./output.ts";
 import { readConfigFile } from "./settings.ts";
 import { readSource, type Source } from "./source.ts";
@@ -32,6 +34,9 @@ export function localControls(home: Home, workers: Workers, repository: Reposito
     return workers.inTurn(id, async () => {
       const ledger = (await Ledger.open(home.store(repository), id)) ?? refuse(404, "There is no such run.");
       for (const event of events) {
+        const isResume = event.type === "commanded" && event.command.name === "resume";
+        const news = isResume && (await takeNewConfig(home, ledger, event.by));
+        if (news) console.error(logText(`Run ${id}: ${news}`));
         const refusal = await ledger.record(event);
         if (refusal) return refusal;
       }

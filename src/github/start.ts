@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Overrides } from "../config/config.ts";
 import { refusalComment } from "../report/notices.ts";
+import { configCommit } from "../run/reconfigure.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { isComplete, isFalseStart } from "../run/status.ts";
 import { settlerOf, THE_PLAN } from "../run/stories.ts";
@@ -14,6 +15,7 @@ import { createBuild, createReview, type Failed } from "./create.ts";
 import { readDiscussion } from "./discussion.ts";
 import { isBarred, unlessRefused } from "./failures.ts";
 import { isConfigChanged } from "./files.ts";
+import { followConfig } from "./follow/config.ts";
 import { rereadPlan } from "./follow/plan.ts";
 import { hasLabel, presetsOf, YOLO_LABEL } from "./labels.ts";
 import type { Issue } from "./payloads.ts";
@@ -88,6 +90,7 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
   // A pull request is always reviewed as it now stands.
   if (isUnfinished && !issue?.pull_request && !(await isMended(hub, last.run, request))) {
     const discussion = issue && (await readDiscussion(hub, issue.number, writerTest(hub)));
+    await followConfig(hub, last, { cause: label?.cause ?? randomUUID(), by });
     const error = last.apply({ type: "continued", id: label?.cause, by, selection, yolo, discussion });
     if (error) return { error };
     if (cause) markSeen(last, cause);
@@ -119,14 +122,14 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
   return { id };
 }
 
-/** A run keeps the config and the base that it began with, so one that a change to those may cure is started afresh. */
+/** A run keeps the base and the workflow that it began with, so one with nothing to lose is started afresh after a change. */
 async function isMended(hub: Hub, run: Run, { overrides = {}, label }: StartRequest): Promise<boolean> {
   if (!isFalseStart(run)) return false;
   const asked = { ...run.options.overrides, ...(label && { preset: undefined }), ...overrides };
   if (!isDeepStrictEqual(JSON.parse(JSON.stringify(asked)), run.options.overrides)) return true;
   const tip = await branchTip(hub, run.base.branch);
   if (!tip || tip === run.base.commit) return false;
-  if (await isConfigChanged(hub, run.base.commit, tip)) return true;
+  if (await isConfigChanged(hub, configCommit(run), tip)) return true;
   // Any commit may be the cure, such as one that adds the agent's script, but a guess must not cost what people have said.
   const wasInTrouble =
     run.notices.some(({ kind }) => kind === "ERROR" || kind === "BLOCKED") ||

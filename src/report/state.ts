@@ -35,11 +35,11 @@ export function holdAdvice(hold: Hold): string {
   }
 }
 
-/** `resume` and `retry` keep the config that the run began with. */
+/** `resume` takes a mended config, but no other change to the base. */
 export function restartAdvice(run: Run): string {
   if (hasBuilt(run)) return "";
   const how = run.issue ? "remove the `ralph` label and add it again" : "run the workflow again";
-  return `A run keeps the config and the base that it began with. So if you fix this by a commit to ${code(run.base.branch)}, ${how} instead.`;
+  return `\`/ralph resume\` takes a mended config, but a run keeps the code that it began with. So if you fix this by any other commit to ${code(run.base.branch)}, ${how} instead.`;
 }
 
 /** Why the run stands where it does, and what a person can do about it: a paragraph for each reason. */

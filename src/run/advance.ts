@@ -7,6 +7,7 @@ import { dispatched, expireWorkers, jobLost, leaseRenewed, workerJoined, workerL
 import { continued, obey } from "./obey.ts";
 import { claim, markPosted, notify } from "./outbox.ts";
 import { expireQuestions, withdrawQuestions } from "./questions.ts";
+import { reconfigured } from "./reconfigure.ts";
 import { planEdited } from "./revisions.ts";
 import type { Run } from "./run.ts";
 import { addFindings } from "./run-attempts.ts";
@@ -41,6 +42,8 @@ function apply(run: Run, before: Run, event: RunEvent): string | undefined {
       return continued(run, event);
     case "commanded":
       return obey(run, event);
+    case "reconfigured":
+      return reconfigured(run, event);
     case "planEdited":
       return planEdited(run, event);
     case "storiesRequested":

@@ -20,6 +20,7 @@ import type {
   Verdict,
   Work,
 } from "./run.ts";
+import type { Settings } from "./settings.ts";
 
 export interface Finding {
   title: string;
@@ -135,6 +136,8 @@ export type OutsideEvent =
     }
   /** For `approve`, `hash` is the proposal that the person could see. */
   | { type: "commanded"; by: string; command: Command; hash?: string }
+  /** `gates` are the names of the configured ones. `commit` holds the config, unless the run is local. */
+  | { type: "reconfigured"; by: string; settings: Settings; gates?: string[]; commit?: string }
   /** With `basis`, it is refused unless that still identifies the latest plan. */
   | { type: "planEdited"; plan: Plan; prd: string; basis?: string }
   | { type: "storiesRequested"; origin: "request" | "ci"; findings: Finding[] }

@@ -175,8 +175,13 @@ export const runSchema = z.object({
   issue: z.optional(z.number()),
   /** `prd` is the hash under which the approved text is stored; `files` hold the plan in the repository. */
   source: z.object({ prd: z.string(), path: z.optional(z.string()), files: texts }),
-  /** The config at `commit` applies. `merged` is the last base commit merged in since. */
-  base: z.object({ branch: z.string(), commit: z.string(), merged: z.optional(z.string()) }),
+  /** The config at `config` applies, or else that at `commit`. `merged` is the last base commit merged in since. */
+  base: z.object({
+    branch: z.string(),
+    commit: z.string(),
+    merged: z.optional(z.string()),
+    config: z.optional(z.string()),
+  }),
   branch: z.string(),
   /** The feature branch's commit; the base commit until something lands. */
   head: z.string(),

@@ -44,7 +44,7 @@ export interface Project {
   transcript(run: Run, attempt: Attempt): Promise<Transcript>;
   /** Nothing when the commits are no longer kept. */
   diff(work: Work): Promise<string | undefined>;
-  /** The config that the run started with. */
+  /** The config that the run works with. */
   config(run: Run): Promise<string | undefined>;
   /** The branch on which files of that role are read and edited. */
   branchFor(run: Run, role: FileRole): string;

@@ -1,5 +1,7 @@
+import { randomUUID } from "node:crypto";
 import type { Octokit } from "@octokit/rest";
 import { where } from "../../github/client.ts";
+import { followConfig } from "../../github/follow/config.ts";
 import { isRefusal } from "../../github/retry.ts";
 import { conclude, openRun } from "../../github/runs.ts";
 import { startRun } from "../../github/start.ts";
@@ -52,6 +54,8 @@ export function gitHubControls(project: GitHubProject, login: string, own: Octok
     async record(id, event) {
       const ledger = (await openRun(hub, id)) ?? refuse(404, "There is no such run.");
       try {
+        if (event.type === "commanded" && event.command.name === "resume")
+          await followConfig(hub, ledger, { cause: randomUUID(), by: login });
         const refusal = await ledger.record(event);
         if (!refusal) await conclude(hub, ledger);
         return refusal;

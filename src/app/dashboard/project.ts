@@ -3,6 +3,7 @@ import { type Hub, where } from "../../github/client.ts";
 import { configFileAt, filesAt } from "../../github/files.ts";
 import { homeOf, pullOf } from "../../github/places.ts";
 import { readAttempt } from "../../report/job-log.ts";
+import { configCommit } from "../../run/reconfigure.ts";
 import type { Attempt, Work } from "../../run/run.ts";
 import { unless } from "../../store/http.ts";
 import { branchTip } from "../../store/rest.ts";
@@ -49,7 +50,7 @@ export function gitHubProject(
     transcript: (_run, attempt) => transcriptOf(hub, attempt, logs),
     diff: (work) => diffOf(hub, work),
     async config(run) {
-      const file = await configFileAt(hub, run.base.commit);
+      const file = await configFileAt(hub, configCommit(run));
       return "error" in file ? refuse(409, file.error) : file.text;
     },
     // Ralph reads the plan and the config from the base; agents see the run's own branch.

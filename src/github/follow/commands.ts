@@ -5,6 +5,7 @@ import { statusComment } from "../../report/status-comment.ts";
 import { prose } from "../../report/text.ts";
 import { unsavedReply } from "../../report/trouble.ts";
 import type { Command, ParsedCommand } from "../../run/commands.ts";
+import { configCommit } from "../../run/reconfigure.ts";
 import type { Run } from "../../run/run.ts";
 import { whyOver } from "../../run/status.ts";
 import type { Ledger } from "../../store/ledger.ts";
@@ -15,6 +16,7 @@ import { configAt, filesAt } from "../files.ts";
 import type { Issue } from "../payloads.ts";
 import { homeOf, linksOf } from "../places.ts";
 import { reply } from "../runs.ts";
+import { followConfig } from "./config.ts";
 
 interface Order {
   /** The event's id. The last command has it and the others a suffix, so it is not seen before all of them are. */
@@ -45,6 +47,8 @@ export async function obey(
   }
   for (const [index, parsed] of commands.entries()) {
     const id = index === commands.length - 1 ? cause : `${cause}:${index}`;
+    if ("command" in parsed && parsed.command.name === "resume")
+      await followConfig(hub, ledger, { cause: id, by, on, thread });
     const answer = await readOnlyAnswer(hub, ledger.run, parsed);
     if (answer !== undefined) reply(ledger, id, answer, on, thread);
     else if ("command" in parsed)
@@ -85,7 +89,7 @@ async function readOnlyAnswer(hub: Hub, run: Run | undefined, parsed: ParsedComm
 }
 
 async function prompt(hub: Hub, run: Run, { story }: Command & { story?: string }): Promise<string> {
-  const read = await configAt(hub, run.base.commit, run.options.overrides);
+  const read = await configAt(hub, configCommit(run), run.options.overrides);
   if ("error" in read) return prose(read.error);
   const preview = previewPrompt(run, read.config, story, await loadLibrary(run, filesAt(hub, run.base.commit)));
   return "error" in preview ? prose(preview.error) : promptReply(preview.prompt);

@@ -112,7 +112,7 @@ function FilePicker({ view, isPlan }: { view: View; isPlan: boolean }): JSX.Elem
           </form>
         )}
       </div>
-      {role === "config" && <p class="quiet">A run keeps the config that it started with. Edits are for later runs.</p>}
+      {role === "config" && <p class="quiet">A run takes an edited config when it is resumed.</p>}
       <FileEditor key={path} view={view} path={path} verb={`Commit to ${branch}`} mayDelete={role === "spec"} />
     </>
   );

@@ -61,7 +61,7 @@ export function documentRoutes(api: Api, catalog: Catalog): void {
     {
       method: "get",
       path: "/api/runs/{id}/config",
-      summary: "The config that the run started with",
+      summary: "The config that the run works with",
       request: { params },
       responses: replies(z.object({ text: z.string().describe("Empty when there was none") })),
     },

@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { prdOf, scene, WRITE_FILE } from "../action/scene.ts";
+import { commentsWith, stage } from "./stage.ts";
+
+const CONFIG = ".github/ralph.yml";
+const TAKEN = "now uses the config";
+
+/** A run that has landed one story, and has failed at the next. */
+async function failed() {
+  const world = await stage();
+  const issue = await world.start();
+  const agent = await world.worker();
+  await agent.land("US-1");
+  await agent.report("US-2", { as: "unusable", reason: "./agnet: not found" });
+  function mend(config) {
+    const text = stringify({ gates: { test: "npm test" }, review: false, ...config });
+    world.maintainer.push(world.repo, { files: { [CONFIG]: text } });
+  }
+  return { ...world, issue, agent, mend };
+}
+
+test("after resume, the next job works with the mended config", async () => {
+  const { repo, maintainer, labelled, commentOn, readyPull, github } = await scene("./agnet");
+  const issue = labelled("Shop", prdOf("Cart"));
+  await commentOn(issue, /ERROR/);
+  await github.settled();
+  maintainer.push(repo, { files: { [CONFIG]: repo.file(CONFIG).replace("./agnet", WRITE_FILE) } });
+  maintainer.comment(issue, "/ralph resume");
+
+  await readyPull();
+  expect(commentsWith(issue, TAKEN)).toHaveLength(1);
+});
+
+test("labelling a run that has built something takes the new config", async () => {
+  const { agent, mend, relabel, issue, run } = await failed();
+  await agent.leave();
+  mend({ gates: { lint: "npm run lint" } });
+  await relabel(issue);
+
+  expect((await run()).gates.configured).toEqual(["lint"]);
+  expect((await run()).train.verdict).toBeUndefined();
+});
+
+test("a budget that a person gave outlasts a change to something else", async () => {
+  const { agent, mend, say, issue, run } = await failed();
+  await agent.leave();
+  mend({ limits: { attempts: 7 } });
+  await say(issue, "/ralph budget 5\n/ralph resume");
+
+  expect((await run()).settings.limits).toMatchObject({ attempts: 7, usd: 5 });
+});
+
+test.each([
+  ["is invalid", { gatez: {} }, true, /gatez/],
+  ["has another workflow", { preset: "research" }, true, /another workflow/],
+  ["comes while a job is at work", { limits: { attempts: 7 } }, false, /still at work/],
+])("a config that %s is left, and resume says why", async (_, config, hasLeft, why) => {
+  const { agent, mend, say, issue, run } = await failed();
+  if (hasLeft) await agent.leave();
+  mend(config);
+
+  expect(await say(issue, "/ralph resume")).toEqual([expect.stringMatching(why)]);
+  expect((await run()).base.config).toBeUndefined();
+  expect((await run()).holds).toEqual({});
+});
