@@ -22,9 +22,11 @@ export function marker(...words: string[]): string {
   return `<!-- ralph:${words.join(" ")} -->\n`;
 }
 
+export const RUN_MARKER = /^<!-- ralph:run ([\w-]{1,100}) -->/m;
+
 /** The run that the body of a pull request, or of an issue that Ralph opened, claims to belong to. */
 export function markedRun(body: string | null | undefined): string | undefined {
-  return /^<!-- ralph:run ([\w-]{1,100}) -->/m.exec(body ?? "")?.[1];
+  return RUN_MARKER.exec(body ?? "")?.[1];
 }
 
 export function isOwn(hub: Hub, written: Pick<Comment, "body" | "user">, mark: string): boolean {

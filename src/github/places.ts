@@ -30,9 +30,9 @@ export function stemOf({ issue, path = "" }: { issue?: number; path?: string }):
   return issue === undefined ? `plan-${slugOf(path) || "file"}-${textHash(path).slice(0, 4)}-` : `issue-${issue}-`;
 }
 
-/** The highest count among the ids with that stem; 0 for none. */
-function lastCount(ids: readonly string[], stem: string): number {
-  return ids.reduce((last, id) => Math.max(last, (id.startsWith(stem) && Number(id.slice(stem.length))) || 0), 0);
+/** The count in a run's id; 0 if it has another stem. */
+export function countOf(id: string, stem: string): number {
+  return (id.startsWith(stem) && Number(id.slice(stem.length))) || 0;
 }
 
 /** The count of the last run with that stem, archived or not; 0 for none. */
@@ -40,11 +40,11 @@ export async function lastRunCount(hub: Hub, stem: string): Promise<number> {
   const store = gitHubStore(hub);
   // Live runs first: one that is archived in between is then seen twice rather than never.
   const live = await store.list(stem);
-  return lastCount([...live, ...(await store.listArchived())], stem);
+  return [...live, ...(await store.listArchived())].reduce((last, id) => Math.max(last, countOf(id, stem)), 0);
 }
 
 /** An issue's label and comments belong to its newest run. */
 export async function isSuperseded(hub: Hub, run: Run): Promise<boolean> {
   const stem = stemOf(run);
-  return run.issue !== undefined && (await lastRunCount(hub, stem)) > lastCount([run.id], stem);
+  return run.issue !== undefined && (await lastRunCount(hub, stem)) > countOf(run.id, stem);
 }

@@ -36,7 +36,8 @@ export async function runOfPull(hub: Hub, pull: Pull): Promise<Ledger | undefine
   const isIts = (run: Run) =>
     !run.closed && run.branch === pull.head.ref && (pullOf(run) ?? pull.number) === pull.number;
   const id = markedRun(pull.body);
-  const ledger = await (id === undefined ? findRun(hub, isIts) : openRun(hub, id));
+  // The marker may name a run whose state was lost.
+  const ledger = (id === undefined ? undefined : await openRun(hub, id)) ?? (await findRun(hub, isIts));
   if (!ledger || !isIts(ledger.run)) return undefined;
   if (!pullOf(ledger.run)) ledger.apply({ type: "posted", key: PULL, ref: pull.number });
   return ledger;

@@ -18,9 +18,10 @@ import { isConfigChanged } from "./files.ts";
 import { followConfig } from "./follow/config.ts";
 import { rereadPlan } from "./follow/plan.ts";
 import { hasLabel, presetsOf, YOLO_LABEL } from "./labels.ts";
+import { hasJobAtWork, lastTraces, retireStatus, succeed } from "./lost-run.ts";
 import type { Issue } from "./payloads.ts";
 import { isWriter, writerTest } from "./permission.ts";
-import { lastRunCount, stemOf } from "./places.ts";
+import { lastRunCount, pullOf, stemOf } from "./places.ts";
 import { rulesFault } from "./rules.ts";
 import { conclude, endUnlessLanded, markSeen, openRun } from "./runs.ts";
 import { fetchIssue } from "./source.ts";
@@ -80,13 +81,21 @@ async function isYolo(hub: Hub, issue: Issue): Promise<boolean> {
 async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined): Promise<{ id: string } | Failed> {
   const { by, selection, yolo, label } = request;
   const stem = stemOf({ issue: issue?.number, path: request.path });
+  // Before the state: a run that starts in between must not pass for a lost one.
+  const traces = await lastTraces(hub, stem, issue?.number);
   const count = await lastRunCount(hub, stem);
+  const lost = traces && traces.count > count ? traces : undefined;
+  if (lost && (await hasJobAtWork(hub, lost))) {
+    // The sweeper comes back to a label, unless it has had a reply.
+    if (label) return { id: lost.id };
+    return { error: `The state of run ${lost.id} is gone, but its job may still restore it. Wait for that job.` };
+  }
   const last = count > 0 ? await openRun(hub, stem + count) : undefined;
   if (label && last?.run.ledger.seen.includes(label.cause)) return { id: last.run.id };
   // A start by hand outdates whatever was last done to the label.
   const cause = label?.cause ?? (issue && (await lastSwitch(hub, issue.number))?.cause);
 
-  const isUnfinished = last && !last.run.closed && !isComplete(last.run);
+  const isUnfinished = !lost && last && !last.run.closed && !isComplete(last.run);
   // A pull request is always reviewed as it now stands.
   if (isUnfinished && !issue?.pull_request && !(await isMended(hub, last.run, request))) {
     const discussion = issue && (await readDiscussion(hub, issue.number, writerTest(hub)));
@@ -99,13 +108,19 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
     return { id: last.run.id };
   }
 
-  const id = stem + (count + 1);
+  const id = stem + ((lost?.count ?? count) + 1);
   const origin = { id, now: hub.now(), startedBy: by, issue: issue?.number, overrides: request.overrides };
   const created = issue?.pull_request
     ? await createReview(hub, origin, issue)
-    : await createBuild(hub, { ...origin, selection, yolo }, request, issue);
+    : await createBuild(
+        hub,
+        { ...origin, selection, yolo },
+        { ...request, base: lost?.pull?.base ?? request.base },
+        issue,
+      );
   if ("error" in created) return created;
-  const error = (request.dispatch && (await workflowFault(hub))) || (await rulesFault(hub, created.run));
+  const run = lost ? await succeed(hub, created.run, lost) : created.run;
+  const error = (request.dispatch && (await workflowFault(hub))) || (await rulesFault(hub, run));
   if (error) return { error };
   if (last) {
     endUnlessLanded(last);
@@ -113,18 +128,19 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
   }
   const ledger = await Ledger.create(
     gitHubStore(hub),
-    { ...created.run, ledger: { ...created.run.ledger, seen: cause ? [cause] : [] } },
+    { ...run, ledger: { ...run.ledger, seen: run.ledger.seen.concat(cause ?? []) } },
     created.prd,
     hub.now,
   );
   // Without a ledger, another delivery of the same event came first and does the rest.
   if (ledger) await conclude(hub, ledger, request).catch(unlessRefused);
+  if (ledger && lost) await retireStatus(hub, lost, id);
   return { id };
 }
 
 /** A run keeps the base and the workflow that it began with, so one with nothing to lose is started afresh after a change. */
 async function isMended(hub: Hub, run: Run, { overrides = {}, label }: StartRequest): Promise<boolean> {
-  if (!isFalseStart(run)) return false;
+  if (!isFalseStart(run) || pullOf(run)) return false;
   const asked = { ...run.options.overrides, ...(label && { preset: undefined }), ...overrides };
   if (!isDeepStrictEqual(JSON.parse(JSON.stringify(asked)), run.options.overrides)) return true;
   const tip = await branchTip(hub, run.base.branch);

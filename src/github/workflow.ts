@@ -18,10 +18,20 @@ export async function workflowFault(hub: Hub): Promise<string | undefined> {
   return `The workflow \`${WORKFLOW_PATH}\` is disabled. Enable it in the repository's Actions tab.`;
 }
 
+interface DispatchedJob {
+  id: number;
+  status: string | null;
+  display_title: string;
+  html_url: string;
+}
+
+export async function recentJobs(hub: Hub): Promise<DispatchedJob[]> {
+  const query = { ...where(hub), workflow_id: WORKFLOW_FILE, event: "workflow_dispatch", per_page: 100 };
+  return (await unless([404], hub.octokit.actions.listWorkflowRuns(query)))?.data.workflow_runs ?? [];
+}
+
 /** The workflow run that a recent dispatch started: the dispatch's id is in its name. */
 export async function findJob(hub: Hub, dispatch: string): Promise<{ job: string; url: string } | undefined> {
-  const query = { ...where(hub), workflow_id: WORKFLOW_FILE, event: "workflow_dispatch", per_page: 100 };
-  const reply = await unless([404], hub.octokit.actions.listWorkflowRuns(query));
-  const found = reply?.data.workflow_runs.find((run) => run.display_title.includes(dispatch));
+  const found = (await recentJobs(hub)).find((run) => run.display_title.includes(dispatch));
   return found && { job: String(found.id), url: found.html_url };
 }

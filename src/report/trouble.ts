@@ -5,7 +5,7 @@ import { changeById } from "../run/stories.ts";
 import { addressed } from "./decision.ts";
 import { cost, counted, duration } from "./figures.ts";
 import { failedGates, outputBlock } from "./gates.ts";
-import { type Links, link } from "./links.ts";
+import { type Links, link, resultLink } from "./links.ts";
 import { folded, list, page, section, series, table } from "./page.ts";
 import { holdAdvice, restartAdvice } from "./state.ts";
 import { commandFor, storyIds, storyPhrase } from "./stories.ts";
@@ -127,4 +127,19 @@ function attemptTable({ attempts }: Change): string {
       cost([attempt]),
     ],
   );
+}
+
+/** `run` has taken the place of one whose state is gone, on the same branch or on a new one. */
+export function lostRunComment(run: Run, lost: string, isOnItsBranch: boolean, links: Links): string {
+  const where = isOnItsBranch
+    ? `goes on in ${resultLink(run, links)}, and keeps the stories of the plan that it finds there`
+    : "starts from the beginning";
+  return page(
+    `The state of run ${code(lost)} has been deleted from \`refs/ralph/\`. Run ${code(run.id)} ${where}.`,
+    "Lost with it are unfinished work, answers, added stories, review comments that were still to be done, the limits that were set for it and the record of what it spent. Say again what still matters.",
+  );
+}
+
+export function replacedStatus(successor: string): string {
+  return `This run's state is gone, and run ${code(successor)} has taken its place.`;
 }

@@ -27,7 +27,8 @@ export async function followPull(hub: Hub, ledger: Ledger): Promise<void> {
     ledger.apply({ type: "pullClosed", merged: pull.merged, comparedWith: run.head, lacking });
     return;
   }
-  if (pull.head.sha !== run.head && run.leases.workers.length === 0)
+  // Until there is a plan, a worker would have no stories to look for on the branch.
+  if (pull.head.sha !== run.head && run.revision > 0 && run.leases.workers.length === 0)
     ledger.apply({ type: "branchPushed", id: `push:${run.head}:${pull.head.sha}`, commit: pull.head.sha });
   if (hasMoved && pull.mergeable === false && pull.base.ref === run.base.branch) {
     const basehead = `${commit}...${pull.head.sha}`;

@@ -7,7 +7,7 @@ import { textHash } from "../../run/hash.ts";
 import type { Run } from "../../run/run.ts";
 import { hasLostWork, isFinished } from "../../run/status.ts";
 import { type Hub, where } from "../client.ts";
-import { marker } from "../comments.ts";
+import { marker, RUN_MARKER } from "../comments.ts";
 import { GONE, linksOf, PULL, pullOf } from "../places.ts";
 import { createOnce, isRefusal } from "../retry.ts";
 import { pullTemplate } from "../template.ts";
@@ -91,7 +91,7 @@ async function finish(pass: Pass, number: number): Promise<void> {
     const { stamp, body } = await bodyOf(hub, run, await approvalNote(hub, run));
     const isStale = !pull.body?.includes(stamp.trimEnd());
     if (isStale) {
-      const theirs = pull.body?.split(marker("run", run.id).trimEnd(), 1)[0]?.trim();
+      const theirs = pull.body?.split(RUN_MARKER, 1)[0]?.trim();
       await hub.octokit.pulls.update({
         ...where(hub),
         pull_number: number,

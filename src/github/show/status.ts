@@ -19,6 +19,15 @@ export const statusView: View = {
   show,
 };
 
+const MARKERS =
+  /^<!-- ralph:status(?:-\d)? ([\w-]+) -->(?:\s+<!-- ralph:progress \w+ -->\s+<!-- ralph:branch (\S+) -->)?/;
+
+/** The run that a status comment says it shows. */
+export function markedStatus(body: string | null | undefined): { id: string; branch?: string } | undefined {
+  const [, id, branch] = MARKERS.exec(body ?? "") ?? [];
+  return id ? { id, branch } : undefined;
+}
+
 function keyOf(run: Run): string | undefined {
   return KEYS.find((key) => run.outbox[key]?.ref !== GONE);
 }
@@ -32,7 +41,9 @@ async function show(pass: Pass): Promise<void> {
   const shown = isAtWork ? run : { ...run, leases: { ...run.leases, workers: [] } };
   const isBusy = shown.leases.workers.length > 0;
   const progress = marker("progress", progressHash(shown));
-  const [mark, body] = [marker(key, run.id), progress + statusComment(shown, linksOf(hub, run))];
+  // Should the state be lost, this tells the next run where the work is.
+  const branch = run.head === run.base.commit ? "" : marker("branch", run.branch);
+  const [mark, body] = [marker(key, run.id), progress + branch + statusComment(shown, linksOf(hub, run))];
   if (pass.owes(key)) pass.posted(key, await commentOnce(hub, { on, mark, body, since: run.createdAt }));
 
   const id = pass.run.outbox[key]?.ref;
