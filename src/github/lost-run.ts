@@ -1,11 +1,12 @@
 import { lostRunComment, replacedStatus } from "../report/trouble.ts";
 import { advance } from "../run/advance.ts";
 import type { EventBody } from "../run/events.ts";
+import { PULL } from "../run/github-record.ts";
 import type { Run } from "../run/run.ts";
 import { unless } from "../store/http.ts";
 import { type Hub, where } from "./client.ts";
 import { type Comment, listComments, markedRun, marker } from "./comments.ts";
-import { countOf, linksOf, PULL } from "./places.ts";
+import { countOf, linksOf } from "./places.ts";
 import { markedStatus } from "./show/status.ts";
 import { recentJobs } from "./workflow.ts";
 
@@ -61,7 +62,7 @@ export async function succeed(hub: Hub, fresh: Run, lost: Traces): Promise<Run> 
     : fresh;
   const events: (EventBody & { id?: string })[] = [];
   if (left?.pull) {
-    events.push({ type: "posted", key: PULL, ref: left.pull });
+    events.push({ type: "posted", post: PULL, ref: left.pull });
     // Which of them were dealt with is lost, and none must be built twice.
     const query = { ...where(hub), pull_number: left.pull, per_page: 100 };
     for (const { id, state } of await hub.octokit.paginate(hub.octokit.pulls.listReviews, query))

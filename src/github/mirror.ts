@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { EventBody } from "../run/events.ts";
+import type { EventBody, GitHubEvent } from "../run/events.ts";
+import { creationOf, isClaimable, note } from "../run/github-record.ts";
 import { missingWorkers } from "../run/leases.ts";
-import { CLAIM_MS } from "../run/outbox.ts";
 import type { Run } from "../run/run.ts";
 import type { Mirror } from "../store/mirror.ts";
 import { gitHubStore } from "../store/open.ts";
@@ -32,8 +32,8 @@ class GitHubMirror implements Mirror {
   readonly #claimant: string;
   /** In order: each links to what those before it made. */
   readonly #views: View[];
-  /** What this writer has created, which the saved Run learns only later. */
-  readonly #made: Run["outbox"] = {};
+  /** What this writer has done, which the saved Run learns only later. */
+  readonly #done: GitHubEvent[] = [];
   readonly #jobs = new Map<string, Job | undefined>();
   readonly #compared = new Map<string, string>();
   #newest: Run | undefined;
@@ -59,17 +59,14 @@ class GitHubMirror implements Mirror {
 
   claims(run: Run): EventBody[] {
     const now = this.#hub.now();
-    const keys = this.#views
-      .flatMap((view) => view.keys?.(run, this.#hub) ?? [])
-      .filter((key) => {
-        const claim = run.outbox[key];
-        return !claim || (claim.ref === undefined && now - claim.at >= CLAIM_MS);
-      });
+    const posts = this.#views
+      .flatMap((view) => view.posts?.(run, this.#hub) ?? [])
+      .filter((post) => isClaimable(creationOf(run.github, post), now));
     const jobs = Array.from(
       { length: this.#dispatches ? missingWorkers(run) : 0 },
       (): EventBody => ({ type: "dispatched", dispatch: `${run.id}.${this.#writer}${randomUUID().slice(0, 4)}` }),
     );
-    return keys.length > 0 ? [{ type: "claimed", keys, by: this.#claimant }, ...jobs] : jobs;
+    return posts.length > 0 ? [{ type: "claimed", posts, by: this.#claimant }, ...jobs] : jobs;
   }
 
   /** Any write may land on top of a newer writer's, so after one the Run is read again, and shown if it has moved on. */
@@ -87,9 +84,16 @@ class GitHubMirror implements Mirror {
   }
 
   #pass(saved: Run, report: Pass["report"]): Pass {
+    const github = structuredClone(saved.github);
+    for (const event of this.#done) note(github, event);
+    const record = (event: GitHubEvent) => {
+      this.#done.push(event);
+      note(github, event);
+      report(event);
+    };
     const run = {
       ...saved,
-      outbox: { ...saved.outbox, ...this.#made },
+      github,
       leases: {
         ...saved.leases,
         dispatches: saved.leases.dispatches.map((each) => ({ ...each, ...this.#jobs.get(each.id) })),
@@ -99,12 +103,12 @@ class GitHubMirror implements Mirror {
       hub: this.#hub,
       run,
       report,
-      owes: (key) => run.outbox[key]?.by === this.#claimant && run.outbox[key].ref === undefined,
-      posted: (key, ref) => {
-        this.#made[key] = { by: this.#claimant, at: this.#hub.now(), ref };
-        run.outbox[key] = this.#made[key];
-        report({ type: "posted", key, ref });
+      owes: (post) => {
+        const creation = creationOf(github, post);
+        return creation?.state === "claimed" && creation.by === this.#claimant;
       },
+      posted: (post, ref) => record({ type: "posted", post, ref }),
+      note: record,
       whenChanged: async (part, wanted, compare) => {
         // An event from outside means that another writer has been at GitHub too.
         const state = JSON.stringify([wanted, saved.ledger.seen.at(-1), saved.leases.dispatches.at(-1)?.id]);

@@ -1,24 +1,18 @@
 import type { Links } from "../report/links.ts";
 import { slugOf } from "../run/branch.ts";
+import { idOf } from "../run/github-record.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run } from "../run/run.ts";
 import { gitHubStore } from "../store/open.ts";
 import type { Hub } from "./client.ts";
 
-/** Keys of the Run's outbox. A notice's key is its id. */
-export const PULL = "pull";
-export const HOME = "home";
-
-/** Stands in the outbox for something that GitHub no longer has, or would not make. */
-export const GONE = 0;
-
 export function pullOf(run: Run): number | undefined {
-  return run.outbox[PULL]?.ref;
+  return idOf(run.github.pull);
 }
 
 /** Where a run's comments go: its issue, else the issue that Ralph opened for it, else its pull request. */
 export function homeOf(run: Run): number | undefined {
-  return run.issue ?? (run.outbox[HOME] ? run.outbox[HOME].ref : pullOf(run));
+  return run.issue ?? idOf(run.github.home ?? run.github.pull);
 }
 
 export function linksOf(hub: Hub, run: Run): Links {

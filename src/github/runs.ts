@@ -1,4 +1,5 @@
 import { unsavedComment } from "../report/trouble.ts";
+import { PULL } from "../run/github-record.ts";
 import type { Run } from "../run/run.ts";
 import { RunInUse } from "../store/format-1/move.ts";
 import { Ledger } from "../store/ledger.ts";
@@ -10,7 +11,7 @@ import { markedRun, replyOnce } from "./comments.ts";
 import { isBarred } from "./failures.ts";
 import { gitHubMirror } from "./mirror.ts";
 import type { Issue, Pull } from "./payloads.ts";
-import { homeOf, lastRunCount, PULL, pullOf, stemOf } from "./places.ts";
+import { homeOf, lastRunCount, pullOf, stemOf } from "./places.ts";
 
 export function openRun(hub: Hub, id: string): Promise<Ledger | undefined> {
   return Ledger.open(gitHubStore(hub), id, hub.now);
@@ -39,7 +40,7 @@ export async function runOfPull(hub: Hub, pull: Pull): Promise<Ledger | undefine
   // The marker may name a run whose state was lost.
   const ledger = (id === undefined ? undefined : await openRun(hub, id)) ?? (await findRun(hub, isIts));
   if (!ledger || !isIts(ledger.run)) return undefined;
-  if (!pullOf(ledger.run)) ledger.apply({ type: "posted", key: PULL, ref: pull.number });
+  if (!pullOf(ledger.run)) ledger.apply({ type: "posted", post: PULL, ref: pull.number });
   return ledger;
 }
 

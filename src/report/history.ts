@@ -1,7 +1,18 @@
 import type { RunEvent } from "../run/events.ts";
 
 /** Bookkeeping between workers and GitHub. */
-const QUIET = ["leaseRenewed", "ticked", "attemptSpent", "spendingSeen", "storiesClaimed", "claimed", "posted"];
+const QUIET = [
+  "leaseRenewed",
+  "ticked",
+  "attemptSpent",
+  "spendingSeen",
+  "storiesClaimed",
+  "claimed",
+  "posted",
+  "pullRefused",
+  "pullReadied",
+  "decisionClosed",
+];
 const LONGEST_DETAIL = 200;
 
 /** A run's log, a line for each thing that happened. */

@@ -1,11 +1,12 @@
 import { createDraft, finishDraft } from "immer";
 import { attemptEnded, attemptSpent, attemptStarted, storiesClaimed } from "./attempts.ts";
 import type { Advanced, EventOf, RunEvent } from "./events.ts";
+import { claim, note, posted } from "./github-record.ts";
 import { fault } from "./holds.ts";
 import { branchMoved, merged } from "./landings.ts";
 import { dispatched, expireWorkers, jobLost, leaseRenewed, workerJoined, workerLeft } from "./leases.ts";
 import { continued, obey } from "./obey.ts";
-import { claim, markPosted, notify } from "./outbox.ts";
+import { notify } from "./outbox.ts";
 import { expireQuestions, withdrawQuestions } from "./questions.ts";
 import { reconfigured } from "./reconfigure.ts";
 import { planEdited } from "./revisions.ts";
@@ -70,7 +71,11 @@ function apply(run: Run, before: Run, event: RunEvent): string | undefined {
     case "claimed":
       return claim(run, event);
     case "posted":
-      return markPosted(run, event);
+      return posted(run, event);
+    case "pullRefused":
+    case "pullReadied":
+    case "decisionClosed":
+      return note(run.github, event);
     case "dispatched":
       return dispatched(run, before, event);
     case "workerJoined":

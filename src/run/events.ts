@@ -11,6 +11,7 @@ import type {
   Lease,
   NewTests,
   NoticeBody,
+  Post,
   Question,
   Run,
   RunStory,
@@ -162,9 +163,17 @@ export type OutsideEvent =
   | { type: "jobLost"; job: string; reason?: string }
   /** Refused when no more workers are wanted. Sent again with `job` once GitHub has named it. */
   | { type: "dispatched"; dispatch: string; job?: string; url?: string }
-  /** Keys that another writer claimed less than `CLAIM_MS` ago, or that are posted, stay as they are. */
-  | { type: "claimed"; keys: string[]; by: string }
-  | { type: "posted"; key: string; ref: number };
+  /** What another writer claimed less than `CLAIM_MS` ago, or has posted, stays as it is. */
+  | { type: "claimed"; posts: Post[]; by: string }
+  | GitHubEvent;
+
+/** What a writer has done on GitHub. */
+export type GitHubEvent =
+  /** Without a `ref`, it is gone. */
+  | { type: "posted"; post: Post; ref?: number }
+  | { type: "pullRefused" }
+  | { type: "pullReadied"; finishedAt: number }
+  | { type: "decisionClosed"; notice: string };
 
 export type EventBody = WorkerEvent | OutsideEvent;
 

@@ -1,5 +1,6 @@
 import { boardOf } from "./board.ts";
 import type { EventOf } from "./events.ts";
+import { forgetClaims } from "./github-record.ts";
 import { isHalted, isHeld } from "./holds.ts";
 import { notify } from "./outbox.ts";
 import type { Lease, Run } from "./run.ts";
@@ -82,17 +83,11 @@ export function jobLost(run: Run, { job, reason, at }: EventOf<"jobLost">): unde
   const leases = run.leases.workers.filter((lease) => lease.job === job);
   const waiting = run.leases.dispatches.filter((dispatch) => dispatch.job !== job && dispatch.id !== job);
   const wasNeverSent = reason === undefined && run.leases.dispatches.some(({ id, job: named }) => id === job && !named);
-  forgetReservations(run, job);
+  forgetClaims(run, job);
   if (leases.length === 0 && waiting.length === run.leases.dispatches.length) return;
   run.leases.dispatches = waiting;
   for (const lease of leases) release(run, lease.id, lastSignOfLife(run, lease, at));
   countDeath(run, at, wasNeverSent ? UNSENT_SHARE : 1, reason);
-}
-
-/** What a job had reserved and not made need not wait for the reservation to expire. */
-function forgetReservations(run: Run, job: string): void {
-  for (const [key, { by, ref }] of Object.entries(run.outbox))
-    if (ref === undefined && by.startsWith(`${job}:`)) delete run.outbox[key];
 }
 
 /** A death may be noticed days later. The worker cannot have lived long past the renewal that it missed. */
@@ -109,7 +104,7 @@ export function expireWorkers(run: Run, at: number): void {
   // By lease, not by job: a job that is run again keeps its id.
   for (const lease of run.leases.workers.filter(({ deadline }) => deadline <= at)) {
     release(run, lease.id, lastSignOfLife(run, lease, at));
-    if (!run.leases.workers.some(({ job }) => job === lease.job)) forgetReservations(run, lease.job);
+    if (!run.leases.workers.some(({ job }) => job === lease.job)) forgetClaims(run, lease.job);
     countDeath(run, at, 1);
   }
   for (const { id } of run.leases.dispatches.filter((each) => each.at + DISPATCH_MS <= at))

@@ -1,12 +1,14 @@
 import * as z from "zod/mini";
 import type { Overrides } from "../config/config.ts";
 import { attemptSchema, workSchema } from "./model/attempt.ts";
+import { gitHubRecordSchema } from "./model/github.ts";
 import { planHeadSchema, planSchema, stepSchema, texts } from "./model/plan.ts";
 import { choreSchema, runStorySchema } from "./model/story.ts";
 import { verdictSchema } from "./model/verdict.ts";
 import type { Settings } from "./settings.ts";
 
 export type * from "./model/attempt.ts";
+export type * from "./model/github.ts";
 export type * from "./model/story.ts";
 export type * from "./model/verdict.ts";
 
@@ -237,8 +239,7 @@ export const runSchema = z.object({
 
   usage: usageSchema,
   leases: leasesSchema,
-  /** Creations on GitHub by key: reserved first, then given their id or number. */
-  outbox: z.record(z.string(), z.object({ by: z.string(), at: time, ref: z.optional(z.number()) })),
+  github: gitHubRecordSchema,
   ledger: z.object({
     updatedAt: time,
     /** The id of every event that had one. None is forgotten, since the sweeper meets old reviews again and again. */

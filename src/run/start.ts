@@ -3,6 +3,7 @@ import type { Config, Overrides } from "../config/config.ts";
 import type { Goal, Plan } from "../plan/plan.ts";
 import { branchFor } from "./branch.ts";
 import { type Discussion, takeDiscussion, uploadsIn } from "./discussion.ts";
+import { emptyRecord } from "./github-record.ts";
 import { textHash } from "./hash.ts";
 import { offerPlan } from "./revisions.ts";
 import { RUN_VERSION, type Run, type Selection } from "./run.ts";
@@ -75,7 +76,7 @@ export function createRun(start: Start): { run: Run } | { error: string } {
     guidance: { steering: [], learnings: [] },
     usage: { runner: { ms: 0, minutes: 0 }, limitedTimes: 0, resting: [] },
     leases: { workers: [], dispatches: [], deaths: 0 },
-    outbox: {},
+    github: emptyRecord(),
     ledger: { updatedAt: now, seen: [], saves: [], savedAt: [] },
   };
   if (start.discussion) takeDiscussion(blank, start.discussion);

@@ -5,8 +5,8 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
+import { CLAIM_MS } from "../../src/run/github-record.ts";
 import { holdsOf } from "../../src/run/holds.ts";
-import { CLAIM_MS } from "../../src/run/outbox.ts";
 import { statusOf } from "../../src/run/status.ts";
 import { createWorld } from "../simulation/world.ts";
 import { projectPath, startWorld } from "../support/world.ts";
@@ -122,7 +122,7 @@ export async function runChaos({ seed, runs }) {
 }
 
 function isQuiet(run) {
-  return run.leases.workers.length === 0 && run.notices.every(({ id }) => run.outbox[id]?.ref);
+  return run.leases.workers.length === 0 && run.notices.every(({ id }) => run.github.notices[id]?.state === "made");
 }
 
 function checkEnding(repo, issue, { id, branch, notices }) {

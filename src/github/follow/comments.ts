@@ -1,6 +1,7 @@
 import { page } from "../../report/page.ts";
 import { parseCommands } from "../../run/command-parser.ts";
 import type { ParsedCommand } from "../../run/commands.ts";
+import { idOf } from "../../run/github-record.ts";
 import type { Notice, Run } from "../../run/run.ts";
 import { openQuestions } from "../../run/status.ts";
 import { unless } from "../../store/http.ts";
@@ -43,7 +44,7 @@ export async function onComment(hub: Hub, issue: Issue, comment: Comment): Promi
 export async function followComments(hub: Hub, ledger: Ledger, before = Number.POSITIVE_INFINITY): Promise<void> {
   const { run } = ledger;
   const since = Math.max(run.createdAt, hub.now() - MISSED_MS);
-  const firstOwn = run.outbox.status?.ref || Number.POSITIVE_INFINITY;
+  const firstOwn = idOf(run.github.statuses[1]) ?? Number.POSITIVE_INFINITY;
   const comments: { on: number; comment: Comment }[] = [];
   for (const on of new Set([homeOf(run) ?? [], pullOf(run) ?? []].flat())) {
     for (const comment of (await unless([404, 410], listComments(hub, on, since))) ?? []) {
@@ -95,10 +96,12 @@ function bindAnswer(parsed: ParsedCommand, run: Run, asked: ReadonlySet<string>)
 /** The questions and plans that were on the page when a comment was written. GitHub's comment ids only grow. */
 async function noticesBefore(hub: Hub, run: Run, comment: Comment): Promise<Notice[]> {
   const notices = run.notices.filter(({ kind }) => kind === "DECISION" || kind === "PLAN");
-  const [home, unsaved] = [homeOf(run), notices.find(({ id }) => run.outbox[id]?.ref === undefined)];
+  const [home, unsaved] = [homeOf(run), notices.find(({ id }) => idOf(run.github.notices[id]) === undefined)];
   const posted = home && unsaved ? await listComments(hub, home, unsaved.at) : [];
   return notices.filter((notice) => {
-    const id = run.outbox[notice.id]?.ref ?? posted.find((each) => isOwn(hub, each, noticeMarker(run, notice)))?.id;
+    const creation = run.github.notices[notice.id];
+    if (creation?.state === "gone") return true;
+    const id = idOf(creation) ?? posted.find((each) => isOwn(hub, each, noticeMarker(run, notice)))?.id;
     return id !== undefined && id < comment.id;
   });
 }

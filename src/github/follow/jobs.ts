@@ -1,4 +1,4 @@
-import { CLAIM_MS } from "../../run/outbox.ts";
+import { CLAIM_MS } from "../../run/github-record.ts";
 import { unless } from "../../store/http.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import { type Hub, where } from "../client.ts";

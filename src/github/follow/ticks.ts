@@ -1,5 +1,6 @@
 import { tickedOptions } from "../../report/notices.ts";
 import type { ParsedCommand } from "../../run/commands.ts";
+import { idOf } from "../../run/github-record.ts";
 import { openQuestions } from "../../run/status.ts";
 import { unless } from "../../store/http.ts";
 import type { Ledger } from "../../store/ledger.ts";
@@ -22,9 +23,9 @@ export async function onTick(hub: Hub, comment: Comment, options: number[], send
   const ledger = await openRun(hub, marked.run);
   if (!ledger || ledger.run.closed) return;
   const notice = ledger.run.notices.find(({ id }) => id === marked.notice);
-  const ref = ledger.run.outbox[marked.notice]?.ref;
+  const ref = idOf(ledger.run.github.notices[marked.notice]);
   if (notice?.kind !== "DECISION" || (ref ? ref !== comment.id : comment.user?.login !== hub.self)) return;
-  if (!ref) ledger.apply({ type: "posted", key: notice.id, ref: comment.id });
+  if (!ref) ledger.apply({ type: "posted", post: { kind: "notices", key: notice.id }, ref: comment.id });
   await tick(hub, ledger, { comment, question: notice.question, options, by: sender.login });
   await conclude(hub, ledger);
 }
@@ -34,7 +35,7 @@ export async function followTicks(hub: Hub, ledger: Ledger): Promise<void> {
   const { run } = ledger;
   for (const { id: question } of openQuestions(run)) {
     const notice = run.notices.find((each) => each.kind === "DECISION" && each.question === question);
-    const id = notice && run.outbox[notice.id]?.ref;
+    const id = notice && idOf(run.github.notices[notice.id]);
     const comment = id
       ? (await unless([404], hub.octokit.issues.getComment({ ...where(hub), comment_id: id })))?.data
       : undefined;

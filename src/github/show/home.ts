@@ -1,15 +1,16 @@
 import { pullTitle } from "../../report/pull.ts";
 import { code } from "../../report/text.ts";
+import { HOME } from "../../run/github-record.ts";
 import { where } from "../client.ts";
 import { isOwn, isoBefore, marker } from "../comments.ts";
-import { HOME, homeOf } from "../places.ts";
+import { homeOf } from "../places.ts";
 import { createOnce } from "../retry.ts";
 import type { View } from "./pass.ts";
 import { isPullRefused } from "./pull.ts";
 
 /** A run started from a file has nowhere to ask, complain or report until it has a pull request, so it opens an issue. */
 export const homeView: View = {
-  keys(run) {
+  posts(run) {
     const hasNoPull = run.head === run.base.commit || isPullRefused(run);
     const needsPerson = run.notices.some(({ kind }) => kind !== "DONE" || run.settings.workflow.report);
     return homeOf(run) === undefined && hasNoPull && needsPerson ? [HOME] : [];

@@ -3,12 +3,13 @@ import { alert, page } from "../../report/page.ts";
 import { pullBody, pullTitle } from "../../report/pull.ts";
 import { fillTemplate } from "../../report/template.ts";
 import { inline } from "../../report/text.ts";
+import { PULL } from "../../run/github-record.ts";
 import { textHash } from "../../run/hash.ts";
 import type { Run } from "../../run/run.ts";
 import { hasLostWork, isFinished } from "../../run/status.ts";
 import { type Hub, where } from "../client.ts";
 import { marker, RUN_MARKER } from "../comments.ts";
-import { GONE, linksOf, PULL, pullOf } from "../places.ts";
+import { linksOf, pullOf } from "../places.ts";
 import { createOnce, isRefusal } from "../retry.ts";
 import { pullTemplate } from "../template.ts";
 import type { Pass, View } from "./pass.ts";
@@ -19,7 +20,7 @@ const MARK_READY = `mutation ($id: ID!) {
 }`;
 
 export const pullView: View = {
-  keys: (run) => (run.head === run.base.commit || run.closed || isPullRefused(run) ? [] : [PULL]),
+  posts: (run) => (run.head === run.base.commit || run.closed || isPullRefused(run) ? [] : [PULL]),
   async show(pass) {
     if (pass.run.closed) return;
     if (pass.owes(PULL) && !isPullRefused(pass.run)) await open(pass);
@@ -31,7 +32,7 @@ export const pullView: View = {
 };
 
 export function isPullRefused(run: Run): boolean {
-  return run.outbox[REFUSED] !== undefined && pullOf(run) === undefined;
+  return run.github.wasPullRefused === true && pullOf(run) === undefined;
 }
 
 async function open(pass: Pass): Promise<boolean> {
@@ -62,7 +63,7 @@ async function open(pass: Pass): Promise<boolean> {
         id: REFUSED,
         notice: { kind: "REPLY", on: 0, markdown: refusal(hub, run, error) },
       });
-      pass.posted(REFUSED, GONE);
+      pass.note({ type: "pullRefused" });
     }
   }
   return false;
@@ -84,8 +85,8 @@ async function bodyOf(hub: Hub, run: Run, note?: string): Promise<{ stamp: strin
 
 async function finish(pass: Pass, number: number): Promise<void> {
   const { hub, run } = pass;
-  const ready = `ready:${run.finishedAt}`;
-  await pass.whenChanged(PULL, [(await bodyOf(hub, run)).stamp, ready], async () => {
+  const { finishedAt } = run;
+  await pass.whenChanged("pull", [(await bodyOf(hub, run)).stamp, finishedAt], async () => {
     const { data: pull } = await hub.octokit.pulls.get({ ...where(hub), pull_number: number });
     if (pull.state !== "open") return false;
     const { stamp, body } = await bodyOf(hub, run, await approvalNote(hub, run));
@@ -98,10 +99,10 @@ async function finish(pass: Pass, number: number): Promise<void> {
         body: theirs ? `${theirs}\n\n${body}` : body,
       });
     }
-    if (!isFinished(run)) return isStale;
     // Only once for each finish: a person may turn it back into a draft.
-    if (pull.draft && !run.outbox[ready]) await hub.octokit.graphql(MARK_READY, { id: pull.node_id });
-    if (!run.outbox[ready]) pass.posted(ready, number);
+    if (finishedAt === undefined || run.github.readyFor.includes(finishedAt)) return isStale;
+    if (pull.draft) await hub.octokit.graphql(MARK_READY, { id: pull.node_id });
+    pass.note({ type: "pullReadied", finishedAt });
     return isStale;
   });
 }

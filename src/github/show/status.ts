@@ -1,21 +1,22 @@
 import { statusComment } from "../../report/status-comment.ts";
+import { creationOf, idOf } from "../../run/github-record.ts";
 import { textHash } from "../../run/hash.ts";
-import type { Run } from "../../run/run.ts";
+import type { Post, Run } from "../../run/run.ts";
 import { allAttempts, listedChanges, openQuestions, statusOf } from "../../run/status.ts";
 import { isSettled } from "../../run/stories.ts";
 import { unless } from "../../store/http.ts";
 import { where } from "../client.ts";
 import { commentOnce, marker } from "../comments.ts";
-import { GONE, homeOf, linksOf, pullOf } from "../places.ts";
+import { homeOf, linksOf, pullOf } from "../places.ts";
 import type { Pass, View } from "./pass.ts";
 
 /** While a worker is busy, changes that are not progress are shown this often. */
 const REFRESH_MS = 5 * 60_000;
 /** A deleted status comment is posted again, but not for ever. */
-const KEYS = ["status", "status-2", "status-3", "status-4"];
+const POSTS = ["1", "2", "3", "4"].map((key): Post => ({ kind: "statuses", key }));
 
 export const statusView: View = {
-  keys: (run) => (homeOf(run) === undefined ? [] : [keyOf(run) ?? []].flat()),
+  posts: (run) => (homeOf(run) === undefined ? [] : [postOf(run) ?? []].flat()),
   show,
 };
 
@@ -28,14 +29,15 @@ export function markedStatus(body: string | null | undefined): { id: string; bra
   return id ? { id, branch } : undefined;
 }
 
-function keyOf(run: Run): string | undefined {
-  return KEYS.find((key) => run.outbox[key]?.ref !== GONE);
+function postOf(run: Run): Post | undefined {
+  return POSTS.find((post) => creationOf(run.github, post)?.state !== "gone");
 }
 
 async function show(pass: Pass): Promise<void> {
   const { hub, run } = pass;
-  const [on, key] = [homeOf(run), keyOf(run)];
-  if (on === undefined || key === undefined) return;
+  const [on, post] = [homeOf(run), postOf(run)];
+  if (on === undefined || post === undefined) return;
+  const name = post === POSTS[0] ? "status" : `status-${post.key}`;
   const isAtWork = ["running", "planning"].includes(statusOf(run));
   // A job that is about to end is left out, which saves an edit when it does.
   const shown = isAtWork ? run : { ...run, leases: { ...run.leases, workers: [] } };
@@ -43,15 +45,15 @@ async function show(pass: Pass): Promise<void> {
   const progress = marker("progress", progressHash(shown));
   // Should the state be lost, this tells the next run where the work is.
   const branch = run.head === run.base.commit ? "" : marker("branch", run.branch);
-  const [mark, body] = [marker(key, run.id), progress + branch + statusComment(shown, linksOf(hub, run))];
-  if (pass.owes(key)) pass.posted(key, await commentOnce(hub, { on, mark, body, since: run.createdAt }));
+  const [mark, body] = [marker(name, run.id), progress + branch + statusComment(shown, linksOf(hub, run))];
+  if (pass.owes(post)) pass.posted(post, await commentOnce(hub, { on, mark, body, since: run.createdAt }));
 
-  const id = pass.run.outbox[key]?.ref;
+  const id = idOf(creationOf(run.github, post));
   if (id === undefined) return;
-  await pass.whenChanged(key, isBusy ? [progress, Math.floor(hub.now() / REFRESH_MS)] : body, async () => {
+  await pass.whenChanged(name, isBusy ? [progress, Math.floor(hub.now() / REFRESH_MS)] : body, async () => {
     const comment = { ...where(hub), comment_id: id };
     const current = (await unless([404, 410], hub.octokit.issues.getComment(comment)))?.data;
-    if (!current) pass.posted(key, GONE);
+    if (!current) pass.posted(post);
     if (!current || current.body === mark + body) return false;
     const isFresh = hub.now() - Date.parse(current.updated_at) < REFRESH_MS;
     if (isBusy && isFresh && current.body?.startsWith(mark + progress)) return false;

@@ -1,30 +1,31 @@
 import { threadReply } from "../../report/pull.ts";
-import type { RunStory } from "../../run/run.ts";
+import type { Post, RunStory } from "../../run/run.ts";
 import { isSettled } from "../../run/stories.ts";
 import { unless } from "../../store/http.ts";
 import { type Hub, where } from "../client.ts";
 import { isOwn, marker } from "../comments.ts";
-import { GONE, linksOf, pullOf } from "../places.ts";
+import { linksOf, pullOf } from "../places.ts";
 import { createOnce } from "../retry.ts";
 import type { View } from "./pass.ts";
 
 /** Answers each review comment that became a story, once the story has come to something. */
 export const threadsView: View = {
-  keys: (run) => (pullOf(run) ? run.stories.flatMap((story) => keyOf(story) ?? []) : []),
+  posts: (run) => (pullOf(run) ? run.stories.flatMap((story) => postOf(story) ?? []) : []),
   async show(pass) {
     const { hub, run } = pass;
     for (const story of run.stories) {
-      const [key, on, thread] = [keyOf(story), pullOf(run), story.thread];
-      if (!key || !on || !thread || !pass.owes(key)) continue;
+      const [post, on, thread] = [postOf(story), pullOf(run), story.thread];
+      if (!post || !on || !thread || !pass.owes(post)) continue;
       const body = threadReply(story, linksOf(hub, run));
-      pass.posted(key, (await replyInThread(hub, { on, thread, mark: marker(key, run.id), body })) ?? GONE);
+      pass.posted(post, await replyInThread(hub, { on, thread, mark: marker(`thread:${post.key}`, run.id), body }));
     }
   },
 };
 
-function keyOf(story: RunStory): string | undefined {
+function postOf(story: RunStory): Post | undefined {
   const hasEnded = (isSettled(story) && story.progress.state !== "deferred") || story.progress.state === "blocked";
-  return story.thread && hasEnded ? `thread:${story.id}:${story.progress.state}:${story.attempts.length}` : undefined;
+  const key = `${story.id}:${story.progress.state}:${story.attempts.length}`;
+  return story.thread && hasEnded ? { kind: "threads", key } : undefined;
 }
 
 /** Replies in a review thread unless the reply is there already, and gives its id. */

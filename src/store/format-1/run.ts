@@ -1,4 +1,5 @@
 import type { RunEvent } from "../../run/events.ts";
+import { emptyRecord } from "../../run/github-record.ts";
 import type * as now from "../../run/run.ts";
 
 // Format 1 kept a run's parts and a story's side by side, chores among the stories, and a check's kind in its name.
@@ -22,13 +23,14 @@ type Story = Omit<now.RunStory, "origin" | "progress" | "tries" | "commits"> &
     subjects?: string[];
   } & Partial<Record<"blocker" | "claim" | "behind" | "mayWeaken" | "report" | "settledBy", string>>;
 
-type Run = Omit<now.Run, "stories" | "train" | "questions"> &
+type Run = Omit<now.Run, "stories" | "train" | "questions" | "github"> &
   Parts<now.Run, "options" | "repository" | "guidance" | "usage" | "leases" | "ledger"> &
   Pick<now.Run["train"], "checks" | "landedAt"> & {
     stories: (Omit<Story, "allowed"> & { allowed?: string })[];
     train: { story: string; commit: string; red?: Verdict; green?: Verdict }[];
     verdict?: Verdict;
     questions: (now.Question & { subject?: string })[];
+    outbox: Record<string, { by: string; at: number; ref?: number }>;
     planning?: { draft?: now.Planning["previous"] };
     hold?: { kind: keyof now.Holds; reason: string; until?: number; holdsBranch?: boolean };
   };
@@ -38,7 +40,7 @@ type Entry = Run["stories"][number];
 export function runFromFormat1(run: Run): now.Run {
   const { overrides, selection, yolo, riskyWorkflows, subjectExamples, steering, learnings, ...rest } = run;
   const { runner, grant, elsewhere, limitedTimes, resting, workers, dispatches, deaths, ...more } = rest;
-  const { updatedAt, seen, saves, savedAt = [], checks, landedAt, verdict, hold, planning, ...same } = more;
+  const { updatedAt, seen, saves, savedAt = [], checks, landedAt, verdict, hold, planning, outbox, ...same } = more;
   const verdictIn = (old: Verdict | undefined) => old && verdictOf(old, run.gates.configured);
   const cars = run.train.map(({ story, commit, red, green }) => ({
     change: story,
@@ -62,6 +64,7 @@ export function runFromFormat1(run: Run): now.Run {
     guidance: { steering, learnings },
     usage: { runner, grant, elsewhere, limitedTimes, resting },
     leases: { workers, dispatches, deaths },
+    github: recordOf(outbox),
     ledger: { updatedAt, seen, saves, savedAt },
   };
 }
@@ -73,6 +76,25 @@ export function eventOfAnyFormat(event: RunEvent): RunEvent {
   if (event.type !== "attemptEnded" || !("question" in event.outcome)) return event;
   const { question: text, options, recommended } = event.outcome as unknown as now.Question & { question: string };
   return { ...event, outcome: { as: "asked", questions: [{ text, options, recommended }] } };
+}
+
+/** An entry's key said what it was, and a `ref` of 0 that it was gone. */
+function recordOf(outbox: Run["outbox"]): now.GitHubRecord {
+  const record = emptyRecord();
+  for (const [key, { by, at, ref }] of Object.entries(outbox)) {
+    const [, kind = key, name = ""] = /^(\w+):(.*)$/s.exec(key) ?? [];
+    const ended: now.Creation = ref && kind !== "webhook" ? { state: "made", id: ref } : { state: "gone" };
+    const creation: now.Creation = ref === undefined ? { state: "claimed", by, at } : ended;
+    if (kind === "pull" || kind === "home") record[kind] = creation;
+    else if (kind === "pull-refused") record.wasPullRefused = true;
+    else if (kind === "ready") record.readyFor.push(Number(name));
+    else if (kind === "closed") record.closedDecisions.push(name);
+    else if (kind === "webhook") record.webhooks[name] = creation;
+    else if (kind === "thread") record.threads[name] = creation;
+    else if (kind.startsWith("status")) record.statuses[key.split("-")[1] ?? "1"] = creation;
+    else record.notices[key] = creation;
+  }
+  return record;
 }
 
 function holdsOf({ kind, reason, until, holdsBranch }: NonNullable<Run["hold"]>): now.Holds {

@@ -102,7 +102,7 @@ async function prepare(github, app, appUrl) {
     const id = `issue-${issue.number}-1`;
     const run = JSON.parse(model.replaceAll("issue-1-1", id).replaceAll(first.sha(), repo.sha()));
     Object.assign(run, { issue: issue.number, branch: `ralph/${issue.number}-cart` });
-    run.outbox.status.ref = bot.comment(issue, "Status").id;
+    run.github.statuses[1].id = bot.comment(issue, "Status").id;
     bot.createRef(repo, stateRef(id), { [RUN_FILE]: JSON.stringify(run), [WORKFLOW_PATH]: null });
     return { repo, issue, run: id };
   });
