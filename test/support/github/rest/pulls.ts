@@ -24,7 +24,11 @@ function listPulls(call: Call) {
     // GitHub ignores a `head` that lacks its owner.
     .filter((pull) => !head?.includes(":") || head === `${call.repo.owner.login}:${pull.head}`)
     .filter((pull) => !base || pull.base === base);
-  return page(call, sorted(call, matching, "desc")).map((pull) => presentPull(call, pull));
+  return page(call, sorted(call, matching, "desc")).map((pull) => {
+    const shown = presentPull(call, pull);
+    // Only here does GitHub's schema allow a label no null description.
+    return { ...shown, labels: shown.labels.map((label) => ({ ...label, description: label.description ?? "" })) };
+  });
 }
 
 function createPull(call: Call) {
