@@ -10,6 +10,7 @@ import {
   document,
   gates,
   guidance,
+  lastError,
   type Setting,
   section,
   standingOrders,
@@ -57,7 +58,7 @@ export function goalPrompt(setting: Setting, planning: Planning, now: Circumstan
         "The uncommitted changes in this checkout are an earlier session's (`git diff HEAD`). Carry on from them.",
       ),
     ...(mayBuild ? houseRules(goalAsStory(run, planning), now) : []),
-    section("Your last answer was not usable", error),
+    lastError(error),
   );
 }
 

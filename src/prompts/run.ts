@@ -2,7 +2,7 @@ import { hatFor } from "../run/casting.ts";
 import type { Run, RunStory } from "../run/run.ts";
 import { isIn, isSettled, settlerOf, THE_PLAN } from "../run/stories.ts";
 import { overviewFor } from "./overview.ts";
-import { document, guidance, type Setting, section, standingOrders, storyText } from "./sections.ts";
+import { document, guidance, lastError, type Setting, section, standingOrders, storyText } from "./sections.ts";
 
 const LINK_DETAIL = 600;
 const OWN_CRITERIA =
@@ -17,6 +17,7 @@ export function runPrompt(setting: Setting, kind: "link" | "review"): string {
     overviewFor(run, "").shared,
     kind === "review" && guidance(setting, run.plan.title),
     (kind === "link" ? linkPrompt(run) : reviewPrompt(run)).trim(),
+    kind === "review" && lastError(run.review.error),
   );
 }
 

@@ -31,6 +31,10 @@ export function document(...sections: (string | undefined | false)[]): string {
   return `${sections.filter(Boolean).join("\n\n")}\n`;
 }
 
+export function lastError(error: string | undefined): string {
+  return section("Your last answer was not usable", error);
+}
+
 export function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${item.replaceAll("\n", "\n  ")}`).join("\n");
 }

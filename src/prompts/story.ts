@@ -12,6 +12,7 @@ import {
   document,
   gates,
   guidance,
+  lastError,
   type Setting,
   section,
   standingOrders,
@@ -58,7 +59,7 @@ export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, no
     section(`Your story: ${story.id} ${story.title}`, text),
     role(hatFor(config, { kind, change: story }), story, config.workflow.report),
     isResolve ? conflictBrief(run, story, now.conflicts ?? []) : progress(story, kind, config.workflow.report),
-    ...(isResolve ? [] : houseRules(story, now)),
+    ...(isResolve ? [lastError(resolveError(story))] : houseRules(story, now)),
   );
 }
 
@@ -136,6 +137,10 @@ function progress(story: Change, kind: StoryKind, isReport: boolean): string {
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+function resolveError({ tries, attempts }: Change): string | undefined {
+  return tries.conflict?.failures ? attempts.findLast(({ outcome }) => outcome === "failed")?.detail : undefined;
 }
 
 function conflictBrief(run: Run, story: Change, conflicts: NonNullable<Circumstances["conflicts"]>): string {

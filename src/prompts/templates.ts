@@ -53,7 +53,8 @@ ${READ_ONLY}
   review: `You are reviewing a finished branch against its plan, as its last reader before people. Report only what must change before merging: an unmet criterion, a bug, a security hole, a test that proves nothing. Leave taste alone. Each finding becomes a story for another agent, so make it stand on its own.
 
 ${READ_ONLY}
-{"status":"done","summary":"your verdict in a sentence or two","findings":[{"title":"what to do","description":"where, and why"}]}`,
+{"status":"done","summary":"your verdict in a sentence or two","findings":[{"title":"what to do","description":"where, and why"}]}
+"status" is always "done", whatever you find. "findings":[] means that nothing must change.`,
 };
 
 export type TemplateName = keyof typeof TEMPLATES;

@@ -93,6 +93,23 @@ export const CHOICES: Partial<Record<Question["kind"], readonly Choice[]>> = {
     { option: "Build it again", words: ["build", "rebuild"], take: onParked(revive) },
     { ...SKIP, option: "Leave it out" },
   ],
+  review: [
+    {
+      option: "Try the review again",
+      words: ["retry", "again"],
+      take({ review }) {
+        review.failures = 0;
+      },
+    },
+    {
+      option: "Finish without it, and say so in the pull request",
+      words: ["finish", "without"],
+      take({ review }, { answer }) {
+        review.owed = false;
+        review.summary = `The review did not complete, and ${answer?.by} chose to finish without it.`;
+      },
+    },
+  ],
 };
 
 function put(
@@ -145,6 +162,12 @@ export function askAboutPush(run: Run, at: number): void {
   const text = `Pushing ${run.branch} will run code that an agent wrote in workflows that may have secrets or write permissions. Go ahead?`;
   const context = `${run.repository.riskyWorkflows?.map((name) => `- ${name}`).join("\n")}\n\nA workflow that declares no \`permissions\` gets the repository's default, which Ralph cannot read. Work goes on meanwhile, but nothing lands. \`ci: allow\` in \`.github/ralph.yml\` answers this for later runs.`;
   put(run, { kind: "push", text, context }, at);
+}
+
+/** It recommends nothing: a deadline would either spend without end or pass unreviewed work. */
+export function askAboutReview(run: Run, at: number): void {
+  const text = "The closing review did not complete. What should Ralph do?";
+  put(run, { kind: "review", text, context: run.review.error }, at);
 }
 
 function titlesOf(stories: readonly RunStory[]): string {

@@ -53,7 +53,8 @@ function mayAsk({ options, attempts }: Run): boolean {
   return !options.yolo && attempts.filter(({ outcome }) => outcome === "asked").length <= MOST_ROUNDS_OF_QUESTIONS;
 }
 
-function causeOf(outcome: Outcome): string {
+/** Why a session that belongs to no story gave no answer. */
+export function causeOf(outcome: Outcome): string {
   if (outcome.as === "blocked") return outcome.blocker;
   return "reason" in outcome ? outcome.reason : "No questions can be asked; decide for yourself.";
 }

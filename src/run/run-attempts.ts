@@ -1,6 +1,8 @@
 import { checkLink } from "../plan/order.ts";
 import type { EventOf, Finding } from "./events.ts";
+import { askAboutReview } from "./harness-questions.ts";
 import { planOf } from "./plan-view.ts";
+import { causeOf } from "./planning.ts";
 import { relink } from "./revisions.ts";
 import type { Attempt, Run } from "./run.ts";
 import { addStory } from "./story.ts";
@@ -23,16 +25,16 @@ function linkEnded(run: Run, { outcome }: Ended): void {
   else run.plan.warnings.push("The link session gave no valid graph, so the stories run in the plan's order.");
 }
 
-function reviewEnded(run: Run, { outcome, summary }: Ended): void {
+function reviewEnded(run: Run, { outcome, summary, at }: Ended): void {
   const { review } = run;
   if (outcome.as !== "reviewed") {
-    if (++review.failures < REVIEW_TRIES) return;
-    review.owed = false;
-    review.summary = `The review did not complete. ${"reason" in outcome ? outcome.reason : ""}`.trim();
+    review.error = causeOf(outcome);
+    if (++review.failures >= REVIEW_TRIES) askAboutReview(run, at);
     return;
   }
   review.rounds++;
   review.failures = 0;
+  delete review.error;
   review.summary = summary;
   review.owed = outcome.findings.length > 0 && review.rounds < run.settings.limits.reviews;
   addFindings(run, "review", outcome.findings);

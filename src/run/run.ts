@@ -34,7 +34,7 @@ export type Said = z.infer<typeof saidSchema>;
 
 const questionSchema = z.object({
   id: z.string(),
-  kind: z.enum(["agent", "plan", "goal", "base", "protect", "integrity", "push", "ticked", "removed"]),
+  kind: z.enum(["agent", "plan", "goal", "base", "protect", "integrity", "push", "ticked", "removed", "review"]),
   /** For `protect`: identifies the changes that it is about. */
   changes: z.optional(z.string()),
   story: z.optional(z.string()),
@@ -219,7 +219,9 @@ export const runSchema = z.object({
 
   stories: z.array(runStorySchema),
   chores: z.array(choreSchema),
-  review: z.object({ owed: z.boolean(), rounds: z.number(), failures: z.number(), summary: z.optional(z.string()) }),
+  review: z.object({ owed: z.boolean(), rounds: z.number(), failures: z.number(),
+/** Why the latest session gave no verdict. */
+error: z.optional(z.string()), summary: z.optional(z.string()) }),
   /** Attempts that belong to no story. */
   attempts: z.array(attemptSchema),
   train: trainSchema,

@@ -27,7 +27,8 @@ export function kindFor(change: Change): StoryKind {
 
 function dueRunKind(run: Run): RunKind | undefined {
   if (run.planning) return "plan";
-  if (isAllAboard(run)) return owesReview(run) ? "review" : undefined;
+  if (isAllAboard(run))
+    return owesReview(run) && !openQuestions(run).some(({ kind }) => kind === "review") ? "review" : undefined;
   // Between two stories of a chain, the slot that has just come free is about to be needed.
   const { running, stackable, runnable } = boardOf(run);
   const isBetween = running.length === 0 && runnable.length === 0 && stackable.length > 0;

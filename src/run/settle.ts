@@ -177,7 +177,7 @@ function finish(run: Run, at: number): ReturnType<Rule> {
     draft.train.checks = [];
     draft.leases.deaths = 0;
     draft.holds = {};
-    withdrawQuestions(draft, ({ kind }) => kind === "push");
+    withdrawQuestions(draft, ({ kind }) => kind === "push" || kind === "review");
     // A merge of the base, or a person's push that passes the gates, is not worth a second notification.
     const last = run.notices.findLast(({ kind }) => kind !== "REPLY");
     const isNews = last?.kind !== "DONE" || workedOnSince(run, last.at).length > 0;

@@ -1,5 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { evaluate, parse } from "@humanwhocodes/momoa";
 import * as z from "zod";
 import { LEARNING_KINDS, LONGEST_LEARNING } from "../run/notebook.ts";
 import type { Learning, Question } from "../run/run.ts";
@@ -111,10 +112,20 @@ export async function readResult(seat: Seat): Promise<Result | { invalid: string
     return { invalid: "it is not a plain file of at most 5 MB" };
   const written = new TextDecoder().decode(bytes).trim();
   try {
-    const { data, error } = resultSchema.safeParse(written ? JSON.parse(written) : await readNotification(seat));
+    const { data, error } = resultSchema.safeParse(written ? readJson(written) : await readNotification(seat));
     return data ?? { invalid: error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ") };
   } catch (error) {
     return { invalid: (error as Error).message };
+  }
+}
+
+/** A code fence around it, comments and trailing commas leave no doubt about what was meant. */
+function readJson(written: string): unknown {
+  const text = written.replace(/^`{3,}\w*/, "").replace(/(?<!`)`{3,}$/, "");
+  try {
+    return JSON.parse(text);
+  } catch {
+    return evaluate(parse(text, { mode: "jsonc", allowTrailingCommas: true }));
   }
 }
 

@@ -1,0 +1,35 @@
+import { describe, expect, test } from "vitest";
+import { project } from "../support/project.ts";
+
+function reviewed(reviewer: string, builder = "write") {
+  return project({
+    config: { review: true },
+    agent: `if [ $RALPH_KIND = review ]; then ${reviewer}; else ${builder}; fi`,
+  });
+}
+
+test("a review's findings are read through a code fence and a trailing comma", async () => {
+  const slip = '```json\n{"findings":[{"title":"Handle zero"},]}\n```';
+  const p = reviewed(`if [ $N = 1 ]; then result '${slip}'; else result '{"findings":[]}'; fi`);
+  expect((await p.run()).statuses).toEqual({ A: "done", "FIX-1": "done" });
+});
+
+describe("a review that fails twice", () => {
+  const SLIPS = `if [ $N -le 2 ]; then result '{"status":"changes_requested"}'; else result '{"findings":[]}'; fi`;
+
+  test("waits for a person, who may have it tried again with the error in its prompt", async () => {
+    const p = reviewed(SLIPS);
+    expect(await p.run()).toMatchObject({ code: 3, json: { status: "waiting" } });
+    await p.ralph("answer", "retry");
+    expect((await p.run()).code).toBe(0);
+    expect(p.note("prompt-review-1")).not.toContain("was not usable");
+    expect(p.note("prompt-review-3")).toMatch(/was not usable.*status: Invalid option/s);
+  });
+
+  test("is left out only on a person's word, which the status then gives", async () => {
+    const p = reviewed(SLIPS);
+    await p.run();
+    await p.ralph("answer", "finish");
+    expect((await p.ralph("status")).stdout).toMatch(/: done.*Maintainer chose to finish without it/s);
+  });
+});
