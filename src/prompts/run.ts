@@ -2,7 +2,7 @@ import { hatFor } from "../run/casting.ts";
 import type { Run, RunStory } from "../run/run.ts";
 import { isIn, isSettled, settlerOf, THE_PLAN } from "../run/stories.ts";
 import { overviewFor } from "./overview.ts";
-import { document, guidance, lastError, type Setting, section, standingOrders, storyText } from "./sections.ts";
+import { document, guidance, lastError, originalGoal, type Setting, section, standingOrders, storyText } from "./sections.ts";
 
 const LINK_DETAIL = 600;
 const OWN_CRITERIA =
@@ -49,5 +49,6 @@ function reviewPrompt(run: Run): string {
     );
   });
   const change = section("The change", `Read all of it: \`git diff ${run.base.merged ?? run.base.commit} HEAD\``);
-  return document(section("Stories", ...entries), change);
+  // A goal that was built in one session is its story's text.
+  return document(!stories.some(({ stated }) => stated) && originalGoal(run), section("Stories", ...entries), change);
 }

@@ -45,6 +45,19 @@ export function block(text: string): string {
   return `${fence}\n${text.trimEnd()}\n${fence}`;
 }
 
+export function earlierRequests({ goal }: Run): string {
+  return goal?.requests.length
+    ? section("Changes asked for earlier", "The plan shows which of them were kept.", bullets(goal.requests))
+    : "";
+}
+
+/** For those who judge or mend the whole, since a plan may not hold all that its goal said. */
+export function originalGoal(run: Run): string {
+  if (!run.goal) return "";
+  const lead = "The stories come from this. People may have changed them since, and left things out on purpose.";
+  return document(section("Goal", lead, block(run.goal.text)), earlierRequests(run)).trim();
+}
+
 export function gates(list: readonly Gate[]): string {
   if (list.length === 0)
     return section("Checks", "None yet. Add tests, and a standard way to run them, where the story allows.");

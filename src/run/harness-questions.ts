@@ -198,12 +198,8 @@ function readAsGoal(run: Run): void {
     ].join("\n"),
   );
   const found = ["Nothing in it is left open, and yet a person asks for whatever is missing to be done."];
-  run.planning = {
-    goal: [run.plan.title, run.plan.overview, ...stories].join("\n\n"),
-    found,
-    requests: [],
-    failures: 0,
-  };
+  run.goal = { text: [run.plan.title, run.plan.overview, ...stories].join("\n\n"), requests: [] };
+  run.planning = { goal: run.goal.text, found, requests: [], failures: 0 };
   Object.assign(run.plan, { overview: "", openQuestions: [] });
   Object.assign(run, { stories: [], revision: 0, proposal: undefined });
 }

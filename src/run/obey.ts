@@ -133,8 +133,7 @@ function revise(run: Run, request: string): Refusal {
     return undefined;
   }
   const previous = latestPlan(current(run));
-  // A goal that was built in one session is its story's description, and no other place holds it.
-  const goal = run.stories.find(({ stated }) => stated)?.description ?? previous.title;
+  const goal = run.goal?.text ?? run.stories.find(({ stated }) => stated)?.description ?? previous.title;
   run.planning = { goal, requests: [request], previous, failures: 0 };
   delete run.proposal;
   return undefined;

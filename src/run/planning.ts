@@ -70,12 +70,14 @@ function propose(run: Run, planning: Planning, { plan, file }: Outcome & { as: "
     attachments: [...new Map(attachments.map((each) => [each.target, { ...each }])).values()],
     warnings: [...(run.revision === 0 ? run.plan.warnings : []), ...plan.warnings],
   };
+  run.goal?.requests.push(...planning.requests);
   delete run.planning;
   offerPlan(run, { plan: { ...plan, ...inherited }, prd: run.source.prd, why: "written" }, at);
 }
 
 function takeUp(run: Run, planning: Planning, attempt: Attempt, { built, at }: Ended): RunStory | undefined {
-  const { work } = planning;
+  const { work, requests } = planning;
+  run.goal?.requests.push(...requests);
   const plan = planOfGoal(run, planning);
   const title = built?.title || plan.title;
   const criteria = built?.criteria.length ? built.criteria : [title];

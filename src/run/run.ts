@@ -209,6 +209,8 @@ export const runSchema = z.object({
     subjectExamples: z.optional(texts),
   }),
 
+  /** What was asked for, where that was no plan, and the changes that planning sessions have been asked for since. */
+  goal: z.optional(z.object({ text: z.string(), requests: texts })),
   plan: planHeadSchema,
   revision: z.number(),
   proposal: z.optional(proposalSchema),

@@ -63,6 +63,7 @@ export function createRun(start: Start): { run: Run } | { error: string } {
     gates: { configured: config.gates && Object.keys(config.gates), detected: [], waived: [], flaky: [] },
     repository: {},
     plan: { title, format: "goal", overview: "", openQuestions: [], ...ofGoal },
+    ...(goal && !plan && { goal: { text: goal.text, requests: [] } }),
     revision: 0,
     planning: goal && !plan ? { goal: goal.text, found: goal.found, requests: [], failures: 0 } : undefined,
     stories: [],

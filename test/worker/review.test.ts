@@ -33,3 +33,19 @@ describe("a review that fails twice", () => {
     expect((await p.ralph("status")).stdout).toMatch(/: done.*Maintainer chose to finish without it/s);
   });
 });
+
+test("the goal's text reaches a revising planner, the review and its fixes", async () => {
+  const plan = { title: "Maths", stories: [{ id: "A", title: "Build A", criteria: ["A works"] }] };
+  const p = project({
+    config: { review: true, approval: "always", limits: { reviews: 1 } },
+    agent: `case $RALPH_KIND in plan) result '${JSON.stringify({ plan })}';;
+      review) result '{"findings":["Handle zero"]}';; *) write;; esac`,
+  });
+  await p.ralph("run", "Add mul and div\n\nRound half to even.");
+  await p.ralph("revise", "Leave out div");
+  await p.ralph("run");
+  await p.ralph("approve");
+  await p.ralph("run");
+  for (const session of ["plan-2", "review-1", "FIX-1-1"])
+    expect(p.note(`prompt-${session}`), session).toMatch(/Round half to even.*Leave out div/s);
+});
