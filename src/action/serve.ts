@@ -66,6 +66,7 @@ async function serveIn(
     remote: remoteOf(job, access),
     ...identity,
   });
+  repository.shownRemotes = new Map([["origin", repository.remote.url]]);
   const move = await moveGitHubRun(hub, id);
   if (move.outcome === "stays") return leaveUnmoved(hub, id, move.refusal);
   const ledger = await Ledger.open(gitStore(repository), id);

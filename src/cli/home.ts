@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { Repository } from "../git/repository.ts";
 import { cloneRemote } from "../git/submodules.ts";
 import type { Run } from "../run/run.ts";
@@ -51,6 +51,13 @@ export class Home {
     ];
     const { code, stdout } = await launch("git", [...quiet, ...args], { cwd: this.top, env: environment });
     return code === 0 ? stdout.toString().trimEnd() : undefined;
+  }
+
+  /** The first URL of each remote as it is written, since `insteadOf` often adds a token. */
+  async remotes(): Promise<Map<string, string>> {
+    const listed = (await this.git("config", "-z", "--get-regexp", "^remote\\..*\\.url$")) ?? "";
+    const found = [...listed.matchAll(/remote\.([^\n\0]+)\.url\n([^\0]+)/g)].reverse();
+    return new Map(found.map(([, name = "", url = ""]) => [name, url.includes(":") ? url : resolve(this.top, url)]));
   }
 
   get #private(): string {

@@ -45,6 +45,7 @@ export async function workLocally({
   ...voice
 }: Wiring): Promise<void> {
   const { id } = ledger.run;
+  repository.shownRemotes = await home.remotes();
   const root = await scratchFolder(home, id);
   const env = await withSessionTools(environment, join(root, "bin"), new URL("../tools.mjs", import.meta.url));
   const sandbox = await openSandbox({ root, env, gateEnv: environment, freshHome: false });

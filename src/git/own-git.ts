@@ -19,6 +19,7 @@ export function writeOwnGit(repository: Repository, checkout: string, head: stri
     "user.name": author.name,
     "user.email": author.email,
     ...filterSettings(lfsFilter(join(git, "lfs/objects"), largeFiles.folder, "/dev/null"), detours),
+    ...Object.fromEntries([...repository.shownRemotes].flatMap(remoteSettings)),
   };
   writeFileSync(join(git, "config"), Object.entries(settings).map(configLines).join(""));
   writeFileSync(join(git, "HEAD"), "ref: refs/heads/story\n");
@@ -30,7 +31,30 @@ export function writeOwnGit(repository: Repository, checkout: string, head: stri
   if (existsSync(join(folder, "shallow"))) copyFileSync(join(folder, "shallow"), join(git, "shallow"));
 }
 
+/** A remote that can be read with the rights that the agent has anyway, and never pushed to. */
+function remoteSettings([name, address]: [string, string]): [string, string][] {
+  const url = withoutCredentials(address);
+  if (!url) return [];
+  return [
+    [`remote.${name}.url`, url],
+    [`remote.${name}.pushurl`, "/dev/null"],
+    [`remote.${name}.fetch`, `+refs/heads/*:refs/remotes/${name}/*`],
+  ];
+}
+
+/** Nothing for an address that may hold credentials where they cannot be told, such as a remote helper's. */
+function withoutCredentials(address: string): string | undefined {
+  if (/^[\w+.-]+::|^[^/@]*:[^/@]*@|\p{Cc}/u.test(address)) return undefined;
+  if (!address.includes("://")) return address;
+  if (!URL.canParse(address)) return undefined;
+  const url = new URL(address);
+  // Over HTTP, a token may stand in the user's place.
+  return Object.assign(url, { username: url.protocol.includes("ssh") ? url.username : "", password: "", search: "" }).href;
+}
+
 function configLines([key, value]: [string, string]): string {
-  const dot = key.lastIndexOf(".");
-  return `[${key.slice(0, dot)}]\n${key.slice(dot + 1)} = ${JSON.stringify(value)}\n`;
+  const [section, ...inner] = key.split(".");
+  const name = inner.pop();
+  const subsection = inner.length > 0 ? ` ${JSON.stringify(inner.join("."))}` : "";
+  return `[${section}${subsection}]\n${name} = ${JSON.stringify(value)}\n`;
 }

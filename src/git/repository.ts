@@ -73,6 +73,8 @@ export class Repository {
   readonly submodules = new Map<string, Repository | undefined>();
   /** Set before the first checkout is made. */
   detours: Detours | undefined;
+  /** By name: the URLs that a checkout's own git shows as its remotes, since some checks read them. */
+  shownRemotes: ReadonlyMap<string, string> = new Map();
   readonly #env: Env;
   /** What is known of the commits made here, which saves a process on the way from one story to the next. */
   readonly #made = new Map<string, { tree: string; parents: readonly string[] }>();

@@ -20,11 +20,10 @@ function everyGate(run: Run): string[] {
 export function unverifiedAlert(run: Run): string {
   if (bindingGates(run).length > 0) return "";
   const cause =
-    run.gates.waived.length > 0 ? "Every gate was waived" : "No gates are configured and none were detected";
-  return alert(
-    "WARNING",
-    `**Nothing was verified.** ${cause}. Name your checks under \`gates\` in \`.github/ralph.yml\`.`,
-  );
+    run.gates.waived.length > 0
+      ? "Every gate was waived."
+      : "No gates are configured and none were detected. Name your checks under `gates` in `.github/ralph.yml`.";
+  return alert("WARNING", `**Nothing was verified.** ${cause}`);
 }
 
 /** One line that keeps waived and flaky gates in sight. */

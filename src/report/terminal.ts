@@ -98,7 +98,9 @@ function toolLines(run: Run): string {
     names.length > 0 && `Gates: ${names.map(gate).join(", ")}`,
     setup &&
       names.every((name) => waived.includes(name)) &&
-      "No gate is in force, so nothing was verified. Name your checks under gates in .github/ralph.yml.",
+      (names.length > 0
+        ? "Every gate was waived, so nothing was verified."
+        : "No gate is in force, so nothing was verified. Name your checks under gates in .github/ralph.yml."),
     proofLine(run.stories),
     `Cost: ${cost(allAttempts(run))}`,
   ]
