@@ -1,11 +1,12 @@
 import type { Notice, Run, RunStory } from "../run/run.ts";
 import { allAttempts, isComplete } from "../run/status.ts";
 import { isIn, reportOf, workedOnSince } from "../run/stories.ts";
+import { namesOf, redResults } from "../run/verdicts.ts";
 import { addressed, decisionComment } from "./decision.ts";
 import { cost, duration } from "./figures.ts";
 import { unverifiedAlert } from "./gates.ts";
 import { compareAddress, type Links, link, resultLink } from "./links.ts";
-import { facts, list, page, section, series } from "./page.ts";
+import { facts, list, page, quote, section, series } from "./page.ts";
 import { proposalComment } from "./proposal.ts";
 import { outcomeSentence } from "./pull.ts";
 import { planTitle } from "./state.ts";
@@ -47,6 +48,7 @@ function doneComment(run: Run, at: number, links: Links): string {
   const hasChanges = run.head !== run.base.commit;
   const before = run.notices.findLast((notice) => notice.kind === "DONE" && notice.at < at);
   const satisfied = run.stories.filter((story) => isIn(story, "satisfied"));
+  const red = redResults(run, run.train.verdict);
   const news = before ? workedOnSince(run, before.at) : [];
   return page(
     `## ${isComplete(run) ? "✅ DONE" : "☑️ DONE, in part"}`,
@@ -60,8 +62,11 @@ function doneComment(run: Run, at: number, links: Links): string {
     !hasChanges &&
       section(
         "Why",
-        list(satisfied, (story) => facts(storyName(story), inline(story.result.summary ?? "", 1000))),
+        satisfied.length === 1
+          ? quote(prose(satisfied[0]?.result.summary ?? "The agent gave no reason.", 4000))
+          : list(satisfied, (story) => facts(storyName(story), inline(story.result.summary ?? "", 1000))),
       ),
+    !hasChanges && red.length > 0 && `⚠️ Failing on ${code(run.base.branch)}: ${inline(namesOf(red), 300)}.`,
     section("Since the last time", list(news, storyName)),
     hasChanges && unverifiedAlert(run),
     totals,

@@ -33,6 +33,8 @@ export interface Summary {
     by?: string;
     reason?: string;
     report?: string;
+    /** What its agent said: what it changed, or why nothing had to change. */
+    summary?: string;
     criteria?: Claim[];
     newTests?: NewTests;
   }[];
@@ -66,6 +68,7 @@ export function summaryOf(run: Run): Summary {
     by: settlerOf(story),
     reason: blockerOf(story),
     report: reportOf(story),
+    summary: story.result.summary,
     criteria: isChore(story) ? [] : criteriaOf(story),
     newTests: landingOf(story) && story.inspection.newTests,
   }));

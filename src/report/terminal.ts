@@ -14,6 +14,7 @@ import {
   storyStatuses,
 } from "../run/status.ts";
 import { blockerOf, isIn, reportOf, settlerOf } from "../run/stories.ts";
+import { redResults } from "../run/verdicts.ts";
 import { discussionLine } from "./discussion.ts";
 import { cost, moment, storyCount } from "./figures.ts";
 import { proofLine } from "./proof.ts";
@@ -89,6 +90,7 @@ function toolLines(run: Run): string {
       step && `detected: ${summaryOf(step) ?? step.name}`,
       waived.includes(name) && "waived",
       flaky.includes(name) && "flaky",
+      redResults(run, run.train.verdict).some((result) => result.name === name) && "failing",
     ].filter(Boolean);
     return notes.length > 0 ? `${name} (${notes.join("; ")})` : name;
   }
@@ -199,15 +201,25 @@ export function discussionText(run: Run): string {
   );
 }
 
+function isSatisfied(change: Change): boolean {
+  return isIn(change, "satisfied");
+}
+
+function satisfiedText({ id, result: { summary } }: Change): string | undefined {
+  return summary && `${id} needed no change, says its agent (not verified):\n${indented(summary)}`;
+}
+
 export function statusText(run: Run): string {
   const stories = listedChanges(run);
-  const done = stories.filter((change) => isIn(change, "done", "marked")).length;
+  const done = stories.filter((change) => isIn(change, "done", "marked", "satisfied")).length;
   const manual = stories.filter((change) => isIn(change, "manual"));
-  const progress = stories.length > 0 ? `, ${done} of ${storyCount(stories.length)} done` : "";
+  const count = stories.length > 0 ? `, ${done} of ${storyCount(stories.length)} done` : "";
+  const progress = stories.length > 0 && stories.every(isSatisfied) ? ", with nothing to change" : count;
   const where = run.head === run.base.commit ? "" : ` on ${run.branch}`;
   return paragraphs(
     `${run.plan.title}: ${statusOf(run)}${progress}${where}`,
     storyTable(run),
+    ...stories.filter(isSatisfied).map(satisfiedText),
     toolLines(run),
     ...stories.map((story) => reportOf(story) && `Report on ${story.id}:\n${reportOf(story)}`),
     run.review.summary && `Review: ${run.review.summary}`,

@@ -113,6 +113,17 @@ export function hasChanges(run: Run): boolean {
   return run.stories.some(isAboard);
 }
 
+/** An agent found nothing to change, and nobody has asked for the base to be mended. */
+export function needsNoChange(run: Run): boolean {
+  const { stories } = run;
+  return (
+    run.head === run.base.commit &&
+    !run.planning &&
+    stories.some((story) => isIn(story, "satisfied")) &&
+    stories.every((story) => isSettled(story) && story.origin !== "base-fix")
+  );
+}
+
 /** A review of part of a plan would only find the rest missing. */
 export function owesReview(run: Run): boolean {
   return run.review.owed && hasChanges(run) && !run.stories.some((story) => isIn(story, "deferred"));

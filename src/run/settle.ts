@@ -7,6 +7,7 @@ import {
   isAboard,
   isAllAboard,
   isTickedOnly,
+  needsNoChange,
   openQuestions,
   owesReview,
 } from "./board.ts";
@@ -88,7 +89,7 @@ function questionRemoved(run: Run, at: number): ReturnType<Rule> {
 function questionBase(run: Run, at: number): ReturnType<Rule> {
   const { verdict } = lastGreen(run);
   const red = redResults(run, verdict);
-  if (red.length === 0) return verdict && withdrawal(run, "base");
+  if (red.length === 0 || needsNoChange(run)) return verdict && withdrawal(run, "base");
   return isAsked(run, "base") || baseFix(run) || isHalted(run) ? undefined : (draft) => askAboutBase(draft, red, at);
 }
 
@@ -163,7 +164,7 @@ function finish(run: Run, at: number): ReturnType<Rule> {
   // The last gate run did not know that it would be the last.
   if (verdict?.partial && isAllSettled) return (draft) => delete draft.train.verdict;
   const isProven = verdict
-    ? redResults(run, verdict).length === 0
+    ? redResults(run, verdict).length === 0 || needsNoChange(run)
     : run.settings.workflow.report ||
       (run.head === run.base.commit && run.stories.every(({ attempts }) => attempts.length === 0));
   const isOver = run.revision > 0 && !run.planning && isAllSettled && isProven && !isTickedOnly(run);

@@ -9,3 +9,19 @@ test("the status does not ask for gates to be named when they were waived", asyn
   expect(stdout).toContain("Every gate was waived");
   expect(stdout).not.toContain("Name your checks");
 });
+
+describe("a goal that needs no change", () => {
+  const agent = `result '{"status":"satisfied","summary":"It rounds half to even."}'`;
+
+  test("has its answer shown, to people and to scripts", async () => {
+    const p = project({ agent });
+    expect((await p.ralph("run", "How does it round?")).stdout).toMatch(/nothing to change.*rounds half to even/s);
+    expect((await p.ralph("status", "--json")).json.stories).toMatchObject([{ summary: "It rounds half to even." }]);
+  });
+
+  test("names the base's failing gates, and asks nothing about them", async () => {
+    const { code, stdout } = await project({ agent, files: { broken: "" } }).ralph("run", "How does it round?");
+    expect(code).toBe(0);
+    expect(stdout).toContain("test (failing)");
+  });
+});
