@@ -109,7 +109,7 @@ describe("a bug's fix", () => {
   test("is repaired while its test passes without it too", async () => {
     const p = goal(fix("grep -q 4 answer.txt"), { files, agent: fix("grep -q 42 answer.txt") });
     expect((await p.run()).code).toBe(0);
-    expect(p.note("prompt-GOAL-1")).toContain("also pass without the fix");
+    expect(p.note("prompt-GOAL-1")).toContain("`sh test/answer.sh` passes on the old code");
   });
 
   test("may be shown by a gate, where Ralph cannot run its test alone", async () => {

@@ -49,3 +49,10 @@ test("the goal's text reaches a revising planner, the review and its fixes", asy
   for (const session of ["plan-2", "review-1", "FIX-1-1"])
     expect(p.note(`prompt-${session}`), session).toMatch(/Round half to even.*Leave out div/s);
 });
+
+test("the reviewer is shown the builder's summary, the evidence and the gates", async () => {
+  const claim = { summary: "Wrote the file.", evidence: [{ criterion: 1, command: "test -s A.txt" }] };
+  const p = reviewed(`result '{"findings":[]}'`, `write; result '${JSON.stringify(claim)}'`);
+  await p.run();
+  expect(p.note("prompt-review-1")).toMatch(/Wrote the file.*criterion 1: `test -s A.txt`.*## Checks.*ls broken/s);
+});
