@@ -33,6 +33,7 @@ export async function runSession(job: Job, promptFor: (setting: Setting) => stri
     library,
     signal,
   } = job;
+  const tools = task.kind === "link" ? {} : await job.station.suppliedTools(run.gates, signal);
   if (signal.aborted) return { told: { spend: { usd: 0 } }, outcome: { as: "interrupted" } };
   const { config } = place;
   const [chosen, ...reserves] = agentsFor(run, config, task);
@@ -40,6 +41,7 @@ export async function runSession(job: Job, promptFor: (setting: Setting) => stri
   const prompt = promptFor({ run, config, library });
   const hat = hatFor(config, task);
   const env: Record<string, string> = {
+    ...tools,
     RALPH_STORY: task.change?.id ?? "",
     RALPH_KIND: task.kind,
     RALPH_HAT: hat?.id ?? "",

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { COREPACK_ENV, supplyOf } from "../config/detect/recipes.ts";
 import { type Contents, Workspace } from "../git/workspace.ts";
 import { findAnnotations } from "../report/annotations.ts";
-import type { CommandResult } from "../run/run.ts";
-import type { Seat } from "../sandbox/sandbox.ts";
+import type { CommandResult, Run } from "../run/run.ts";
+import type { Env, Seat } from "../sandbox/sandbox.ts";
 import { scriptOf, type Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -47,6 +48,18 @@ export class Station {
     await this.workspace.keepInstalled(contents.tree);
     this.#installedBy = result.ok ? key : undefined;
     return result.ok ? undefined : result;
+  }
+
+  /** The variables with which an agent finds the tools that Ralph supplies to setup and the gates. */
+  async suppliedTools({ setup, detected }: Run["gates"], signal: AbortSignal): Promise<Env> {
+    const lines = supplyOf([...(Array.isArray(setup) ? setup : []), ...detected]);
+    if (lines.length === 0) return {};
+    const script = ["was=$PATH", ...lines, '[ "$PATH" = "$was" ] || echo "PATH=$PATH"'].join("; ");
+    const env: Record<string, string> = { ...COREPACK_ENV };
+    await this.shell("tools", script, this.#place.config.limits.setup, signal, ".", (line) => {
+      if (line.startsWith("PATH=")) env.PATH = line.slice("PATH=".length);
+    });
+    return env;
   }
 
   async shell(

@@ -35,6 +35,9 @@ export const REQUIREMENTS = [
 ];
 export const PYTHON_EXTRAS = ["dev", "test", "tests", "testing", "lint"];
 
+/** Corepack would otherwise edit package.json, or wait for a key. */
+export const COREPACK_ENV = { COREPACK_ENABLE_AUTO_PIN: "0", COREPACK_ENABLE_DOWNLOAD_PROMPT: "0" };
+
 const CI = "export CI=true";
 const VENV = 'export PATH="$PWD/.venv/bin:$PATH"';
 const PIP = ".venv/bin/python -m pip install --disable-pip-version-check";
@@ -42,8 +45,9 @@ const POETRY = [viaPip("poetry"), "export POETRY_VIRTUALENVS_IN_PROJECT=true POE
 
 /** Shims go on the PATH because scripts call the tool again. Yarn 1 fails the probe where a later one is pinned. */
 function viaCorepack(tool: string): string {
+  const settings = Object.entries(COREPACK_ENV).map((entry) => entry.join("="));
   const shim = `bin=$(mktemp -d) && corepack enable --install-directory "$bin" ${tool} && PATH="$bin:$PATH"`;
-  return `export COREPACK_ENABLE_AUTO_PIN=0 COREPACK_ENABLE_DOWNLOAD_PROMPT=0; ${tool} --version >/dev/null 2>&1 || { ${shim}; }`;
+  return `export ${settings.join(" ")}; ${tool} --version >/dev/null 2>&1 || { ${shim}; }`;
 }
 
 function viaPip(tool: string): string {
@@ -204,6 +208,17 @@ export function typedCommand(step: Step, listed: readonly string[] = []): string
   const enter = step.dir === "." ? "" : `cd ${quotePath(step.dir)} && `;
   const venv = step.recipe.startsWith("python:") ? "PATH=.venv/bin:$PATH " : "";
   return enter + venv + (summaryOf(step) ?? step.name);
+}
+
+const SUPPLIES = [viaCorepack("pnpm"), viaCorepack("yarn"), viaPip("uv"), viaPip("poetry")];
+
+/** Shell lines, to run from the root, that put on the PATH those tools of these steps that the machine lacks. */
+export function supplyOf(steps: readonly Step[]): string[] {
+  return SUPPLIES.flatMap((line) => {
+    const step = steps.find((each) => RECIPES.get(each.recipe)?.prepare.includes(line) && commandOf(each));
+    // The folder decides which version is pinned.
+    return step ? `cd ${quotePath(step.dir)} && { ${line}; cd "$OLDPWD"; }` : [];
+  });
 }
 
 export function quotePath(path: string): string {
