@@ -1,9 +1,13 @@
-import { stringify } from "yaml";
+import { closest } from "fastest-levenshtein";
+import { isMap, isScalar, isSeq, type Node, parseDocument, stringify, type YAMLMap } from "yaml";
 import { withoutRepeats } from "./attachments.ts";
 import { type Plan, WRITTEN } from "./plan.ts";
 import { type Reading, readPlan } from "./read.ts";
 
 const file = "plan.json";
+const PLAN_KEYS = ["title", "overview", "stories", "openQuestions"];
+const STORY_KEYS = ["id", "title", "description", "criteria", "dependsOn", "phase", "priority", "parallelGroup", "slices", "status", "testCommand"];
+const TEXT_KEYS = ["title", "overview", "description", "criteria"];
 
 /** The plan that a `plan` session returned. What an agent calls done is not, so every story starts open. */
 export function planFromAgent(json: unknown): Reading {
@@ -54,6 +58,8 @@ export function readEditedPlan(before: Plan, text: string, name: string): Plan |
   if (reading.kind === "invalid") return { error: reading.message };
   if (reading.kind === "goal")
     return { error: "That text holds no stories. To have an agent change the plan, use revise." };
+  const slip = (before.format === WRITTEN || name.endsWith(".yaml")) && firstSlip(text);
+  if (slip) return { error: `${name}:${slip}` };
   const { plan } = reading;
   const issues = new Map(before.stories.map(({ id, issue }) => [id, issue]));
   return {
@@ -62,4 +68,43 @@ export function readEditedPlan(before: Plan, text: string, name: string): Plan |
     stories: plan.stories.map((story) => (issues.get(story.id) ? { ...story, issue: issues.get(story.id) } : story)),
     attachments: withoutRepeats([...before.attachments.filter(({ kind }) => kind === "url"), ...plan.attachments]),
   };
+}
+
+type Slip = { node: Node; problem: string };
+
+/**
+ * The readers take any tool's YAML, and so make something of a mistyped key or of text that lacks its quotes.
+ * In what `planAsYaml` wrote, those are slips. Gives the first, after its line's number.
+ */
+function firstSlip(text: string): string | undefined {
+  const { contents } = parseDocument(text, { schema: "failsafe" });
+  const stories = isMap(contents) && contents.get("stories");
+  if (!isMap(contents) || !isSeq(stories)) return undefined;
+  const [slip] = [
+    ...slipsIn(contents, PLAN_KEYS, text),
+    ...stories.items.filter(isMap).flatMap((story) => slipsIn(story, STORY_KEYS, text)),
+  ];
+  if (!slip) return undefined;
+  const line = text.slice(0, slip.node.range?.[0]).split("\n").length;
+  return `${line}: ${slip.problem}\n${text.split("\n")[line - 1]}`;
+}
+
+function slipsIn(map: YAMLMap, known: readonly string[], text: string): Slip[] {
+  return (map as YAMLMap<Node, Node | null>).items.flatMap(({ key, value }, index, pairs) => {
+    const name = String(key);
+    if (!known.includes(name))
+      return { node: key, problem: `"${name}" is not a key here. Did you mean "${closest(name, known)}"?` };
+    if (pairs.slice(0, index).some((pair) => String(pair.key) === name))
+      return { node: key, problem: `"${name}" is given twice.` };
+    if (!value || !TEXT_KEYS.includes(name)) return [];
+    const parts = name === "criteria" && isSeq<Node>(value) ? value.items : [value];
+    return parts
+      .filter((node) => !isWholeText(node, text))
+      .map((node) => ({ node, problem: "YAML would not read all of this as text. Put it in quotes." }));
+  });
+}
+
+function isWholeText(node: Node, text: string): boolean {
+  if (!isScalar(node) || node.tag || node.anchor) return false;
+  return node.type !== "PLAIN" || !/^[ \t]*#/.test(text.slice(node.range?.[1]));
 }
