@@ -1,7 +1,7 @@
 import { createWriteStream, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { chooseAgent } from "../agents/choose.ts";
 import { recording, replaying } from "../agents/recording.ts";
 import type { Config } from "../config/config.ts";
@@ -46,7 +46,8 @@ export async function workLocally({
 }: Wiring): Promise<void> {
   const { id } = ledger.run;
   repository.shownRemotes = await home.remotes();
-  const root = await scratchFolder(home, id);
+  const own = join(home.folder, "runs", id, "scratch-folders", String(process.pid));
+  const root = await scratchFolder(own);
   const env = await withSessionTools(environment, join(root, "bin"), new URL("../tools.mjs", import.meta.url));
   const sandbox = await openSandbox({ root, env, gateEnv: environment, freshHome: false });
   const secrets = Object.entries(environment).flatMap(([name, value]) =>
@@ -72,14 +73,15 @@ export async function workLocally({
     if (!isNeeded) refuseIfGoing(ledger.run);
   } finally {
     await sandbox.close();
-    await removeLarge(root);
+    // Removal can take minutes, so the result does not wait for it, and later work takes another folder.
+    await rm(own, { force: true });
+    removeLarge(root).catch((error: Error) => console.error(`${root} could not be removed: ${error.message}`));
   }
 }
 
-/** Outside the repository, where tools would find its node_modules or refuse paths under .git. */
-async function scratchFolder(home: Home, id: string): Promise<string> {
-  const owners = join(home.folder, "runs", id, "scratch-folders");
-  const own = join(owners, String(process.pid));
+/** Outside the repository, where tools would find its node_modules or refuse paths under .git. The file `own` names it. */
+async function scratchFolder(own: string): Promise<string> {
+  const owners = dirname(own);
   await mkdir(owners, { recursive: true });
   // A dead process's folder is taken over, which is how the sandbox finds what it left running. Only one rename wins.
   for (const owner of await readdir(owners)) {

@@ -28,7 +28,7 @@ export async function attemptResolve(job: StoryJob): Promise<AttemptEnd> {
   }
   let session: Extract<SessionEnd, { claim: unknown }> | undefined;
   if (paths.length > 0) {
-    await station.prepare(contents, signal);
+    await station.prepare(contents, signal, story.id);
     const hunks = await hunksOf(station, paths);
     const end = await runSession(job, (setting) => storyPrompt(setting, story, "resolve", { conflicts: hunks }));
     if ("outcome" in end) return { ...end.told, outcome: end.outcome };

@@ -22,10 +22,10 @@ export async function attemptForRun(job: Job, kind: "link" | "review"): Promise<
   return { ...session.told, outcome: "claim" in session ? ANSWERS[kind](session.claim) : session.outcome };
 }
 
-export async function openAtTip({ place, station, run, signal }: Job, needsSetup: boolean): Promise<void> {
+export async function openAtTip({ place, station, run, task, signal }: Job, needsSetup: boolean): Promise<void> {
   const contents = { head: tipOf(run), tree: await place.repository.treeOf(tipOf(run)) };
   await (needsSetup
-    ? station.prepare(contents, signal)
+    ? station.prepare(contents, signal, task.kind)
     : Promise.all([station.workspace.fill(contents), station.seat.refresh()]));
 }
 

@@ -30,8 +30,11 @@ export class Station {
     this.workspace = new Workspace(place.repository, seat.checkout, scratch);
   }
 
-  /** Fills the checkout and makes sure that it is set up. Gives the setup's result when it failed. */
-  async prepare(contents: Contents, signal: AbortSignal): Promise<CommandResult | undefined> {
+  /**
+   * Fills the checkout and makes sure that it is set up. Gives the setup's result when it failed.
+   * People are told when the session named `waiting` has to wait for that.
+   */
+  async prepare(contents: Contents, signal: AbortSignal, waiting?: string): Promise<CommandResult | undefined> {
     const { config } = this.#place;
     const [tools] = await Promise.all([
       config.setup === "" ? undefined : this.toolchain.at(contents.tree),
@@ -43,6 +46,7 @@ export class Station {
     if (this.workspace.isWarm && key === this.#installedBy) return undefined;
     await this.workspace.discardInstalled();
     if (!script) return undefined;
+    if (waiting) this.#place.journal.note(`${waiting}: setup is running, and the agent starts after it`);
     const result = await this.shell("setup", script, config.limits.setup, signal);
     // Even a failed setup's files must not be taken for the story's.
     await this.workspace.keepInstalled(contents.tree);

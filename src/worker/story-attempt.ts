@@ -32,7 +32,7 @@ export async function attemptStory(job: StoryJob): Promise<AttemptEnd> {
 export async function openStory(job: StoryJob) {
   const { place, station, run, signal } = job;
   const opening = await openingOf(job);
-  const setup = await station.prepare({ head: opening.start, tree: opening.tree }, signal);
+  const setup = await station.prepare({ head: opening.start, tree: opening.tree }, signal, job.task.change.id);
   const attachments = await deliverAttachments(place, station.seat, attachmentsOf(run));
   // Either tree has been looked at already, so this starts no process.
   const { formatters, commitlint, gates } = await station.toolchain.at(

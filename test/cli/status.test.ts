@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { project } from "../support/project.ts";
 
@@ -24,4 +25,15 @@ describe("a goal that needs no change", () => {
     expect(code).toBe(0);
     expect(stdout).toContain("test (failing)");
   });
+});
+
+test("a run says when its agent waits for setup", async () => {
+  const { stderr } = await project({ config: { setup: "true" } }).run();
+  expect(stderr).toContain("A: setup is running");
+});
+
+test("a run's checkouts, which its result does not wait for, are gone when it exits", async () => {
+  const p = project({ agent: 'write; printf %s "$PWD" > "$NOTES/checkout"' });
+  await p.run();
+  expect(existsSync(p.note("checkout") ?? ".")).toBe(false);
 });
