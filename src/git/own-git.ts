@@ -49,7 +49,8 @@ function withoutCredentials(address: string): string | undefined {
   if (!URL.canParse(address)) return undefined;
   const url = new URL(address);
   // Over HTTP, a token may stand in the user's place.
-  return Object.assign(url, { username: url.protocol.includes("ssh") ? url.username : "", password: "", search: "" }).href;
+  return Object.assign(url, { username: url.protocol.includes("ssh") ? url.username : "", password: "", search: "" })
+    .href;
 }
 
 function configLines([key, value]: [string, string]): string {

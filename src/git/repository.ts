@@ -50,6 +50,7 @@ const SETTINGS = {
 };
 
 const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+const BOT = /\bbot\b/i;
 const OBJECT_ID = /^[0-9a-f]{40}$/;
 
 /** Ids come from state that any writer can forge, and must never be read as options. */
@@ -183,9 +184,20 @@ export class Repository {
     return new Map([...raw.matchAll(/ (\w+) A\0([^\0]+)\0/g)].map(([, id = "", path = ""]) => [path, id]));
   }
 
-  /** The first lines of the latest commits, newest first, without merges. */
-  subjects(commit: string, count: number): Promise<string[]> {
-    return this.entries(["log", "-z", "--no-merges", `--max-count=${count}`, "--format=%s", objectId(commit)]);
+  /** The first lines of the latest commits, without merges: people's before bots', and otherwise newest first. */
+  async subjects(commit: string, count: number): Promise<string[]> {
+    const log = await this.entries([
+      "log",
+      "-z",
+      "--no-merges",
+      `--max-count=${count}`,
+      "--format=%an <%ae>%n%s",
+      objectId(commit),
+    ]);
+    const commits = log
+      .map((entry) => entry.split("\n"))
+      .map(([author = "", subject = ""]) => ({ isBot: BOT.test(author), subject }));
+    return commits.sort((a, b) => Number(a.isBot) - Number(b.isBot)).map(({ subject }) => subject);
   }
 
   changedPaths(from: string, to: string, ...options: string[]): Promise<string[]> {

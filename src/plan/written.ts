@@ -6,7 +6,19 @@ import { type Reading, readPlan } from "./read.ts";
 
 const file = "plan.json";
 const PLAN_KEYS = ["title", "overview", "stories", "openQuestions"];
-const STORY_KEYS = ["id", "title", "description", "criteria", "dependsOn", "phase", "priority", "parallelGroup", "slices", "status", "testCommand"];
+const STORY_KEYS = [
+  "id",
+  "title",
+  "description",
+  "criteria",
+  "dependsOn",
+  "phase",
+  "priority",
+  "parallelGroup",
+  "slices",
+  "status",
+  "testCommand",
+];
 const TEXT_KEYS = ["title", "overview", "description", "criteria"];
 
 /** The plan that a `plan` session returned. What an agent calls done is not, so every story starts open. */
@@ -82,7 +94,7 @@ function firstSlip(text: string): string | undefined {
   if (!isMap(contents) || !isSeq(stories)) return undefined;
   const [slip] = [
     ...slipsIn(contents, PLAN_KEYS, text),
-    ...stories.items.filter(isMap).flatMap((story) => slipsIn(story, STORY_KEYS, text)),
+    ...stories.items.flatMap((story) => (isMap(story) ? slipsIn(story, STORY_KEYS, text) : [])),
   ];
   if (!slip) return undefined;
   const line = text.slice(0, slip.node.range?.[0]).split("\n").length;

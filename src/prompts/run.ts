@@ -1,10 +1,21 @@
 import { hatFor } from "../run/casting.ts";
 import { gatesInForce } from "../run/gates.ts";
-import { lastGreen } from "../run/verdicts.ts";
 import type { Run, RunStory } from "../run/run.ts";
 import { isIn, isSettled, settlerOf, THE_PLAN } from "../run/stories.ts";
+import { lastGreen } from "../run/verdicts.ts";
 import { overviewFor } from "./overview.ts";
-import { block, bullets, document, guidance, lastError, originalGoal, type Setting, section, standingOrders, storyText } from "./sections.ts";
+import {
+  block,
+  bullets,
+  document,
+  guidance,
+  lastError,
+  originalGoal,
+  type Setting,
+  section,
+  standingOrders,
+  storyText,
+} from "./sections.ts";
 
 const LINK_DETAIL = 600;
 const SUMMARY_LENGTH = 600;
@@ -58,7 +69,9 @@ function gateStates({ run, config }: Setting): string {
   const { cleared, verdict } = lastGreen(run);
   const results = cleared === run.train.cars.length ? verdict?.results : undefined;
   const states = gatesInForce(run, config).map(({ name, run: command, typed = command }) => {
-    const state = results?.some((result) => result.name === name && result.ok) ? "passed" : "must pass before this lands";
+    const state = results?.some((result) => result.name === name && result.ok)
+      ? "passed"
+      : "must pass before this lands";
     return `\`${typed}\`: ${state}${run.gates.flaky.includes(name) ? ", and is flaky" : ""}`;
   });
   const waived = run.gates.waived.map((name) => `${name}: waived, since it failed before this change. It is not run.`);
@@ -80,5 +93,10 @@ function reviewPrompt(setting: Setting): string {
   });
   const change = section("The change", `Read all of it: \`git diff ${run.base.merged ?? run.base.commit} HEAD\``);
   // A goal that was built in one session is its story's text.
-  return document(!stories.some(({ stated }) => stated) && originalGoal(run), section("Stories", ...entries), gateStates(setting), change);
+  return document(
+    !stories.some(({ stated }) => stated) && originalGoal(run),
+    section("Stories", ...entries),
+    gateStates(setting),
+    change,
+  );
 }

@@ -5,6 +5,7 @@ import { hatFor } from "../run/casting.ts";
 import { gatesInForce } from "../run/gates.ts";
 import type { Change, Run, StoryKind } from "../run/run.ts";
 import { asStory } from "../run/stories.ts";
+import { failureOutputs } from "./failures.ts";
 import { overviewFor } from "./overview.ts";
 import {
   block,
@@ -33,6 +34,7 @@ export interface Circumstances {
   conflicts?: readonly { path: string; hunks: string }[];
 }
 
+const NO_CRITERIA = 'It has no numbered criteria, so leave "evidence" out of the result.';
 const RELATED_STORIES = 8;
 const SHOWS_SOMETHING = /\b(browser|screenshots?|UI|page|screen|button|modal|dialog|layout|dashboard|CSS|frontend)\b/i;
 
@@ -58,7 +60,11 @@ export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, no
     !isResolve && asStory(story)?.origin === "review" && originalGoal(run),
     !isResolve && section("Attachments", bullets(now.attachments ?? [])),
     !isResolve && section("Already built", bullets(foundations(run, story))),
-    section(`Your story: ${story.id} ${story.title}`, text),
+    section(
+      `Your story: ${story.id} ${story.title}`,
+      text,
+      !isResolve && !asStory(story)?.criteria.length && NO_CRITERIA,
+    ),
     role(hatFor(config, { kind, change: story }), story, config.workflow.report),
     isResolve ? conflictBrief(run, story, now.conflicts ?? []) : progress(story, kind, config.workflow.report),
     ...(isResolve ? [lastError(resolveError(story))] : houseRules(story, now)),
@@ -116,6 +122,7 @@ function foundations(run: Run, story: Change): string[] {
 function progress(story: Change, kind: StoryKind, isReport: boolean): string {
   const slice = asStory(story)?.slices?.find(({ done }) => !done);
   const { failure } = story.tries;
+  const { summary } = story.result;
   const red = failure?.verdict?.results.filter(({ ok }) => !ok) ?? [];
   return [
     slice &&
@@ -131,14 +138,23 @@ function progress(story: Change, kind: StoryKind, isReport: boolean): string {
         kind === "repair" ? "Repair it" : "What went wrong before",
         failure.summary,
         failure.output && block(failure.output),
-        ...red.map(({ name, output }) => `Output of ${name}:\n${block(output)}`),
-        red.length > 0 &&
-          "Reproduce the failure, find its cause and fix that. It may come from how this story meets others that landed meanwhile.",
+        ...failureOutputs(red),
+        red.length > 0 && "Reproduce the failure, find its cause and fix that.",
+        red.length > 0 && hasMoved(story) && "It may come from how this story meets others that landed meanwhile.",
+        kind === "repair" &&
+          summary &&
+          `A "summary" replaces this one in the commit, so describe the whole story and not only the repair:\n${block(summary)}`,
         failure.repeats > 1 && "The last two tries failed in the same way, so take a different approach.",
       ),
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** It was checked on another commit than the one that its agent built on. */
+function hasMoved({ work, attempts }: Change): boolean {
+  const built = attempts.findLast(({ kind, commit }) => commit && kind !== "resolve");
+  return work !== undefined && built !== undefined && built.start !== work.start;
 }
 
 function resolveError({ tries, attempts }: Change): string | undefined {

@@ -23,8 +23,9 @@ export function liveLines(run: Run, since: number, now: number): string[] {
   const cars = run.train.cars.map(
     ({ change, commit, red }) => `${change}${red ? " (red)" : checking.has(commit) ? " (gates)" : ""}`,
   );
+  const progress = stories.length > 0 ? `${stories.filter(isSettled).length} of ${storyCount(stories.length)} · ` : "";
   return [
-    `${stories.filter(isSettled).length} of ${storyCount(stories.length)} · ${duration(now - since)} · cost: ${cost(allAttempts(run))}`,
+    `${progress}${duration(now - since)} · cost: ${cost(allAttempts(run))}`,
     ...slots,
     ...(cars.length > 0 ? [`  train   ${cars.join(" ← ")}`] : []),
   ];

@@ -63,7 +63,7 @@ function handIn(run: Run, change: Change, attempt: Attempt, { summary, guarded, 
   const { result, tries } = change;
   const story = asStory(change);
   delete change.work?.isUnfinished;
-  if (summary && (attempt.kind === "implement" || !result.summary))
+  if (summary && (attempt.kind !== "resolve" || !result.summary))
     result.summary = summaryAfter(change, summary, attempt.commit !== undefined);
   if (attempt.hat) attempt.published = STORY_DONE;
   delete story?.hats.signal;

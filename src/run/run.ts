@@ -221,9 +221,14 @@ export const runSchema = z.object({
 
   stories: z.array(runStorySchema),
   chores: z.array(choreSchema),
-  review: z.object({ owed: z.boolean(), rounds: z.number(), failures: z.number(),
-/** Why the latest session gave no verdict. */
-error: z.optional(z.string()), summary: z.optional(z.string()) }),
+  review: z.object({
+    owed: z.boolean(),
+    rounds: z.number(),
+    failures: z.number(),
+    /** Why the latest session gave no verdict. */
+    error: z.optional(z.string()),
+    summary: z.optional(z.string()),
+  }),
   /** Attempts that belong to no story. */
   attempts: z.array(attemptSchema),
   train: trainSchema,

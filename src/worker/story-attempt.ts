@@ -56,16 +56,15 @@ export async function closeStory(
   session: SessionEnd,
 ): Promise<AttemptEnd> {
   const { place, task } = job;
-  const { change: story, kind } = task;
+  const { change: story } = task;
   const hat = hatFor(place.config, task);
   const isClaimed = "claim" in session;
   const isReadOnly = hat?.readOnly || place.config.workflow.report;
   if (isClaimed && !isReadOnly) await formatStory(job, formatters, opening.start);
   const crop = isReadOnly ? await untouched(job, opening) : await harvest(job, opening);
-  const summary =
-    kind === "implement" && isClaimed
-      ? summaryAfter(story, session.told.summary, crop.tree !== opening.tree)
-      : story.result.summary;
+  const summary = isClaimed
+    ? summaryAfter(story, session.told.summary, crop.tree !== opening.tree)
+    : story.result.summary;
   const { refusal, ...wording }: Wording =
     style && isClaimed && !isReadOnly && crop.files.length > 0
       ? await wordingOf(

@@ -88,6 +88,6 @@ async function lint(
   const script = `${LOCAL_TOOLS}; printf %s ${quote([message])} | commitlint`;
   const { ok, output } = await station.shell("commitlint", script, place.config.limits.gate, signal);
   if (ok || REFUSED.test(output)) return ok ? undefined : output;
-  place.journal.note(`commitlint could not check a message: ${output.slice(0, 300)}`);
+  if (!signal.aborted) place.journal.note(`commitlint could not check a message: ${output.slice(0, 300)}`);
   return undefined;
 }

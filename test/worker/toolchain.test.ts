@@ -5,7 +5,7 @@ import { project } from "../support/project.ts";
 
 test("an agent has the package manager that Ralph supplies to setup and the gates", async () => {
   const p = project({
-    files: { "package.json": '{"packageManager":"pnpm@9.0.0","scripts":{"test":"true"}}', "pnpm-lock.yaml": "" },
+    files: { "package.json": '{"packageManager":"pnpm@9.0.0","scripts":{"test":"node --test"}}', "pnpm-lock.yaml": "" },
     config: { gates: undefined },
     agent: 'pnpm --version > "$NOTES/version"; write',
   });
