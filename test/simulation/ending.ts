@@ -58,3 +58,16 @@ export function checkEnding(remote, github, events, pushed) {
   assert.deepEqual([...github.labels], ["ralph:done"]);
   assert.deepEqual([run.leases.workers, run.leases.dispatches], [[], []]);
 }
+
+/** What must hold once the pull request has been merged at the commit `merge`, however early. */
+export function checkMerge(remote, merge) {
+  const { run } = remote;
+  const merged = remote.history(merge);
+  const named = run.notices.flatMap(({ kind, lacking }) => (kind === "MERGED" ? lacking : []));
+  for (const story of run.stories) {
+    const landing = landingOf(story);
+    assert(!landing || merged.includes(landing.commit), `${story.id} is done, and the merge lacks it`);
+    if (story.progress.state === "unmerged") assert(named.includes(story.id), `nobody was told about ${story.id}`);
+  }
+  assert.deepEqual(run.leases.workers, []);
+}

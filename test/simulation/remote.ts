@@ -1,5 +1,5 @@
 import { strict as assert } from "node:assert";
-import { landingOf } from "../../src/run/stories.ts";
+import { commitsOf, landingOf } from "../../src/run/stories.ts";
 
 /** Git, reduced to what the rules are about: a commit is a parent and the changes that its tree holds. */
 export function createRemote(world) {
@@ -20,6 +20,7 @@ export function createRemote(world) {
       commits.set(id, { parent, change });
       return id;
     },
+    parentOf: (id) => commits.get(id).parent,
     changeOf: (id) => commits.get(id).change,
     history(id) {
       const ids = [];
@@ -57,8 +58,10 @@ export function createRemote(world) {
         for (const before of saved?.run.stories.filter(landingOf) ?? []) {
           const now = run.stories.find(({ id }) => id === before.id);
           const { commit } = landingOf(before);
-          const isKept = [landingOf(now), ...now.commits].some((each) => each?.commit === commit);
-          assert(isKept || run.chores.some(({ story }) => story === now.id), `${now.id} has forgotten its commit`);
+          const isKept = [now.progress.landing, ...now.commits].some((each) => each?.commit === commit);
+          const isGone =
+            !remote.history(remote.branch).includes(commit) || run.chores.some(({ story }) => story === now.id);
+          assert(isKept || isGone, `${now.id} has forgotten its commit`);
         }
         saved = { run, revision: String(Number(parent ?? 0) + 1) };
         return saved.revision;
@@ -67,11 +70,12 @@ export function createRemote(world) {
         const hasMoved = isWorker && remote.branch !== seenBranch;
         if (known?.revision === saved.revision && !hasMoved) return known;
         if (isWorker) seenBranch = remote.branch;
-        const isAhead = seenBranch && seenBranch !== saved.run.head;
-        return {
-          ...saved,
-          observed: isAhead ? [{ type: "branchMoved", commit: seenBranch, at: world.now }] : undefined,
-        };
+        if (!seenBranch || seenBranch === saved.run.head) return { ...saved };
+        const held = remote.history(seenBranch);
+        const moved = saved.run.stories.flatMap((story) =>
+          commitsOf(story).flatMap(({ commit }) => (held.includes(commit) ? [] : { story: story.id, was: commit })),
+        );
+        return { ...saved, observed: [{ type: "branchMoved", commit: seenBranch, moved, at: world.now }] };
       }
       return { save: (change) => self.call(() => save(change)), load: (_id, known) => self.call(() => load(known)) };
     },

@@ -8,7 +8,7 @@ import { openQuestions, statusOf } from "../../src/run/status.ts";
 import { changesOf } from "../../src/run/stories.ts";
 import { Ledger } from "../../src/store/ledger.ts";
 import { publishFully } from "../../src/store/mirror.ts";
-import { checkEnding } from "./ending.ts";
+import { checkEnding, checkMerge } from "./ending.ts";
 import { createGitHub } from "./github.ts";
 import { createRemote } from "./remote.ts";
 import { work } from "./worker.ts";
@@ -62,6 +62,8 @@ export async function runSchedule(seed) {
   const events = [];
   const pushed = [];
   let isEdited = false;
+  /** The commit at which a person merged the pull request. */
+  let merge;
   remote.start(randomRun(world, remote.commit(undefined, world.chance(0.15) ? { breaksBase: true } : undefined)));
 
   function asApp(handle) {
@@ -70,9 +72,20 @@ export async function runSchedule(seed) {
       const hub = github.hubFor(self);
       const ledger = await Ledger.open(remote.storeFor(self, false), remote.run.id, hub.now);
       await followJobs(hub, ledger);
+      followBranch(ledger);
       handle(ledger);
       await publishFully(ledger, gitHubMirror(hub));
     });
+  }
+  /** What the App finds when it looks at the pull request. */
+  function followBranch(ledger) {
+    const { head, closed, leases } = ledger.run;
+    if (closed) return;
+    if (merge) {
+      const lacking = remote.history(head).filter((commit) => !remote.history(merge).includes(commit));
+      ledger.apply({ type: "pullClosed", merged: true, comparedWith: head, lacking });
+    } else if (remote.branch && remote.branch !== head && leases.workers.length === 0)
+      ledger.apply({ type: "branchPushed", id: `push:${head}:${remote.branch}`, commit: remote.branch });
   }
   /** A webhook may be dropped, doubled or late. */
   function deliver(handle) {
@@ -111,11 +124,17 @@ export async function runSchedule(seed) {
     const mergeBase = remote.run.base.commit;
     if (world.chance(0.15)) cause({ type: "baseConflicted", commit: remote.commit(mergeBase), mergeBase });
     if (world.chance(0.7)) comment(world.pick(commands));
-    if (world.chance(0.7)) return;
+    if (world.chance(0.5)) return;
     world.spawn(async (self) => {
       for (let delay = world.random() * 300; delay > 1; delay--) await self.pause();
       if (!remote.branch) return;
-      remote.branch = remote.commit(remote.branch);
+      if (world.chance(0.15)) {
+        merge ??= remote.branch;
+        return;
+      }
+      // A force-push that drops the newest story.
+      const isStory = remote.run.stories.some(({ id }) => id === remote.changeOf(remote.branch)?.story);
+      remote.branch = remote.commit(isStory && world.chance(0.5) ? remote.parentOf(remote.branch) : remote.branch);
       pushed.push(remote.branch);
     });
   }
@@ -138,8 +157,9 @@ export async function runSchedule(seed) {
     });
     await world.drain();
     world.now += BETWEEN_SWEEPS_MS;
-    calm = statusOf(remote.run) === "done" ? calm + 1 : 0;
+    calm = (merge ? remote.run.closed : statusOf(remote.run) === "done") ? calm + 1 : 0;
   }
-  checkEnding(remote, github, events, pushed);
+  if (merge) checkMerge(remote, merge);
+  else checkEnding(remote, github, events, pushed);
   return { crashes: world.crashes, jobs: github.jobs.length };
 }
