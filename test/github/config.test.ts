@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
+import { openRun } from "../../src/github/runs.ts";
 import { prdOf, scene, WRITE_FILE } from "../action/scene.ts";
 import { commentsWith, stage } from "./stage.ts";
 
@@ -63,4 +64,16 @@ test.each([
   expect(await say(issue, "/ralph resume")).toEqual([expect.stringMatching(why)]);
   expect((await run()).base.config).toBeUndefined();
   expect((await run()).holds).toEqual({});
+});
+
+test("a run whose own config can no longer be read takes the mended one", async () => {
+  const { agent, maintainer, repo, hub, say, issue } = await failed();
+  await agent.leave();
+  // Only format 1 could start from a base with both.
+  const commit = maintainer.push(repo, { files: { ".github/ralph.yaml": "review: false\n" } });
+  const ledger = await openRun(hub(), "issue-1-1");
+  await ledger.record({ type: "reconfigured", by: "maintainer", settings: ledger.run.settings, commit });
+  maintainer.push(repo, { files: { [CONFIG]: null } });
+
+  expect(await say(issue, "/ralph resume")).toEqual([expect.stringContaining(TAKEN)]);
 });
