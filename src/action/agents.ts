@@ -6,7 +6,7 @@ import { installAgent, nodeProblem } from "../agents/install.ts";
 import { GOOGLE_KEY_FILE } from "../agents/providers.ts";
 import type { AgentConfig } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
-import { everyAgent } from "../run/casting.ts";
+import { everyAgent } from "../run/agent-choice.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import { harnessEnv, isJobCredential } from "./environment.ts";
 import { versionOf } from "./runtimes.ts";

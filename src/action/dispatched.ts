@@ -1,17 +1,27 @@
-import { setFailed } from "@actions/core";
+import { setFailed, setOutput, summary } from "@actions/core";
 import type { Hub } from "../github/client.ts";
 import { replyOnce } from "../github/comments.ts";
+import { linksOf, pullOf } from "../github/places.ts";
+import { conclude, openRun } from "../github/runs.ts";
 import { startRun } from "../github/start.ts";
 import { refusalComment } from "../report/notices.ts";
+import { stateTitle } from "../report/state.ts";
+import { statusComment } from "../report/status-comment.ts";
 import { logText } from "../report/text.ts";
+import type { Run } from "../run/run.ts";
+import { statusOf } from "../run/status.ts";
 import { appAccess, jobAccess } from "./access.ts";
 import { NoToken } from "./exchange.ts";
-import { type Fault, reportFault } from "./fault.ts";
 import { input, type Job } from "./job.ts";
 import { jobLog } from "./journal.ts";
-import { showOutcome } from "./outcome.ts";
 import { namedIssue, readRequest } from "./request.ts";
 import { serve } from "./serve.ts";
+
+interface Fault {
+  reason: string;
+  /** Another job may fare better, so this counts as the job's death and holds nothing. */
+  mayPass?: boolean;
+}
 
 /** A `workflow_dispatch` job: starts a run if a person asked for one, then works. Whatever goes wrong reaches the issue. */
 export async function runDispatched(job: Job, signal: AbortSignal): Promise<void> {
@@ -57,4 +67,27 @@ async function tellIssue(hub: Hub, job: Job, id: string | undefined, fault: Faul
   if (run) return showOutcome(hub, run);
   const issue = namedIssue();
   if (issue) await replyOnce(hub, issue, `job-${job.id}`, refusalComment(fault.reason));
+}
+
+/** Holds the run and tells its issue why. It goes by REST, as git may be what failed. */
+async function reportFault(hub: Hub, job: Job, id: string, { reason, mayPass }: Fault): Promise<Run | undefined> {
+  const ledger = await openRun(hub, id);
+  if (!ledger) return undefined;
+  const { workers, dispatches } = ledger.run.leases;
+  const isExpected = [...workers, ...dispatches].some((each) => each.job === job.id || each.id === input("dispatch"));
+  if (!mayPass || !isExpected) ledger.apply({ type: "faulted", reason });
+  // Otherwise a resumed run would wait for this job, by its id or by its dispatch's.
+  for (const name of [job.id, input("dispatch")]) if (name) ledger.apply({ type: "jobLost", job: name, reason });
+  await conclude(hub, ledger);
+  return ledger.saved;
+}
+
+/** Gives the job its outputs and summary. Waiting for a person is no failure; being stuck is. */
+async function showOutcome(hub: Hub, run: Run): Promise<void> {
+  const status = statusOf(run);
+  const outputs = { run: run.id, status, branch: run.branch, "pull-request": pullOf(run) };
+  for (const [name, value] of Object.entries(outputs)) setOutput(name, value);
+  await summary.addRaw(statusComment(run, linksOf(hub, run)), true).write();
+  if (status === "blocked" || status === "failed") setFailed(`${stateTitle(run)}. The job's summary says why.`);
+  else jobLog.note(`${stateTitle(run)}.`);
 }

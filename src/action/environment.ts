@@ -1,6 +1,6 @@
 import { agentVariables } from "../agents/choose.ts";
 import type { Config } from "../config/config.ts";
-import { everyAgent } from "../run/casting.ts";
+import { everyAgent } from "../run/agent-choice.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 
 /** Where programs and their toolchains are. The runner's image and the `setup-*` actions set these. */

@@ -16,22 +16,21 @@ import { RunInUse } from "../store/format-1/move.ts";
 import { gitStore } from "../store/git.ts";
 import { Ledger } from "../store/ledger.ts";
 import { gitHubStore } from "../store/open.ts";
-import { defaultSlots } from "../worker/slots.ts";
+import { defaultSlots } from "../worker/slot-count.ts";
 import { leaveIfSurplus, work } from "../worker/worker.ts";
 import type { Access } from "./access.ts";
 import { harnessEnv, secretValues } from "./environment.ts";
 import { equip } from "./equip.ts";
 import { gitFault } from "./git-version.ts";
-import { identityOf } from "./identity.ts";
 import { input, type Job } from "./job.ts";
 import { jobLog } from "./journal.ts";
 import { riskyWorkflows } from "./risky-workflows.ts";
 import { platformFault } from "./runner.ts";
-import { arrangeSigning } from "./signing.ts";
+import { arrangeSigning, identityOf } from "./signing.ts";
 
 /** GitHub ends a hosted job at six hours. The rest is for the steps before this one and for the last push. */
 const JOB_MS = 340 * 60_000;
-const SHORTEST_SHIFT_MS = 60 * 60_000;
+const SHORTEST_STARTING_MS = 60 * 60_000;
 
 /** Makes this job a worker of a run, until nothing is left for it to do. */
 export async function serve(
@@ -74,8 +73,8 @@ async function serveIn(
   const unsignable = await arrangeSigning(hub, repository, ledger.run, job.id);
   if (unsignable) return { error: unsignable };
   const mirror = gitHubMirror(hub, { job: job.id });
-  const post = { ledger, mirror, journal: jobLog, job: { id: job.id, url: job.url, dispatch: input("dispatch") } };
-  if (await leaveIfSurplus(post)) return { run: ledger.saved };
+  const wiring = { ledger, mirror, journal: jobLog, job: { id: job.id, url: job.url, dispatch: input("dispatch") } };
+  if (await leaveIfSurplus(wiring)) return { run: ledger.saved };
   const read = await configAt(hub, configCommit(ledger.run), ledger.run.options.overrides);
   if ("error" in read) return read;
   const { config } = read;
@@ -86,7 +85,7 @@ async function serveIn(
 
   const secrets = secretValues(job.env, config);
   await work({
-    ...post,
+    ...wiring,
     repository,
     config,
     signal,
@@ -96,7 +95,7 @@ async function serveIn(
     sandbox: equipment.sandbox,
     slots: config.parallel ?? defaultSlots(),
     pace: { saveMs: config.sync, pollMs: config.sync },
-    retireAt: performance.timeOrigin + shiftMs(config),
+    retireAt: performance.timeOrigin + startingMs(config),
     endAt: performance.timeOrigin + JOB_MS,
     unpushable: [".github/workflows/"],
     secrets: () => [...secrets, ...access.secrets],
@@ -120,6 +119,6 @@ function remoteOf({ repository, env }: Job, { gitHeader }: Access): Remote {
 }
 
 /** How long attempts may start, so that the last one is likely to be set up, run and checked before the end. */
-function shiftMs({ limits }: Config): number {
-  return Math.max(SHORTEST_SHIFT_MS, JOB_MS - limits.setup - limits.session - limits.gate);
+function startingMs({ limits }: Config): number {
+  return Math.max(SHORTEST_STARTING_MS, JOB_MS - limits.setup - limits.session - limits.gate);
 }

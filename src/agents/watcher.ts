@@ -6,7 +6,7 @@ import { explain, type Fault, failure, falseStart, type Identity } from "./fault
 export const count = z.number().nonnegative().catch(0);
 export const toolInput = z.record(z.string(), z.unknown()).catch({});
 
-const SUBJECTS = ["command", "cmd", "file_path", "filePath", "path", "pattern", "url", "query", "description"];
+const TARGETS = ["command", "cmd", "file_path", "filePath", "path", "pattern", "url", "query", "description"];
 
 export interface Charge extends Tokens {
   model?: string;
@@ -77,8 +77,8 @@ export class Watcher {
   }
 
   call(tool: string, input: Record<string, unknown>): void {
-    const subject = SUBJECTS.map((key) => input[key]).find((value) => typeof value === "string");
-    this.say(subject ? `${tool}: ${subject.slice(0, 300).replace(/\s+/g, " ")}` : tool);
+    const target = TARGETS.map((key) => input[key]).find((value) => typeof value === "string");
+    this.say(target ? `${tool}: ${target.slice(0, 300).replace(/\s+/g, " ")}` : tool);
   }
 
   chargeFor(id: string): Charge | undefined {

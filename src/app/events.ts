@@ -1,8 +1,16 @@
+import pLimit, { type LimitFunction } from "p-limit";
 import { handleEvent, isRelevant } from "../github/handle.ts";
 import type { Payload, Webhook } from "../github/payloads.ts";
 import type { Identity } from "./identity.ts";
-import { createLanes } from "./lanes.ts";
 import { type Welcome, welcome } from "./welcome.ts";
+
+/** Runs a task after the earlier ones of its lane. Tasks of one `kind` that are still waiting run as one. */
+type Lanes = (lane: string, task: () => Promise<void>, kind?: string) => Promise<void>;
+
+interface Lane {
+  inTurn: LimitFunction;
+  waiting: Map<string, Promise<void>>;
+}
 
 /** An App that is installed on more at once was not meant to write in each. */
 const MOST_WELCOMES = 10;
@@ -43,11 +51,11 @@ export function eventHandler(identity: Identity, options: Options): (delivery: D
     if (!installation) return;
     if (repository) {
       options.wake(repository.id);
-      const subject = (issue ?? pull_request)?.number ?? check_run?.external_id ?? workflow_run?.display_title;
+      const about = (issue ?? pull_request)?.number ?? check_run?.external_id ?? workflow_run?.display_title;
       // A push only says that the base has moved, so one look serves all that came before it.
       const kind = delivery.name === "push" ? "push" : undefined;
       const hub = identity.hub(installation.id, repository);
-      return inTurn(`${repository.id} ${subject}`, () => handleEvent(hub, delivery), kind);
+      return inTurn(`${repository.id} ${about}`, () => handleEvent(hub, delivery), kind);
     }
     const welcomes = newRepositories(delivery).map((fullName) => {
       const [login = "", name = ""] = fullName.split("/");
@@ -57,5 +65,22 @@ export function eventHandler(identity: Identity, options: Options): (delivery: D
     });
     await Promise.allSettled(welcomes);
     await Promise.all(welcomes);
+  };
+}
+
+/** Compare-and-swap keeps racing handlers right, but each lost race repeats its API calls. Taking turns spares them. */
+export function createLanes(): Lanes {
+  const lanes = new Map<string, Lane>();
+  return (name, task, kind) => {
+    const lane: Lane = lanes.get(name) ?? { inTurn: pLimit(1), waiting: new Map() };
+    lanes.set(name, lane);
+    const twin = kind && lane.waiting.get(kind);
+    if (twin) return twin;
+    const done = lane.inTurn(() => {
+      if (kind) lane.waiting.delete(kind);
+      return task();
+    });
+    if (kind) lane.waiting.set(kind, done);
+    return done.finally(() => lane.inTurn.activeCount === 0 && lanes.delete(name));
   };
 }

@@ -17,7 +17,7 @@ interface Continuation {
 
 /** Brings an earlier run in line with the command that continues it. */
 export function carryOn(ledger: Pick<Ledger, "run" | "apply">, { by, source, selection, yolo }: Continuation): void {
-  ledger.apply({ type: "ticked" });
+  ledger.apply({ type: "timePassed" });
   for (const { job } of ledger.run.leases.workers) if (!isRunning(job)) ledger.apply({ type: "jobLost", job });
   // A bare `ralph run` after a question must not widen `--only` to the whole plan.
   const keeps = !source && Object.keys(selection).length === 0 && !isFinished(ledger.run);

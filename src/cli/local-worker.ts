@@ -11,7 +11,7 @@ import { openSandbox } from "../sandbox/open.ts";
 import { withSessionTools } from "../sandbox/session-tools.ts";
 import type { Ledger } from "../store/ledger.ts";
 import type { Mirror } from "../store/mirror.ts";
-import { defaultSlots } from "../worker/slots.ts";
+import { defaultSlots } from "../worker/slot-count.ts";
 import { work } from "../worker/worker.ts";
 import type { Journal, Workplace } from "../worker/workplace.ts";
 import { environment, type Home } from "./home.ts";

@@ -1,7 +1,7 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Command, Help, InvalidArgumentError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { COMMANDS } from "../run/commands.ts";
-import { formatHelp, showHelp } from "./help.ts";
+import { BadInput, type Format, print } from "./output.ts";
 import { addAgentCommands } from "./tools.ts";
 
 // Each command loads its own code, so that a quick one stays quick.
@@ -136,3 +136,26 @@ program.configureHelp({
     COMMANDS.find(({ name }) => name === each.name() && name !== "help")?.usage ??
     `${each.name()} ${each.usage().replace("[options]", "").trim()}`,
 });
+
+function showHelp(program: Command, name: string | undefined, format: Format): void {
+  const command = name === undefined ? program : program.commands.find((each) => each.name() === name);
+  if (!command) throw new BadInput(`There is no command "${name}". "ralph help" lists them.`);
+  if (format.json) print(format, describe(command), () => "");
+  else command.outputHelp();
+}
+
+/** Makes `--help` keep the promise of `--json`. */
+function formatHelp(command: Command, help: Help): string {
+  if (command.opts<Format>().json) return `${JSON.stringify(describe(command), undefined, 2)}\n`;
+  return Help.prototype.formatHelp.call(help, command, help);
+}
+
+function describe(command: Command): object {
+  return {
+    name: command.name(),
+    usage: command.usage(),
+    description: command.description(),
+    options: command.options.map(({ flags, description }) => ({ flags, description })),
+    commands: command.commands.map(describe),
+  };
+}

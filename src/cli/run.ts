@@ -14,8 +14,7 @@ import { imagineRun } from "./imagine.ts";
 import { refuseIfGoing } from "./jobs.ts";
 import { localAgents, workLocally } from "./local-worker.ts";
 import { BadInput, print, say } from "./output.ts";
-import { withOwnScript } from "./own-script.ts";
-import { configOf, frozenConfig, readConfigFile } from "./settings.ts";
+import { configOf, frozenConfig, readConfigFile, withOwnScript } from "./settings.ts";
 import { readSource } from "./source.ts";
 import { isIssueAddress, printStatus, type Target } from "./status.ts";
 import { UserBranch } from "./user-branch.ts";
@@ -81,7 +80,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
     home,
     run.base.commit,
   );
-  ledger.apply({ type: "ticked" });
+  ledger.apply({ type: "timePassed" });
   refuseIfGoing(ledger.run);
   await home.write(run.id, "latest");
   if (isFirst) say(options, "Agents run here with your rights, each in a checkout of its own. Yours is left alone.");

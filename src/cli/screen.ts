@@ -62,7 +62,7 @@ export class Screen {
 
   /** Waits for a person while the run can do nothing without one. False when they leave it for later. */
   async waitForWork(): Promise<boolean> {
-    while (this.#withheld || (!hasDueWork(this.#ledger.run) && this.#subject && !this.#signal.aborted)) {
+    while (this.#withheld || (!hasDueWork(this.#ledger.run) && this.#awaited && !this.#signal.aborted)) {
       this.#draw();
       await this.#typed.wait(1000);
       await this.#ledger.save();
@@ -77,7 +77,7 @@ export class Screen {
     this.#frame.clear();
   }
 
-  get #subject(): { id: string; text: string; prompt: string } | undefined {
+  get #awaited(): { id: string; text: string; prompt: string } | undefined {
     const { run } = this.#ledger;
     if (!this.#input || this.#hasLeft) return undefined;
     if (run.proposal)
@@ -92,14 +92,14 @@ export class Screen {
 
   #draw(): void {
     if (this.#withheld) return;
-    const subject = this.#subject;
-    if (subject && subject.id !== this.#shown) this.print(`\n${subject.text}`);
-    this.#shown = subject?.id;
+    const awaited = this.#awaited;
+    if (awaited && awaited.id !== this.#shown) this.print(`\n${awaited.text}`);
+    this.#shown = awaited?.id;
     const width = (process.stdout.columns || 80) - 1;
     const lines = liveLines(this.#ledger.run, this.#since, Date.now()).map((line) =>
       logText(line).replaceAll("\n", " ").slice(0, width),
     );
-    if (subject) lines.push(`${subject.prompt} (Ctrl-D for later): ${this.#input?.line}`);
+    if (awaited) lines.push(`${awaited.prompt} (Ctrl-D for later): ${this.#input?.line}`);
     this.#frame(lines.join("\n"));
   }
 

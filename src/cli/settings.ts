@@ -1,11 +1,15 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { quote } from "shell-quote";
 import type { Config, Overrides } from "../config/config.ts";
 import { CONFIG_PATHS, type ConfigFile, chooseConfig, type FoundConfig, isConfigPath } from "../config/file.ts";
 import { parseConfig } from "../config/parse.ts";
 import type { Run } from "../run/run.ts";
 import type { Home } from "./home.ts";
 import { BadInput } from "./output.ts";
+
+/** The script in `./agent.sh --fast` or `node tools/agent.mjs`. */
+const SCRIPT = /^((?:(?:[\w-]+|\.) +)?)([\w.-]*[./][\w./-]*)(?= |$)/;
 
 const FROZEN = "config.yml";
 const NAMED = "config-path";
@@ -46,4 +50,17 @@ export function namedConfig(home: Home, run: Run): string | undefined {
 
 export function frozenConfig(home: Home, run: Run): ConfigFile {
   return { name: join(home.folder, "runs", run.id, FROZEN), text: home.read("runs", run.id, FROZEN) ?? "" };
+}
+
+/**
+ * The config need not be committed, and so neither need the script that it names. An attempt's checkout would lack
+ * it, so the user's own copy runs.
+ */
+export async function withOwnScript(config: Config, home: Home, base: string): Promise<Config> {
+  const { command = "" } = config.agent;
+  const [whole, runner, script] = SCRIPT.exec(command) ?? [];
+  if (!whole || !script || !statSync(join(home.top, script), { throwIfNoEntry: false })?.isFile()) return config;
+  if ((await home.git("cat-file", "-e", `${base}:${script}`)) !== undefined) return config;
+  const quoted = quote([join(home.top, script)]);
+  return { ...config, agent: { ...config.agent, command: runner + quoted + command.slice(whole.length) } };
 }

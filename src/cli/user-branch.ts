@@ -34,7 +34,7 @@ export class UserBranch implements Mirror {
     };
   }
 
-  claims(): [] {
+  reservations(): [] {
     return [];
   }
 

@@ -24,7 +24,7 @@ export function marker(...words: string[]): string {
 
 export const RUN_MARKER = /^<!-- ralph:run ([\w-]{1,100}) -->/m;
 
-/** The run that the body of a pull request, or of an issue that Ralph opened, claims to belong to. */
+/** The run that the body of a pull request, or of an issue that Ralph opened, says it belongs to. */
 export function markedRun(body: string | null | undefined): string | undefined {
   return RUN_MARKER.exec(body ?? "")?.[1];
 }
@@ -66,7 +66,7 @@ export async function hasReply(hub: Hub, on: number, cause: string): Promise<boo
   return (await listComments(hub, on)).some((comment) => isRalphs(comment, marker("reply", cause)));
 }
 
-/** Answers the event `cause` where there is no Run to claim the comment in: of two that race, the later is taken back. */
+/** Answers the event `cause` where there is no Run to reserve the comment in: of two that race, the later is taken back. */
 export async function replyOnce(hub: Hub, on: number, cause: string, body: string): Promise<void> {
   if (await hasReply(hub, on, cause)) return;
   const mark = marker("reply", cause);

@@ -66,7 +66,7 @@ export async function succeed(hub: Hub, fresh: Run, lost: Traces): Promise<Run> 
     // Which of them were dealt with is lost, and none must be built twice.
     const query = { ...where(hub), pull_number: left.pull, per_page: 100 };
     for (const { id, state } of await hub.octokit.paginate(hub.octokit.pulls.listReviews, query))
-      if (state !== "PENDING") events.push({ type: "ticked", id: `review:${id}` });
+      if (state !== "PENDING") events.push({ type: "timePassed", id: `review:${id}` });
   }
   const markdown = lostRunComment(run, lost.id, left !== undefined, { ...linksOf(hub, run), pull: left?.pull });
   events.push({ type: "noticed", notice: { kind: "REPLY", on: 0, markdown } });

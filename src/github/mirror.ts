@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { EventBody, GitHubEvent } from "../run/events.ts";
-import { creationOf, isClaimable, note } from "../run/github-record.ts";
+import { creationOf, isReservable, note } from "../run/github-record.ts";
 import { missingWorkers } from "../run/leases.ts";
 import type { Run } from "../run/run.ts";
 import type { Mirror } from "../store/mirror.ts";
@@ -8,7 +8,7 @@ import { gitHubStore } from "../store/open.ts";
 import type { Hub } from "./client.ts";
 import { despiteFailures } from "./failures.ts";
 import { checksView } from "./show/checks.ts";
-import { dispatch, type Job } from "./show/dispatch.ts";
+import { dispatch, type StartedJob } from "./show/dispatch.ts";
 import { homeView } from "./show/home.ts";
 import { labelView } from "./show/label.ts";
 import { noticesView } from "./show/notices.ts";
@@ -20,7 +20,7 @@ import { webhookView } from "./show/webhook.ts";
 
 const MOST_PASSES = 5;
 
-/** Shows one run on GitHub, as one writer. With `dispatch` false it starts no jobs. A `job`'s claims end with it. */
+/** Shows one run on GitHub, as one writer. With `dispatch` false it starts no jobs. A `job`'s reservations end with it. */
 export function gitHubMirror(hub: Hub, { dispatch = true, job = "" } = {}): Mirror {
   return new GitHubMirror(hub, dispatch, job);
 }
@@ -29,18 +29,18 @@ class GitHubMirror implements Mirror {
   readonly #hub: Hub;
   readonly #dispatches: boolean;
   readonly #writer = randomUUID().slice(0, 8);
-  readonly #claimant: string;
+  readonly #reserver: string;
   /** In order: each links to what those before it made. */
   readonly #views: View[];
   /** What this writer has done, which the saved Run learns only later. */
   readonly #done: GitHubEvent[] = [];
-  readonly #jobs = new Map<string, Job | undefined>();
+  readonly #jobs = new Map<string, StartedJob | undefined>();
   readonly #compared = new Map<string, string>();
   #newest: Run | undefined;
   #wrote = false;
 
   constructor(hub: Hub, dispatches: boolean, job: string) {
-    this.#claimant = `${job}:${this.#writer}`;
+    this.#reserver = `${job}:${this.#writer}`;
     this.#hub = hub;
     this.#dispatches = dispatches;
     const jobs: View = { show: (pass) => this.#startJobs(pass) };
@@ -57,16 +57,16 @@ class GitHubMirror implements Mirror {
     ];
   }
 
-  claims(run: Run): EventBody[] {
+  reservations(run: Run): EventBody[] {
     const now = this.#hub.now();
     const posts = this.#views
       .flatMap((view) => view.posts?.(run, this.#hub) ?? [])
-      .filter((post) => isClaimable(creationOf(run.github, post), now));
+      .filter((post) => isReservable(creationOf(run.github, post), now));
     const jobs = Array.from(
       { length: this.#dispatches ? missingWorkers(run) : 0 },
       (): EventBody => ({ type: "dispatched", dispatch: `${run.id}.${this.#writer}${randomUUID().slice(0, 4)}` }),
     );
-    return posts.length > 0 ? [{ type: "claimed", posts, by: this.#claimant }, ...jobs] : jobs;
+    return posts.length > 0 ? [{ type: "reserved", posts, by: this.#reserver }, ...jobs] : jobs;
   }
 
   /** Any write may land on top of a newer writer's, so after one the Run is read again, and shown if it has moved on. */
@@ -105,7 +105,7 @@ class GitHubMirror implements Mirror {
       report,
       owes: (post) => {
         const creation = creationOf(github, post);
-        return creation?.state === "claimed" && creation.by === this.#claimant;
+        return creation?.state === "reserved" && creation.by === this.#reserver;
       },
       posted: (post, ref) => record({ type: "posted", post, ref }),
       note: record,

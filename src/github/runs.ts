@@ -65,7 +65,7 @@ export function reply(
 
 /** Remembers an event that changed nothing, so that the sweeper does not take it for missed. */
 export function markSeen(ledger: Ledger, cause: string): void {
-  ledger.apply({ type: "ticked", id: cause });
+  ledger.apply({ type: "timePassed", id: cause });
 }
 
 /** Ends a run that has no pull request to end it. */
@@ -83,7 +83,7 @@ export async function conclude(hub: Hub, ledger: Ledger, { dispatch = true } = {
   } catch (error) {
     const { saved } = ledger;
     const home = homeOf(saved);
-    // No notice can be claimed in a Run that cannot be saved.
+    // No notice can be reserved in a Run that cannot be saved.
     if (home && isBarred(error)) {
       // The worker that has the run goes on saving it, and one comment is enough.
       const since = error instanceof RunInUse ? "in-use" : saved.ledger.saves.at(-1);

@@ -58,7 +58,7 @@ async function sweepRun(hub: Hub, id: string, move?: Move): Promise<void> {
     () => followPull(hub, ledger),
     ...whileOpen.map((step) => async () => ledger.run.closed ?? step()),
     // Last, so that an answer that was given in time beats its deadline.
-    async () => ledger.apply({ type: "ticked" }),
+    async () => ledger.apply({ type: "timePassed" }),
     () => conclude(hub, ledger),
   ];
   await despiteFailures(steps, (step) => step());

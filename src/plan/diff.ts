@@ -33,13 +33,13 @@ export function diffPlans(before: Plan, after: Plan): PlanDiff {
  */
 export function keepIds(before: Plan, after: Plan): Plan {
   const same = matchStories(before.stories, after.stories);
-  const claimed = new Set(same.values());
+  const matched = new Set(same.values());
   const taken = new Set([...before.stories, ...after.stories].map((story) => story.id));
   let next = 1;
   const ids = new Map(
     after.stories.map((story) => {
       const id = same.get(story) ?? story.id;
-      if (same.has(story) || !claimed.has(id)) return [story.id, id];
+      if (same.has(story) || !matched.has(id)) return [story.id, id];
       const fresh = () => (/^\d+$/.test(id) ? String(next) : `${id}-new${next > 1 ? next : ""}`);
       while (taken.has(fresh())) next++;
       taken.add(fresh());

@@ -65,10 +65,10 @@ function finishedStories(draft: Draft, doneIds: ReadonlySet<string>, approved: P
     tasks.filter((task) => !unchanged.has(task.id)),
     draft.stories.filter((story) => !isUnchanged(story)),
   );
-  const claimed = new Set(matches.values());
+  const matched = new Set(matches.values());
   return new Set(
     draft.stories.filter((story) => {
-      const namesake = claimed.has(story.id) ? undefined : byId.get(story.id);
+      const namesake = matched.has(story.id) ? undefined : byId.get(story.id);
       // Agents append remarks to an item as they work.
       const isSame = namesake && (!story.positional || story.title.startsWith(namesake.title));
       return (byId.get(matches.get(story) ?? "") ?? (isSame ? namesake : undefined))?.done;

@@ -1,5 +1,5 @@
 import type { Plan } from "../plan/plan.ts";
-import { mayBuildGoal } from "../run/casting.ts";
+import { mayBuildGoal } from "../run/agent-choice.ts";
 import { gatesInForce } from "../run/gates.ts";
 import { goalAsStory } from "../run/planning.ts";
 import type { Planning } from "../run/run.ts";

@@ -14,8 +14,8 @@ export function isAbridged(run: Run): boolean {
   return run.plan.overview.length > WHOLE_UP_TO;
 }
 
-/** `shared` is the same in every prompt of the run; `relevant` is what a large overview says about one subject. */
-export function overviewFor(run: Run, subject: string): { shared: string; relevant: string } {
+/** `shared` is the same in every prompt of the run; `relevant` is what a large overview says about one topic. */
+export function overviewFor(run: Run, topic: string): { shared: string; relevant: string } {
   const title = `The project: ${run.plan.title}`;
   if (!isAbridged(run)) return { shared: section(title, run.plan.overview), relevant: "" };
   const parts = run.plan.overview.split(/^(?=#{1,4} )/m).flatMap(withinBudget);
@@ -30,7 +30,7 @@ export function overviewFor(run: Run, subject: string): { shared: string; releva
   const relevant = mostRelevant(
     parts.filter((part) => !shared.has(part)),
     String,
-    subject,
+    topic,
     RELEVANT_BUDGET,
   );
   return {

@@ -2,15 +2,15 @@ function wordsOf(text: string): Set<string> {
   return new Set(text.toLowerCase().match(/[\p{L}\p{N}_]{4,}/gu));
 }
 
-/** The items that say most about `subject` and fit the budget together, in their own order. Later ones win ties. */
+/** The items that say most about `topic` and fit the budget together, in their own order. Later ones win ties. */
 export function mostRelevant<Item>(
   items: readonly Item[],
   textOf: (item: Item) => string,
-  subject: string,
+  topic: string,
   budget: number,
 ): Item[] {
   if (items.reduce((sum, item) => sum + textOf(item).length, 0) <= budget) return [...items];
-  const wanted = wordsOf(subject);
+  const wanted = wordsOf(topic);
   const entries = items.map((item) => ({ item, words: [...wordsOf(textOf(item))].filter((word) => wanted.has(word)) }));
   const frequency = new Map<string, number>();
   for (const word of entries.flatMap(({ words }) => words)) frequency.set(word, (frequency.get(word) ?? 0) + 1);

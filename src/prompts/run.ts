@@ -1,4 +1,4 @@
-import { hatFor } from "../run/casting.ts";
+import { hatFor } from "../run/agent-choice.ts";
 import { gatesInForce } from "../run/gates.ts";
 import type { Run, RunStory } from "../run/run.ts";
 import { isIn, isSettled, settlerOf, THE_PLAN } from "../run/stories.ts";

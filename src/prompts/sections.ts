@@ -1,7 +1,7 @@
 import type { AgentConfig } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import type { Story } from "../plan/plan.ts";
-import { agentsFor } from "../run/casting.ts";
+import { agentsFor } from "../run/agent-choice.ts";
 import type { Gate } from "../run/gates.ts";
 import { knownTo } from "../run/memory.ts";
 import type { Question, Run } from "../run/run.ts";
@@ -96,16 +96,16 @@ export function standingOrders({ run, config, library }: Setting, task: Task): s
 }
 
 /** What people and earlier sessions have said. It changes during a run, so it follows the stable part. */
-export function guidance({ run, library }: Setting, subject: string, story?: string): string {
+export function guidance({ run, library }: Setting, topic: string, story?: string): string {
   const known = run.settings.memory ? knownTo(run, library.memories) : [];
-  const learned = mostRelevant(known, ({ text, tags }) => `${text} ${tags.join(" ")}`, subject, LEARNINGS_BUDGET);
+  const learned = mostRelevant(known, ({ text, tags }) => `${text} ${tags.join(" ")}`, topic, LEARNINGS_BUDGET);
   const answered = run.questions.filter(({ kind, answer }) => answer && ["agent", "plan", "goal"].includes(kind));
   const decision = ({ text, answer }: Question) => `${text}\nAnswer: ${answer?.text}`;
   const isOwn = ({ parks, kind }: Question) => kind === "goal" || (story !== undefined && parks.includes(story));
   const others = mostRelevant(
     answered.filter((question) => !isOwn(question)),
     decision,
-    subject,
+    topic,
     DECISIONS_BUDGET,
   );
   const { comments = [] } = run.guidance.discussion ?? {};

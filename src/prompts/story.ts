@@ -1,7 +1,7 @@
 import type { Step } from "../config/detect/detect.ts";
 import { type Hat, STORY_DONE } from "../config/workflow.ts";
+import { hatFor } from "../run/agent-choice.ts";
 import { isAboard } from "../run/board.ts";
-import { hatFor } from "../run/casting.ts";
 import { gatesInForce } from "../run/gates.ts";
 import type { Change, Run, StoryKind } from "../run/run.ts";
 import { asStory } from "../run/stories.ts";
@@ -48,14 +48,14 @@ export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, no
   const { run, config } = setting;
   const isResolve = kind === "resolve";
   const text = storyText(story) || story.title;
-  const subject = `${story.title} ${text}`;
-  const overview = overviewFor(run, subject);
+  const topic = `${story.title} ${text}`;
+  const overview = overviewFor(run, topic);
   return document(
     setting.library.templates.story,
     standingOrders(setting, { kind, change: story }),
     !isResolve && overview.shared,
     !config.workflow.report && gates(gatesInForce(run, config, now.detected)),
-    guidance(setting, subject, story.id),
+    guidance(setting, topic, story.id),
     !isResolve && overview.relevant,
     !isResolve && asStory(story)?.origin === "review" && originalGoal(run),
     !isResolve && section("Attachments", bullets(now.attachments ?? [])),

@@ -7,7 +7,7 @@ import { provesNothing } from "./shell.ts";
 export type Standing = "proven" | "failed" | "unchecked";
 
 /** A criterion, or a command from the plan, and how far it is shown to hold. */
-export interface Claim {
+export interface Requirement {
   text: string;
   standing: Standing;
   /** The tests and commands offered for it. */
@@ -59,7 +59,7 @@ export function failedOn({ tries }: RunStory, { kind, number }: Omit<ProofOf, "s
   );
 }
 
-export function criteriaOf(story: RunStory): Claim[] {
+export function criteriaOf(story: RunStory): Requirement[] {
   return story.criteria.map((text, index) => ({
     text,
     standing: standingOf(
@@ -71,7 +71,7 @@ export function criteriaOf(story: RunStory): Claim[] {
   }));
 }
 
-export function planChecksOf(story: RunStory): Claim[] {
+export function planChecksOf(story: RunStory): Requirement[] {
   return planCommandsOf(story).map((command, index) => ({
     text: "The plan's own check",
     standing: standingOf(

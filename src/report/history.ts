@@ -3,11 +3,11 @@ import type { RunEvent } from "../run/events.ts";
 /** Bookkeeping between workers and GitHub. */
 const QUIET = [
   "leaseRenewed",
-  "ticked",
+  "timePassed",
   "attemptSpent",
   "spendingSeen",
   "storiesClaimed",
-  "claimed",
+  "reserved",
   "posted",
   "pullRefused",
   "pullReadied",

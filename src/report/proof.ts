@@ -1,4 +1,4 @@
-import { type Claim, criteriaOf, planChecksOf, type Standing, tally } from "../proof/criteria.ts";
+import { criteriaOf, planChecksOf, type Requirement, type Standing, tally } from "../proof/criteria.ts";
 import type { NewTests, RunStory } from "../run/run.ts";
 import { landingOf } from "../run/stories.ts";
 import { counted } from "./figures.ts";
@@ -20,11 +20,11 @@ const NEW_TESTS: Record<NewTests, string> = {
 };
 const MOST_EVIDENCE = 3;
 
-export function claimsOf(story: RunStory): Claim[] {
+export function requirementsOf(story: RunStory): Requirement[] {
   return [...criteriaOf(story), ...planChecksOf(story)];
 }
 
-export function evidenceOf({ evidence }: Claim): string {
+export function evidenceOf({ evidence }: Requirement): string {
   const shown = evidence
     .slice(0, MOST_EVIDENCE)
     .map((each) => code(each.length > 200 ? `${each.slice(0, 200)}…` : each));
@@ -34,11 +34,11 @@ export function evidenceOf({ evidence }: Claim): string {
 export function criteriaTable(story: RunStory, room: number): string {
   return table(
     ["Criterion", "Result", "Evidence"],
-    claimsOf(story),
-    (claim) => [
-      inline(claim.text, 300),
-      STANDINGS[claim.standing].replaceAll(" ", "&nbsp;"),
-      evidenceOf(claim) || "None given",
+    requirementsOf(story),
+    (requirement) => [
+      inline(requirement.text, 300),
+      STANDINGS[requirement.standing].replaceAll(" ", "&nbsp;"),
+      evidenceOf(requirement) || "None given",
     ],
     room,
   );

@@ -4,7 +4,7 @@ import { landingOf } from "../run/stories.ts";
 import { counted } from "./figures.ts";
 import { commitLink, type Links } from "./links.ts";
 import { type Block, facts, folded, list, page, section, series, table } from "./page.ts";
-import { claimsOf, criteriaTable, evidenceOf, newTestsSentence, provenShare } from "./proof.ts";
+import { criteriaTable, evidenceOf, newTestsSentence, provenShare, requirementsOf } from "./proof.ts";
 import { storyName } from "./stories.ts";
 import { code, inline } from "./text.ts";
 
@@ -49,7 +49,7 @@ export function reviewGuide(landed: readonly RunStory[], links: Links): string[]
   const stories = risks.map(({ story }) => story);
   const share = provenShare(landed);
   const unproven = stories.flatMap((story) =>
-    claimsOf(story).flatMap((claim) => (claim.standing === "proven" ? [] : { story, claim })),
+    requirementsOf(story).flatMap((requirement) => (requirement.standing === "proven" ? [] : { story, requirement })),
   );
   const dependencies = stories.flatMap(({ id, inspection: { newDependencies = [] } }) =>
     newDependencies.map((name) => ({ id, name })),
@@ -64,7 +64,8 @@ export function reviewGuide(landed: readonly RunStory[], links: Links): string[]
       "Not machine-checked",
       list(
         unproven,
-        ({ story, claim }) => facts(`**${inline(story.id, 40)}** ${inline(claim.text, 200)}`, evidenceOf(claim)),
+        ({ story, requirement }) =>
+          facts(`**${inline(story.id, 40)}** ${inline(requirement.text, 200)}`, evidenceOf(requirement)),
         ROOM.unproven,
       ),
     ),

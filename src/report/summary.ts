@@ -1,5 +1,5 @@
 import type { Story } from "../plan/plan.ts";
-import { type Claim, criteriaOf } from "../proof/criteria.ts";
+import { criteriaOf, type Requirement } from "../proof/criteria.ts";
 import { holdsOf } from "../run/holds.ts";
 import { pick } from "../run/pick.ts";
 import type { NewTests, Run } from "../run/run.ts";
@@ -35,7 +35,7 @@ export interface Summary {
     report?: string;
     /** What its agent said: what it changed, or why nothing had to change. */
     summary?: string;
-    criteria?: Claim[];
+    criteria?: Requirement[];
     newTests?: NewTests;
   }[];
   questions: { id: string; story: string | null; text: string; options: string[]; recommended?: number }[];

@@ -1,12 +1,12 @@
 import { createDraft, finishDraft } from "immer";
 import { attemptEnded, attemptSpent, attemptStarted, storiesClaimed } from "./attempts.ts";
 import type { Advanced, EventOf, RunEvent } from "./events.ts";
-import { claim, note, posted } from "./github-record.ts";
+import { note, posted, reserve } from "./github-record.ts";
 import { fault } from "./holds.ts";
 import { branchMoved, merged } from "./landings.ts";
 import { dispatched, expireWorkers, jobLost, leaseRenewed, workerJoined, workerLeft } from "./leases.ts";
+import { notify } from "./notices.ts";
 import { continued, obey } from "./obey.ts";
-import { notify } from "./outbox.ts";
 import { expireQuestions, withdrawQuestions } from "./questions.ts";
 import { reconfigured } from "./reconfigure.ts";
 import { planEdited } from "./revisions.ts";
@@ -66,10 +66,10 @@ function apply(run: Run, before: Run, event: RunEvent): string | undefined {
     case "noticed":
       notify(run, event.at, event.notice);
       return undefined;
-    case "ticked":
+    case "timePassed":
       return timePassed(run, event.at);
-    case "claimed":
-      return claim(run, event);
+    case "reserved":
+      return reserve(run, event);
     case "posted":
       return posted(run, event);
     case "pullRefused":

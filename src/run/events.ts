@@ -156,15 +156,15 @@ export type OutsideEvent =
   | { type: "faulted"; reason: string; holdsBranch?: boolean }
   | { type: "noticed"; notice: NoticeBody }
   /** Only time has passed: leases, deadlines and rate limits expire. */
-  | { type: "ticked" }
+  | { type: "timePassed" }
   /** Refused when the run has enough workers. */
   | { type: "workerJoined"; lease: Omit<Lease, "since" | "deadline">; dispatch?: string }
   /** The job ended, or never began, without giving its lease back. */
   | { type: "jobLost"; job: string; reason?: string }
   /** Refused when no more workers are wanted. Sent again with `job` once GitHub has named it. */
   | { type: "dispatched"; dispatch: string; job?: string; url?: string }
-  /** What another writer claimed less than `CLAIM_MS` ago, or has posted, stays as it is. */
-  | { type: "claimed"; posts: Post[]; by: string }
+  /** What another writer reserved less than `RESERVATION_MS` ago, or has posted, stays as it is. */
+  | { type: "reserved"; posts: Post[]; by: string }
   | GitHubEvent;
 
 /** What a writer has done on GitHub. */
@@ -177,7 +177,7 @@ export type GitHubEvent =
 
 export type EventBody = WorkerEvent | OutsideEvent;
 
-/** `id` comes from the event's subject, so that a second delivery changes nothing. */
+/** `id` comes from what caused the event, so that a second delivery changes nothing. */
 export type RunEvent = EventBody & { at: number; id?: string };
 
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;

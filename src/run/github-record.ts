@@ -1,8 +1,8 @@
 import type { EventOf, GitHubEvent } from "./events.ts";
 import type { Creation, GitHubRecord, Post, Run } from "./run.ts";
 
-/** How long a writer has to make a creation that it claimed. */
-export const CLAIM_MS = 2 * 60_000;
+/** How long a writer has to make a creation that it reserved. */
+export const RESERVATION_MS = 2 * 60_000;
 
 export const PULL: Post = { kind: "pull" };
 export const HOME: Post = { kind: "home" };
@@ -19,18 +19,18 @@ export function idOf(creation: Creation | undefined): number | undefined {
   return creation?.state === "made" ? creation.id : undefined;
 }
 
-export function isClaimable(creation: Creation | undefined, at: number): boolean {
-  return !creation || (creation.state === "claimed" && at - creation.at >= CLAIM_MS);
+export function isReservable(creation: Creation | undefined, at: number): boolean {
+  return !creation || (creation.state === "reserved" && at - creation.at >= RESERVATION_MS);
 }
 
-export function claim({ github }: Run, { posts, by, at }: EventOf<"claimed">): undefined {
+export function reserve({ github }: Run, { posts, by, at }: EventOf<"reserved">): undefined {
   for (const post of posts)
-    if (isClaimable(creationOf(github, post), at)) put(github, post, { state: "claimed", by, at });
+    if (isReservable(creationOf(github, post), at)) put(github, post, { state: "reserved", by, at });
 }
 
-/** What a job had claimed and not made need not wait for the claim to expire. */
-export function forgetClaims({ github }: Run, job: string): void {
-  const isIts = (creation?: Creation) => creation?.state === "claimed" && creation.by.startsWith(`${job}:`);
+/** What a job had reserved and not made need not wait for the reservation to expire. */
+export function forgetReservations({ github }: Run, job: string): void {
+  const isIts = (creation?: Creation) => creation?.state === "reserved" && creation.by.startsWith(`${job}:`);
   for (const kind of ["pull", "home"] as const) if (isIts(github[kind])) delete github[kind];
   for (const creations of [github.statuses, github.notices, github.webhooks, github.threads])
     for (const [key, creation] of Object.entries(creations)) if (isIts(creation)) delete creations[key];

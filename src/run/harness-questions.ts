@@ -1,4 +1,4 @@
-import { ask } from "./outbox.ts";
+import { ask } from "./notices.ts";
 import { relink } from "./revisions.ts";
 import type { Change, CheckResult, Failure, Question, Run, RunStory } from "./run.ts";
 import { changeById, isIn } from "./stories.ts";

@@ -1,4 +1,4 @@
-import { notify } from "./outbox.ts";
+import { notify } from "./notices.ts";
 import type { Holds, Run } from "./run.ts";
 
 export interface Hold {

@@ -1,5 +1,5 @@
 import type { EventOf } from "./events.ts";
-import { notify } from "./outbox.ts";
+import { notify } from "./notices.ts";
 import type { Chore, Run, RunStory } from "./run.ts";
 import { asStory, changeById, changesOf, commitsOf, isIn, isSettled, landingOf, withDependants } from "./stories.ts";
 import { abandonRevert, addChore, beginRevert, land, missMerge, relocate, skip, undo } from "./story.ts";

@@ -1,8 +1,8 @@
 import { boardOf } from "./board.ts";
 import type { EventOf } from "./events.ts";
-import { forgetClaims } from "./github-record.ts";
+import { forgetReservations } from "./github-record.ts";
 import { isHalted, isHeld } from "./holds.ts";
-import { notify } from "./outbox.ts";
+import { notify } from "./notices.ts";
 import type { Lease, Run } from "./run.ts";
 import { hasDueWork, startableTasks } from "./schedule.ts";
 import { changesOf, workerOf } from "./stories.ts";
@@ -83,7 +83,7 @@ export function jobLost(run: Run, { job, reason, at }: EventOf<"jobLost">): unde
   const leases = run.leases.workers.filter((lease) => lease.job === job);
   const waiting = run.leases.dispatches.filter((dispatch) => dispatch.job !== job && dispatch.id !== job);
   const wasNeverSent = reason === undefined && run.leases.dispatches.some(({ id, job: named }) => id === job && !named);
-  forgetClaims(run, job);
+  forgetReservations(run, job);
   if (leases.length === 0 && waiting.length === run.leases.dispatches.length) return;
   run.leases.dispatches = waiting;
   for (const lease of leases) release(run, lease.id, lastSignOfLife(run, lease, at));
@@ -104,7 +104,7 @@ export function expireWorkers(run: Run, at: number): void {
   // By lease, not by job: a job that is run again keeps its id.
   for (const lease of run.leases.workers.filter(({ deadline }) => deadline <= at)) {
     release(run, lease.id, lastSignOfLife(run, lease, at));
-    if (!run.leases.workers.some(({ job }) => job === lease.job)) forgetClaims(run, lease.job);
+    if (!run.leases.workers.some(({ job }) => job === lease.job)) forgetReservations(run, lease.job);
     countDeath(run, at, 1);
   }
   for (const { id } of run.leases.dispatches.filter((each) => each.at + DISPATCH_MS <= at))
@@ -138,7 +138,7 @@ function release(run: Run, worker: string, at: number): void {
     .forEach(unclaim);
 }
 
-/** The next time at which a `ticked` event would change something. */
+/** The next time at which a `timePassed` event would change something. */
 export function nextExpiry(run: Run): number | undefined {
   const times = [
     run.holds.limited?.until,

@@ -1,7 +1,7 @@
 import { exhausted, route, STORY_DONE } from "../config/workflow.ts";
 import type { EventOf } from "./events.ts";
 import { askAboutProtected } from "./harness-questions.ts";
-import { ask } from "./outbox.ts";
+import { ask } from "./notices.ts";
 import type { Attempt, Change, Run, RunStory, Signal } from "./run.ts";
 import { asStory } from "./stories.ts";
 import { block, fail, finish, reopen, report, unclaim } from "./story.ts";

@@ -2,7 +2,7 @@ import type { Plan } from "../plan/plan.ts";
 import type { EventOf, Outcome } from "./events.ts";
 import { textHash } from "./hash.ts";
 import { fault } from "./holds.ts";
-import { ask } from "./outbox.ts";
+import { ask } from "./notices.ts";
 import { adopt, offerPlan } from "./revisions.ts";
 import type { Attempt, Planning, Run, RunStory } from "./run.ts";
 import { oneStory } from "./start.ts";

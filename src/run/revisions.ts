@@ -6,7 +6,7 @@ import { groupByPhase, splitOversized } from "../plan/reshape.ts";
 import type { EventOf } from "./events.ts";
 import { textHash } from "./hash.ts";
 import { revertsOf } from "./landings.ts";
-import { ask, notify } from "./outbox.ts";
+import { ask, notify } from "./notices.ts";
 import { basisOf, planOf, storyOf } from "./plan-view.ts";
 import type { Proposal, Run, RunStory, State } from "./run.ts";
 import { applySelection } from "./selection.ts";

@@ -53,12 +53,12 @@ export function stackable(run: Run): Change[] {
 export function dueChecks(run: Run): string[] {
   if (isHalted(run) || run.finishedAt !== undefined || run.revision === 0 || run.settings.workflow.report) return [];
   if (isTickedOnly(run)) return [];
-  const claimed = new Set(run.train.checks.map(({ commit }) => commit));
-  const due = [lastGreen(run).verdict ? undefined : run.head, nextCar(run, claimed)];
-  return due.filter((commit): commit is string => commit !== undefined && !claimed.has(commit));
+  const checking = new Set(run.train.checks.map(({ commit }) => commit));
+  const due = [lastGreen(run).verdict ? undefined : run.head, nextCar(run, checking)];
+  return due.filter((commit): commit is string => commit !== undefined && !checking.has(commit));
 }
 
-function nextCar(run: Run, claimed: ReadonlySet<string>): string | undefined {
+function nextCar(run: Run, checking: ReadonlySet<string>): string | undefined {
   const { cleared, verdict } = lastGreen(run);
   const cars = run.train.cars.slice(cleared);
   const firstRed = cars.findIndex((car) => car.red);
@@ -68,7 +68,7 @@ function nextCar(run: Run, claimed: ReadonlySet<string>): string | undefined {
     return tip?.red ? undefined : tip?.commit;
   }
   const suspects = cars.slice(0, firstRed);
-  if (suspects.some((car) => claimed.has(car.commit))) return undefined;
+  if (suspects.some((car) => checking.has(car.commit))) return undefined;
   return suspects[Math.floor((suspects.length - 1) / 2)]?.commit;
 }
 

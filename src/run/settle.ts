@@ -16,7 +16,7 @@ import { askAboutBase, askAboutPush, askAboutRemoved, askAboutTicks } from "./ha
 import { isHalted, isHeld } from "./holds.ts";
 import { endedReverts } from "./landings.ts";
 import { foldLearnings } from "./memory.ts";
-import { notify } from "./outbox.ts";
+import { notify } from "./notices.ts";
 import { withdrawQuestions } from "./questions.ts";
 import type { Question, Run } from "./run.ts";
 import { dueTasks, isLandingDue } from "./schedule.ts";

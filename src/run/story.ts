@@ -1,5 +1,5 @@
 import type { Story } from "../plan/plan.ts";
-import { notify } from "./outbox.ts";
+import { notify } from "./notices.ts";
 import type { BranchCommit, Change, Chore, Failure, Landing, Origin, Progress, Run, RunStory, Work } from "./run.ts";
 import { asStory, changesOf, isChore, isIn, landingOf, THE_PLAN, workerOf } from "./stories.ts";
 

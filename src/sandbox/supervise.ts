@@ -1,9 +1,12 @@
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
-import { meter } from "./meter.ts";
 import { LONGEST_TAIL, splitLines } from "./output.ts";
+import { family, listProcesses } from "./processes.ts";
 import type { Exit, Launch } from "./sandbox.ts";
+
+const FIRST_LOOK_MS = 250;
+const LONGEST_GAP_MS = 2000;
 
 /** How long an interrupted program has to clean up. A cancelled job has 10 s in all. */
 const GRACE_MS = 1500;
@@ -90,4 +93,38 @@ function within(ms: number, work: Promise<unknown>): Promise<void> {
       resolve();
     });
   });
+}
+
+/**
+ * Samples what a process and its descendants use, until the result is called. Node gives no account of a child, so
+ * the moments after the last sample are missed, and so is a program that ends before the first.
+ */
+function meter(leader: number | undefined): () => Pick<Exit, "cpuMs" | "peakBytes"> {
+  const used = { cpuMs: 0, peakBytes: 0 };
+  let timer: NodeJS.Timeout | undefined;
+  let isRunning = process.platform === "linux";
+
+  function lookAfter(ms: number): void {
+    if (!isRunning) return;
+    timer = setTimeout(async () => {
+      const processes = await listProcesses();
+      const pids = new Set(family(processes, ({ pid }) => pid === leader));
+      const tree = processes.filter(({ pid }) => pids.has(pid));
+      used.cpuMs = Math.max(
+        used.cpuMs,
+        tree.reduce((sum, { cpuMs = 0 }) => sum + cpuMs, 0),
+      );
+      used.peakBytes = Math.max(
+        used.peakBytes,
+        tree.reduce((sum, { bytes = 0 }) => sum + bytes, 0),
+      );
+      lookAfter(Math.min(2 * ms, LONGEST_GAP_MS));
+    }, ms);
+  }
+  lookAfter(FIRST_LOOK_MS);
+  return () => {
+    isRunning = false;
+    clearTimeout(timer);
+    return used.peakBytes > 0 ? { ...used } : {};
+  };
 }

@@ -4,14 +4,14 @@ import type { Ledger } from "./ledger.ts";
 
 /** Where a Run is shown: GitHub, or the user's repository and terminal. */
 export interface Mirror {
-  /** Claims for what `show` will have to create. They ride in the same save as their cause. */
-  claims(run: Run): EventBody[];
+  /** Reservations for what `show` will have to create. They ride in the same save as their cause. */
+  reservations(run: Run): EventBody[];
   /** Makes the outside match a saved Run. It reports each creation as it is made, so a later failure loses none. */
   show(run: Run, report: (event: EventBody) => void): Promise<void>;
 }
 
-export function claimFor(ledger: Ledger, mirror: Mirror): void {
-  for (const claim of mirror.claims(ledger.run)) ledger.apply(claim);
+export function reserveFor(ledger: Ledger, mirror: Mirror): void {
+  for (const reservation of mirror.reservations(ledger.run)) ledger.apply(reservation);
 }
 
 /** What the mirror reports is applied, and left for the next save. */
@@ -21,15 +21,15 @@ export function showSaved(ledger: Ledger, mirror: Mirror): Promise<void> {
 
 /** One pass of save and reconcile. */
 export async function publish(ledger: Ledger, mirror: Mirror): Promise<void> {
-  claimFor(ledger, mirror);
+  reserveFor(ledger, mirror);
   await ledger.save();
   await showSaved(ledger, mirror);
 }
 
-/** Publishes until nothing is left to save or claim: the last thing that a writer does. */
+/** Publishes until nothing is left to save or reserve: the last thing that a writer does. */
 export async function publishFully(ledger: Ledger, mirror: Mirror): Promise<void> {
   do {
     await publish(ledger, mirror);
-    claimFor(ledger, mirror);
+    reserveFor(ledger, mirror);
   } while (ledger.dirty);
 }

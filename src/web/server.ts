@@ -1,10 +1,13 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { etag } from "hono/etag";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
 import manifest from "../../package.json" with { type: "json" };
+import { shippedPath } from "../setup/shipped.ts";
 import { SaveRefused } from "../store/store.ts";
-import { pageRoutes } from "./assets.ts";
 import { Catalog } from "./catalog.ts";
 import { type Host, refuse } from "./host.ts";
 import { attemptRoutes } from "./routes/attempts.ts";
@@ -13,6 +16,13 @@ import { documentRoutes } from "./routes/documents.ts";
 import { eventRoutes } from "./routes/events.ts";
 import { type Api, createApi } from "./routes/route.ts";
 import { runRoutes } from "./routes/runs.ts";
+
+const ASSETS = [
+  { paths: ["/", "/new", "/runs/*"], file: "index.html", type: "text/html" },
+  { paths: ["/assets/main.js"], file: "main.js", type: "text/javascript" },
+  { paths: ["/assets/main.css"], file: "main.css", type: "text/css" },
+  { paths: ["/assets/icon.svg"], file: "icon.svg", type: "image/svg+xml" },
+];
 
 const LARGEST_BODY_MB = 6;
 const SELF = ["'self'"];
@@ -85,4 +95,15 @@ export function webApp(host: Host, signIn?: Hono): Api {
   for (const routes of [runRoutes, commandRoutes, attemptRoutes, documentRoutes, eventRoutes])
     routes(api, catalog, host);
   return api;
+}
+
+/** The page holds no data, so anyone may load it. */
+function pageRoutes(api: Api): void {
+  const folder = shippedPath("dist/web");
+  for (const { paths, file, type } of ASSETS) {
+    api.on("GET", paths, etag(), async (c) => {
+      const headers = { "content-type": `${type}; charset=utf-8`, "cache-control": "no-cache" };
+      return c.body(await readFile(join(folder, file), "utf8"), 200, headers);
+    });
+  }
 }

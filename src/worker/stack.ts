@@ -4,25 +4,25 @@ import { recordDone } from "../plan/record.ts";
 import { planOf } from "../run/plan-view.ts";
 import type { Change, Run } from "../run/run.ts";
 import { isChore, tipOf } from "../run/stories.ts";
-import { choreMessage, type Desk, messageOf } from "./wording.ts";
+import { choreMessage, messageOf, type WordingTools } from "./wording.ts";
 import type { Workplace } from "./workplace.ts";
 
 type Stacking = { type: "stacked"; parent: string; commit?: string } | { type: "conflicted"; paths: string[] };
 
 /** Puts a story's change on the train's tip as one commit. It is signed first, so the gates check what will land. */
-export async function stack(place: Workplace, desk: Desk, run: Run, story: Change): Promise<Stacking> {
-  const stacking = await commitOnTip(place, desk, run, story);
+export async function stack(place: Workplace, wordingTools: WordingTools, run: Run, story: Change): Promise<Stacking> {
+  const stacking = await commitOnTip(place, wordingTools, run, story);
   const sign = place.repository.signer;
   return sign && stacking.type === "stacked" && stacking.commit
     ? { ...stacking, commit: await sign(stacking.commit) }
     : stacking;
 }
 
-async function commitOnTip(place: Workplace, desk: Desk, run: Run, story: Change): Promise<Stacking> {
+async function commitOnTip(place: Workplace, wordingTools: WordingTools, run: Run, story: Change): Promise<Stacking> {
   const { repository } = place;
   const parent = tipOf(run);
   const { work } = story;
-  if (!work) return { type: "stacked", parent, commit: await commitProgress(place, desk, run, story) };
+  if (!work) return { type: "stacked", parent, commit: await commitProgress(place, wordingTools, run, story) };
   const [{ tree, conflicts }, before] = await Promise.all([
     replay(repository, work, parent),
     repository.treeOf(parent),
@@ -32,12 +32,17 @@ async function commitOnTip(place: Workplace, desk: Desk, run: Run, story: Change
   if (tree === before && merged.length === 0) return { type: "stacked", parent };
   const isReady = work.start === parent && !isChore(story) && story.attempts.at(-1)?.commit === work.commit;
   if (isReady) return { type: "stacked", parent, commit: work.commit };
-  const message = isChore(story) ? await choreMessage(place, desk, run, story) : messageOf(place, story);
+  const message = isChore(story) ? await choreMessage(place, wordingTools, run, story) : messageOf(place, story);
   return { type: "stacked", parent, commit: await repository.commit(tree, [parent, ...merged], message) };
 }
 
 /** Marks the finished stories in the plan's own file. Nothing, where its format keeps no status. */
-async function commitProgress(place: Workplace, desk: Desk, run: Run, story: Change): Promise<string | undefined> {
+async function commitProgress(
+  place: Workplace,
+  wordingTools: WordingTools,
+  run: Run,
+  story: Change,
+): Promise<string | undefined> {
   const { repository } = place;
   const tip = tipOf(run);
   if (!isChore(story) || story.kind !== "record" || run.source.path === undefined) return undefined;
@@ -47,6 +52,6 @@ async function commitProgress(place: Workplace, desk: Desk, run: Run, story: Cha
   };
   const edits = await recordDone(run.source.path, files, story.stories, new Date(run.ledger.updatedAt), planOf(run));
   return edits.length > 0
-    ? commitFiles(repository, tip, edits, await choreMessage(place, desk, run, story))
+    ? commitFiles(repository, tip, edits, await choreMessage(place, wordingTools, run, story))
     : undefined;
 }

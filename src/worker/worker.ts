@@ -7,10 +7,10 @@ import { dueTasks, startableTasks } from "../run/schedule.ts";
 import { workerOf } from "../run/stories.ts";
 import { SaveRefused } from "../store/store.ts";
 import { Alarm } from "./alarm.ts";
-import { Courier } from "./courier.ts";
-import { Crew } from "./crew/crew.ts";
-import type { Knowledge } from "./crew/slots.ts";
-import { type Post, persistently, saveAndShow } from "./parting.ts";
+import { persistently, type RunAccess, saveAndShow } from "./last-save.ts";
+import { Scheduler } from "./scheduler/scheduler.ts";
+import type { Knowledge } from "./scheduler/slots.ts";
+import { StateSync } from "./state-sync.ts";
 import { libraryOf, survey } from "./survey.ts";
 import { Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
@@ -38,29 +38,29 @@ export async function work(wired: Workplace): Promise<boolean> {
   const isNeeded = holdsLease(ledger.run, id);
   if (!isNeeded) journal.note(SURPLUS);
   // Giving the lease back is refused when a command has brought new work meanwhile.
-  while (holdsLease(ledger.run, id)) await new Shift(place, id, { toolchain, library }).run();
+  while (holdsLease(ledger.run, id)) await new WorkLoop(place, id, { toolchain, library }).run();
   return isNeeded;
 }
 
 /** For a job that has not yet installed anything. If it would find nothing to do, nobody waits for it any longer. */
-export async function leaveIfSurplus(post: Post): Promise<boolean> {
-  const { ledger, journal } = post;
-  ledger.apply({ type: "ticked" });
+export async function leaveIfSurplus(access: RunAccess): Promise<boolean> {
+  const { ledger, journal } = access;
+  ledger.apply({ type: "timePassed" });
   const { run } = ledger;
   if (hasWorkForNewcomer(run) || (run.leases.workers.length === 0 && isAboutToResume(run, ledger.now()))) return false;
-  const worker = join(post, 1);
+  const worker = join(access, 1);
   // A place may come free while this is saved, and then the lease is granted after all.
   do {
     ledger.apply({ type: "workerLeft", worker, forced: true });
-    await saveAndShow(post, worker);
+    await saveAndShow(access, worker);
   } while (holdsLease(ledger.run, worker));
   journal.note(SURPLUS);
   return true;
 }
 
-function join({ ledger, job }: Post, slots: number): string {
+function join({ ledger, job }: RunAccess, slots: number): string {
   const id = randomUUID().slice(0, 8);
-  ledger.apply({ type: "ticked" });
+  ledger.apply({ type: "timePassed" });
   ledger.apply({ type: "workerJoined", lease: { id, job: job.id, url: job.url, slots }, dispatch: job.dispatch });
   return id;
 }
@@ -74,12 +74,12 @@ function isAboutToResume(run: Run, now: number): boolean {
 }
 
 /** One stretch of work, from holding a lease to trying to give it back. */
-class Shift {
+class WorkLoop {
   readonly #place: Workplace;
   readonly #worker: string;
   readonly #alarm = new Alarm();
-  readonly #courier: Courier;
-  readonly #crew: Crew;
+  readonly #sync: StateSync;
+  readonly #scheduler: Scheduler;
   #trouble: { error: unknown } | undefined;
   /** Since when the saved lease has been too near its end to work under. */
   #lapsedAt: number | undefined;
@@ -87,13 +87,13 @@ class Shift {
   constructor(place: Workplace, worker: string, knowledge: Knowledge) {
     this.#place = place;
     this.#worker = worker;
-    this.#courier = new Courier(place, worker);
+    this.#sync = new StateSync(place, worker);
     const calls = {
       wake: () => this.#alarm.ring(),
-      saveNow: () => this.#courier.hurry(),
+      saveNow: () => this.#sync.hurry(),
       crash: (error: unknown) => this.#crash(error),
     };
-    this.#crew = new Crew(place, worker, knowledge, calls);
+    this.#scheduler = new Scheduler(place, worker, knowledge, calls);
   }
 
   async run(): Promise<void> {
@@ -103,22 +103,22 @@ class Shift {
     ledger.onChange = () => {
       for (const line of narrate(told, ledger.run)) journal.note(line);
       told = ledger.run;
-      this.#courier.nudge();
+      this.#sync.nudge();
       wake();
     };
     signal.addEventListener("abort", wake);
-    const carrying = this.#courier.run().catch((error) => this.#crash(error));
+    const syncing = this.#sync.run().catch((error) => this.#crash(error));
     for (;;) {
       this.#watchLease();
-      if (this.#mustEnd || this.#lapsedAt !== undefined) this.#crew.endAll();
-      else this.#crew.step(!this.#isRetiring);
-      if (!this.#crew.isBusy && (this.#mustEnd || !this.#expectsWork)) break;
+      if (this.#mustEnd || this.#lapsedAt !== undefined) this.#scheduler.endAll();
+      else this.#scheduler.step(!this.#isRetiring);
+      if (!this.#scheduler.isBusy && (this.#mustEnd || !this.#expectsWork)) break;
       // The deadlines pass without any event.
       await this.#alarm.wait(Math.min(pace.pollMs, LEASE_MARGIN_MS / 2));
     }
     signal.removeEventListener("abort", wake);
-    this.#courier.stop();
-    await this.#leave(carrying);
+    this.#sync.stop();
+    await this.#leave(syncing);
   }
 
   #crash(error: unknown): void {
@@ -161,18 +161,18 @@ class Shift {
     );
   }
 
-  async #leave(carrying: Promise<void>): Promise<void> {
+  async #leave(syncing: Promise<void>): Promise<void> {
     const { ledger } = this.#place;
     const worker = this.#worker;
     const cutShort = this.#isCutShort ? CUT_SHORT : undefined;
     const forced = this.#mustEnd || this.#isRetiring;
-    await carrying;
+    await syncing;
     const trouble = this.#trouble?.error;
     if (this.#trouble && !(trouble instanceof SaveRefused))
       ledger.apply({ type: "faulted", reason: `Ralph itself failed: ${String(trouble)}` });
     ledger.apply({ type: "workerLeft", worker, forced: forced || this.#trouble !== undefined, cutShort });
     // After a cancel there are only seconds, so the work is saved without waiting for a comment in flight.
-    if (this.#courier.showing) await Promise.all([ledger.save().catch(() => {}), this.#courier.showing]);
+    if (this.#sync.showing) await Promise.all([ledger.save().catch(() => {}), this.#sync.showing]);
     await saveAndShow(this.#place, worker);
   }
 }

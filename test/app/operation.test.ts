@@ -2,7 +2,7 @@ import { setImmediate as tick } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { createLanes } from "../../src/app/lanes.ts";
+import { createLanes } from "../../src/app/events.ts";
 import { stage, statusOf, WORKFLOW } from "../github/stage.ts";
 
 const COMMIT = "a".repeat(40);

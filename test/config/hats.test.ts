@@ -4,7 +4,7 @@ import { parseConfig, parseOverrides } from "../../src/config/parse.ts";
 import { listPresets } from "../../src/config/presets.ts";
 import { route } from "../../src/config/workflow.ts";
 import { advance } from "../../src/run/advance.ts";
-import { hatFor } from "../../src/run/casting.ts";
+import { hatFor } from "../../src/run/agent-choice.ts";
 import { statusOf } from "../../src/run/status.ts";
 import { commit, runOf, START, story } from "../report/runs.ts";
 

@@ -46,7 +46,7 @@ test("a review makes its story once, however many events follow", async () => {
   maintainer.review(pull, { event: "REQUEST_CHANGES", body: "Add docs" });
   await quiet();
   const ledger = await openRun(hub(), "issue-1-1");
-  for (let count = 0; count < 1001; count++) ledger.apply({ type: "ticked", id: `comment:later-${count}` });
+  for (let count = 0; count < 1001; count++) ledger.apply({ type: "timePassed", id: `comment:later-${count}` });
   await ledger.save();
   await sweep();
 

@@ -112,7 +112,7 @@ describe("the sweeper", () => {
     const issue = await start();
     const { ledger, mirror } = await worker();
     ledger.apply({ type: "noticed", notice: { kind: "ERROR", text: "The disk is full." } });
-    for (const claim of mirror.claims(ledger.run)) ledger.apply(claim);
+    for (const claim of mirror.reservations(ledger.run)) ledger.apply(claim);
     await ledger.save();
     await sweep();
     expect(commentsWith(issue, "disk is full")).toEqual([]);

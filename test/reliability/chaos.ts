@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
-import { CLAIM_MS } from "../../src/run/github-record.ts";
+import { RESERVATION_MS } from "../../src/run/github-record.ts";
 import { holdsOf } from "../../src/run/holds.ts";
 import { statusOf } from "../../src/run/status.ts";
 import { createWorld } from "../simulation/world.ts";
@@ -89,7 +89,10 @@ export async function runChaos({ seed, runs }) {
       const saved = issues.filter((issue) => !issue.labels.includes("ralph:done")).map(runOf);
       const [hold] = saved.flatMap((run) => (run ? holdsOf(run) : []));
       assert(!hold, hold?.reason);
-      assert(Date.now() - startedAt < PATIENCE_MS + 2 * CLAIM_MS, `stuck: ${saved.map((run) => run && statusOf(run))}`);
+      assert(
+        Date.now() - startedAt < PATIENCE_MS + 2 * RESERVATION_MS,
+        `stuck: ${saved.map((run) => run && statusOf(run))}`,
+      );
       await sleep(1000 + random() * 2000);
       // Mostly a job that is at work, since one that is still starting has nothing to lose.
       const working = saved.flatMap((run) => run?.leases.workers.map(({ job }) => Number(job)) ?? []);

@@ -3,8 +3,8 @@ import { defaultConfig } from "../../src/config/config.ts";
 import { reportReply } from "../../src/report/replies.ts";
 import { statusComment } from "../../src/report/status-comment.ts";
 import { advance } from "../../src/run/advance.ts";
+import { agentsFor } from "../../src/run/agent-choice.ts";
 import { isCutOff, isWorthRecording } from "../../src/run/budget.ts";
-import { agentsFor } from "../../src/run/casting.ts";
 import { isHeld } from "../../src/run/holds.ts";
 import { attempt, commit, gate, land, links, runOf, START, story } from "../report/runs.ts";
 
@@ -122,7 +122,7 @@ test("a rate limit costs no attempt, and lifts at its reset time", () => {
   it.attempt("A", { as: "limited", reason: "429", resetAt: START + 5 * MINUTE });
   expect([it.run.holds.limited.until, it.run.stories[0].tries.failures]).toEqual([START + 5 * MINUTE, 0]);
   it.at += 5 * MINUTE;
-  it.tell({ type: "ticked" });
+  it.tell({ type: "timePassed" });
   expect([it.run.holds, it.run.stories[0].progress.state]).toEqual([{}, "pending"]);
   it.start("A");
   expect(it.run.holds).toEqual({});
@@ -135,7 +135,7 @@ test("a fallback takes over, and when it too is limited the run waits for whiche
   it.attempt("A", { as: "limited", reason: "429", resetAt: START + 900 * MINUTE });
   expect(it.run.holds.limited.until).toBe(START + 60 * MINUTE);
   it.at += 60 * MINUTE;
-  it.tell({ type: "ticked" });
+  it.tell({ type: "timePassed" });
   expect([it.run.holds, it.agent()]).toEqual([{}, "claude"]);
 });
 

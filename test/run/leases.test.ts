@@ -5,7 +5,7 @@ import { scene } from "./scene.ts";
 
 const WEEKEND_MS = 3 * 24 * 3_600_000;
 
-test.each([{ type: "ticked" }, { type: "jobLost", job: "w" }])(
+test.each([{ type: "timePassed" }, { type: "jobLost", job: "w" }])(
   "a worker whose death is noticed days later, by $type, is billed until the renewal that it missed",
   (event) => {
     const it = scene();
@@ -23,6 +23,6 @@ test("a job that is run again keeps its lease when the old one expires", () => {
   it.at += LEASE_MS / 2;
   it.join("again", "w");
   it.at += LEASE_MS / 2;
-  it.tell({ type: "ticked" });
+  it.tell({ type: "timePassed" });
   expect(it.run.leases.workers.map(({ id }) => id)).toEqual(["again"]);
 });

@@ -92,7 +92,7 @@ export async function runSchedule(seed) {
     for (let copies = world.isHostile ? world.pick([0, 1, 1, 2]) : 1; copies > 0; copies--) asApp(handle);
   }
   function obey(ledger, event) {
-    if (ledger.apply(event)) ledger.apply({ type: "ticked", id: event.id });
+    if (ledger.apply(event)) ledger.apply({ type: "timePassed", id: event.id });
   }
   function cause(body) {
     const event = { ...body, id: `event-${events.length}` };
@@ -153,7 +153,7 @@ export async function runSchedule(seed) {
     // The sweeper finds the comments whose webhooks were lost.
     asApp((ledger) => {
       for (const event of events) obey(ledger, event);
-      ledger.apply({ type: "ticked" });
+      ledger.apply({ type: "timePassed" });
     });
     await world.drain();
     world.now += BETWEEN_SWEEPS_MS;

@@ -52,11 +52,11 @@ export async function checkGitHub({ address }: Checkout, { config, offline, ...g
 }
 
 /** Some checks need an admin's token, and the others must not fail with them. */
-function attempt(subject: string, check: Promise<Finding[]>): Promise<Finding[]> {
+function attempt(what: string, check: Promise<Finding[]>): Promise<Finding[]> {
   return check.catch((error: Error) => {
     const isRefused = [403, 404].includes(httpStatus(error) ?? 0);
     const fix = isRefused ? "Run this again with the token of one of the repository's admins." : "Try again.";
-    return [skipped(`${subject} could not be checked: ${error.message.replace(/ - https:.*/, "")}`, fix)];
+    return [skipped(`${what} could not be checked: ${error.message.replace(/ - https:.*/, "")}`, fix)];
   });
 }
 

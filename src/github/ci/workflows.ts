@@ -15,7 +15,7 @@ interface WorkflowRun {
   run_attempt?: number;
 }
 
-interface Job {
+interface CiJob {
   id: number;
   name: string;
   run_attempt?: number;
@@ -39,12 +39,12 @@ async function examine(hub: Hub, run: Run, ci: WorkflowRun): ReturnType<CiFailur
   // Approving a run that waits makes it a second attempt, so the number alone does not show an earlier failure.
   const hasFailedBefore = (await failedJobs(hub, ci, "all")).some((job) => job.run_attempt !== ci.run_attempt);
   if (!hasFailedBefore && (await runAgain(hub, ci))) return undefined;
-  const ending = async (job: Job) =>
+  const ending = async (job: CiJob) =>
     `The job "${job.name}" ended with:\n\n${fenced(await logOf(hub, job), LOG_LENGTH)}`;
   return { evidence: () => Promise.all(fresh.slice(0, MOST_LOGS).map(ending)) };
 }
 
-async function failedJobs(hub: Hub, { id }: WorkflowRun, filter: "latest" | "all" = "latest"): Promise<Job[]> {
+async function failedJobs(hub: Hub, { id }: WorkflowRun, filter: "latest" | "all" = "latest"): Promise<CiJob[]> {
   const query = { ...where(hub), run_id: id, filter, per_page: 100 };
   const jobs = await hub.octokit.paginate(hub.octokit.actions.listJobsForWorkflowRun, query);
   return jobs.filter(({ conclusion }) => isFailure(conclusion));
@@ -69,7 +69,7 @@ async function runAgain(hub: Hub, { id, run_attempt }: WorkflowRun): Promise<boo
 }
 
 /** Up to the last error: what follows it is the runner cleaning up. */
-async function logOf(hub: Hub, { id }: Job): Promise<string> {
+async function logOf(hub: Hub, { id }: CiJob): Promise<string> {
   const reply = await unless(
     [404, 410],
     hub.octokit.actions.downloadJobLogsForWorkflowRun({ ...where(hub), job_id: id }),

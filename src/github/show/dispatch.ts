@@ -5,13 +5,13 @@ import { createOnce, isRefusal } from "../retry.ts";
 import { defaultBranch, findJob, WORKFLOW_FILE, WORKFLOW_PATH, workflowFault } from "../workflow.ts";
 import type { Pass } from "./pass.ts";
 
-export interface Job {
+export interface StartedJob {
   job: string;
   url: string;
 }
 
-/** Starts the job of a claimed dispatch. When GitHub refuses, the run is told why and the claim is given up. */
-export async function dispatch({ hub, run, report }: Pass, id: string): Promise<Job | undefined> {
+/** Starts the job of a reserved dispatch. When GitHub refuses, the run is told why and the reservation is given up. */
+export async function dispatch({ hub, run, report }: Pass, id: string): Promise<StartedJob | undefined> {
   try {
     return await createOnce(
       () => send(hub, run, id),
@@ -26,7 +26,7 @@ export async function dispatch({ hub, run, report }: Pass, id: string): Promise<
   }
 }
 
-async function send(hub: Hub, run: Run, id: string): Promise<Job | undefined> {
+async function send(hub: Hub, run: Run, id: string): Promise<StartedJob | undefined> {
   const reply = await hub.octokit.actions.createWorkflowDispatch({
     ...where(hub),
     workflow_id: WORKFLOW_FILE,

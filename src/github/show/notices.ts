@@ -29,7 +29,7 @@ function postOf({ id }: Notice): Post {
 
 function placeOf(run: Run, notice: Notice): number | undefined {
   // DONE links to the pull request, so it waits for whoever is opening that.
-  const isEarly = notice.kind === "DONE" && run.github.pull?.state === "claimed" && !isPullRefused(run);
+  const isEarly = notice.kind === "DONE" && run.github.pull?.state === "reserved" && !isPullRefused(run);
   if (isEarly && !run.closed) return undefined;
   return (notice.kind === "REPLY" && notice.on) || homeOf(run);
 }

@@ -7,7 +7,7 @@ export interface Pass {
   hub: Hub;
   /** The saved Run, with all that this writer has created since. `posted` and `note` add to it. */
   run: Run;
-  /** Whether this writer holds the claim on a creation that is still owed. */
+  /** Whether this writer holds the reservation on a creation that is still owed. */
   owes(post: Post): boolean;
   /** Without a `ref`, it is gone. */
   posted(post: Post, ref?: number): void;

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { compareAddress, link } from "../../report/links.ts";
 import { alert, page } from "../../report/page.ts";
 import { pullBody, pullTitle } from "../../report/pull.ts";
@@ -7,12 +8,19 @@ import { PULL } from "../../run/github-record.ts";
 import { textHash } from "../../run/hash.ts";
 import type { Run } from "../../run/run.ts";
 import { hasLostWork, isFinished } from "../../run/status.ts";
+import { unless } from "../../store/http.ts";
+import { read } from "../../store/rest.ts";
 import { type Hub, where } from "../client.ts";
 import { marker, RUN_MARKER } from "../comments.ts";
 import { linksOf, pullOf } from "../places.ts";
 import { createOnce, isRefusal } from "../retry.ts";
-import { pullTemplate } from "../template.ts";
 import type { Pass, View } from "./pass.ts";
+
+/** In the order in which GitHub looks. */
+const FOLDERS = [".github", "", "docs"];
+const TEMPLATE = /^pull_request_template(\.md|\.txt)?$/i;
+
+const templates = new LRUCache<string, string>({ max: 200 });
 
 const REFUSED = "pull-refused";
 const MARK_READY = `mutation ($id: ID!) {
@@ -113,4 +121,25 @@ async function approvalNote(hub: Hub, run: Run): Promise<string | undefined> {
   const newest = runs.filter(({ head_sha }) => head_sha === runs[0]?.head_sha);
   if (!newest.some(({ status, conclusion }) => [status, conclusion].includes("action_required"))) return undefined;
   return alert("NOTE", "This repository's CI awaits approval: choose **Approve workflows to run** below to start it.");
+}
+
+/** The repository's pull request template at a commit; empty when it has none. */
+async function pullTemplate(hub: Hub, commit: string): Promise<string> {
+  const key = `${hub.url} ${commit}`;
+  const template = templates.get(key) ?? (await find(hub, commit));
+  templates.set(key, template);
+  return template;
+}
+
+async function find(hub: Hub, commit: string): Promise<string> {
+  const list = async (sha: string) =>
+    (await unless([404], hub.octokit.git.getTree({ ...where(hub), tree_sha: sha })))?.data.tree ?? [];
+  const root = await list(commit);
+  for (const folder of FOLDERS) {
+    const sha = root.find(({ path, type }) => path === folder && type === "tree")?.sha;
+    const entries = sha ? await list(sha) : folder ? [] : root;
+    const file = entries.find(({ path, type }) => type === "blob" && TEMPLATE.test(path));
+    if (file) return (await read(hub, commit, folder ? `${folder}/${file.path}` : file.path)) ?? "";
+  }
+  return "";
 }

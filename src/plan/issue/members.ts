@@ -69,8 +69,8 @@ function linkedStory(
   templates: Templates,
   draft: Draft,
 ): DraftStory {
-  const isSubject = link.leads || (member !== undefined && bare(member.title) === bare(link.words));
-  if (!isSubject) {
+  const isTheWork = link.leads || (member !== undefined && bare(member.title) === bare(link.words));
+  if (!isTheWork) {
     const background = member && !member.pull && `It refers to ${describeMember(member)}`;
     return { ...item, description: paragraphs([item.description, background]) };
   }

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 
-/** Something that must be made on GitHub exactly once, so a writer claims it first. */
+/** Something that must be made on GitHub exactly once, so a writer reserves it first. */
 const creationSchema = z.discriminatedUnion("state", [
-  z.object({ state: z.literal("claimed"), by: z.string(), at: z.number() }),
+  z.object({ state: z.literal("reserved"), by: z.string(), at: z.number() }),
   /** `id` is a comment's id, or the number of an issue or a pull request. */
   z.object({ state: z.literal("made"), id: z.number() }),
   /** It is owed no longer, and there is nothing to edit: it was deleted or refused, or went to a chat. */

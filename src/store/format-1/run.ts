@@ -35,6 +35,8 @@ type Run = Omit<now.Run, "stories" | "train" | "questions" | "github"> &
     hold?: { kind: keyof now.Holds; reason: string; until?: number; holdsBranch?: boolean };
   };
 
+const RENAMED_EVENTS: Record<string, RunEvent["type"]> = { ticked: "timePassed", claimed: "reserved" };
+
 type Entry = Run["stories"][number];
 
 export function runFromFormat1(run: Run): now.Run {
@@ -71,6 +73,8 @@ export function runFromFormat1(run: Run): now.Run {
 
 /** A run's log is only ever appended to, so one that began in format 1 keeps its old lines. */
 export function eventOfAnyFormat(event: RunEvent): RunEvent {
+  const renamed = RENAMED_EVENTS[event.type];
+  if (renamed) return { ...event, type: renamed } as RunEvent;
   if (event.type === "checkEnded" && "gates" in event.verdict)
     return { ...event, verdict: verdictOf(event.verdict as Verdict) };
   if (event.type !== "attemptEnded" || !("question" in event.outcome)) return event;
@@ -84,7 +88,7 @@ function recordOf(outbox: Run["outbox"]): now.GitHubRecord {
   for (const [key, { by, at, ref }] of Object.entries(outbox)) {
     const [, kind = key, name = ""] = /^(\w+):(.*)$/s.exec(key) ?? [];
     const ended: now.Creation = ref && kind !== "webhook" ? { state: "made", id: ref } : { state: "gone" };
-    const creation: now.Creation = ref === undefined ? { state: "claimed", by, at } : ended;
+    const creation: now.Creation = ref === undefined ? { state: "reserved", by, at } : ended;
     if (kind === "pull" || kind === "home") record[kind] = creation;
     else if (kind === "pull-refused") record.wasPullRefused = true;
     else if (kind === "ready") record.readyFor.push(Number(name));

@@ -83,7 +83,7 @@ export function commandRoutes(api: Api, catalog: Catalog): void {
       if (name === "approve" && !hash) refuse(400, "Send the hash of the proposal that you approve.");
       const event: OutsideEvent =
         name === "resume" && isStalled(project, run)
-          ? { type: "ticked" }
+          ? { type: "timePassed" }
           : {
               type: "commanded",
               by: viewer.login,

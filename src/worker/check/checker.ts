@@ -12,8 +12,8 @@ import type { CheckResult, CommandResult, NewTests, Run, RunStory, Verdict, Work
 import { asStory, choreKind, isChore } from "../../run/stories.ts";
 import { withGates } from "../../run/train.ts";
 import { lastGreen } from "../../run/verdicts.ts";
-import type { Redness } from "../job.ts";
-import type { Station } from "../station.ts";
+import type { Redness } from "../attempt/assignment.ts";
+import type { Checkout } from "../checkout.ts";
 import type { Toolchain } from "../toolchain.ts";
 import type { Workplace } from "../workplace.ts";
 import { tryWithoutFix } from "./bug-fix.ts";
@@ -26,7 +26,7 @@ import { Trials, testFinder } from "./trials.ts";
 type Checked = Pick<EventOf<"checkEnded">, "verdict" | "found">;
 
 interface Visit {
-  station: Station;
+  checkout: Checkout;
   run: Run;
   commit: string;
   signal: AbortSignal;
@@ -48,8 +48,8 @@ export class Checker {
     this.#gates = new GateRunner(place);
   }
 
-  check(station: Promise<Station>, run: Run, commit: string, signal: AbortSignal): Promise<Checked> {
-    const checked = station.then((opened) => this.#check({ station: opened, run, commit, signal }));
+  check(checkout: Promise<Checkout>, run: Run, commit: string, signal: AbortSignal): Promise<Checked> {
+    const checked = checkout.then((opened) => this.#check({ checkout: opened, run, commit, signal }));
     if (commit === run.head)
       this.#headCheck = checked.then(
         ({ verdict }) => (signal.aborted ? undefined : verdict),
@@ -59,14 +59,14 @@ export class Checker {
   }
 
   /** The tests that a hat's work adds, if it turns a gate red. Otherwise why it does not count as red. */
-  async seeRed(station: Station, run: Run, work: Work, signal: AbortSignal): Promise<Redness> {
+  async seeRed(checkout: Checkout, run: Run, work: Work, signal: AbortSignal): Promise<Redness> {
     const script = this.#cars.gateScript(run);
     const { written, newTests } = await this.#cars.inspect(work, script);
     const seen = { tests: redTestsOf(written) };
     const known =
       work.start === run.head ? run.train.verdict : run.train.cars.find(({ commit }) => commit === work.start)?.green;
     const red: string[] = [];
-    for await (const name of this.#failing({ station, run, commit: work.commit, signal })) {
+    for await (const name of this.#failing({ checkout, run, commit: work.commit, signal })) {
       if (known?.results.some((gate) => gate.name === name && gate.ok)) return seen;
       red.push(name);
     }
@@ -74,31 +74,36 @@ export class Checker {
 
     // The story may stand on a commit that is red already. Then only its own tests can show anything.
     const paths = newTests.map(({ path }) => path);
-    const trials = new Trials(this.#place, station, signal);
+    const trials = new Trials(this.#place, checkout, signal);
     for (const command of await commandsFor(this.#place, work.commit, script, paths))
       if ((await trials.run(command)).outcome === "failed") return seen;
     const own = new Set(red);
-    for await (const name of this.#failing({ station, run, commit: work.start, signal })) own.delete(name);
+    for await (const name of this.#failing({ checkout, run, commit: work.start, signal })) own.delete(name);
     if (own.size > 0) return seen;
     return { refusal: `Only gates that fail without this work failed on it: ${red.join(", ")}.` };
   }
 
-  async tryNewTests(station: Station, run: Run, work: Work, signal: AbortSignal): Promise<NewTests> {
+  async tryNewTests(checkout: Checkout, run: Run, work: Work, signal: AbortSignal): Promise<NewTests> {
     const gates = this.#cars.gateScript(run);
-    return tryNewTests(this.#place, station, { work, gates, inspected: await this.#cars.inspect(work, gates) }, signal);
+    return tryNewTests(
+      this.#place,
+      checkout,
+      { work, gates, inspected: await this.#cars.inspect(work, gates) },
+      signal,
+    );
   }
 
   /** The gates that fail on a commit, each run only when it is asked for. */
-  async *#failing({ station, run, commit, signal }: Visit): AsyncGenerator<string> {
+  async *#failing({ checkout, run, commit, signal }: Visit): AsyncGenerator<string> {
     const { config, repository } = this.#place;
     const detected = withGates(run.gates.detected, (await this.#toolchain.at(commit)).gates);
-    await station.prepare({ head: commit, tree: await repository.treeOf(commit) }, signal);
+    await checkout.prepare({ head: commit, tree: await repository.treeOf(commit) }, signal);
     for (const gate of gatesInForce(run, config, detected))
-      if (!(await this.#gates.one(station, gate, signal)).ok) yield gate.name;
+      if (!(await this.#gates.one(checkout, gate, signal)).ok) yield gate.name;
   }
 
   async #check(visit: Visit): Promise<Checked> {
-    const { station, run, commit, signal } = visit;
+    const { checkout, run, commit, signal } = visit;
     const { cars, detected } = await this.#cars.upTo(run, commit);
     const inForce = gatesInForce(run, this.#place.config, detected);
     const checked = new Map<SeenCar, number[]>();
@@ -128,12 +133,12 @@ export class Checker {
     if (owed.length + provable.length === 0 && !fix) return conclude([...standing.values()], partial);
 
     const contents = { head: commit, tree: await this.#place.repository.treeOf(commit) };
-    const reset = () => station.prepare(contents, signal);
+    const reset = () => checkout.prepare(contents, signal);
     const deservesRetry = retryPolicy(visit);
     let setup = await reset();
     if (setup && deservesRetry(setup)) setup = await reset();
     if (setup && !run.gates.waived.includes(setup.name)) return conclude([{ ...setup, kind: "setup" }]);
-    const ran = await this.#gates.all(owed, { station, signal, reset, deservesRetry });
+    const ran = await this.#gates.all(owed, { checkout, signal, reset, deservesRetry });
     const results = gates
       .flatMap(({ name }) => standing.get(name) ?? ran.find((result) => result.name === name) ?? [])
       .map((result): CheckResult => ({ ...result, kind: "gate", fingerprint: fingerprints.get(result.name) }));
@@ -149,19 +154,19 @@ export class Checker {
         : detected.filter(({ name, dir }) => dir === "." && gates.some((gate) => gate.name === name)).map(summaryOf)),
     ];
     const passed = new Set(typed.map(spelling));
-    const bench = {
-      trials: new Trials(this.#place, station, signal),
+    const prover = {
+      trials: new Trials(this.#place, checkout, signal),
       findTest: testFinder(this.#place, commit, this.#cars.gateScript(run, detected)),
       hasPassed: (command: string) => passed.has(spelling(command)),
     };
     for (const car of provable) {
-      const proof = await prove(car.change, bench);
+      const proof = await prove(car.change, prover);
       checked.set(car, proof.checked);
       results.push(...proof.red);
     }
     // Last, since it changes the checkout.
     if (fix && results.every(({ ok }) => ok)) {
-      const trial = { place: this.#place, station, signal, findTest: bench.findTest, gates, runner: this.#gates };
+      const trial = { place: this.#place, checkout, signal, findTest: prover.findTest, gates, runner: this.#gates };
       results.push(...(await tryWithoutFix(fix, trial)));
     }
     return conclude(results, partial);

@@ -5,7 +5,7 @@ import { failedProof, type ProofOf } from "../../run/verdicts.ts";
 import type { Trials, testFinder } from "./trials.ts";
 
 /** All that running evidence on one commit needs. */
-interface Bench {
+interface Prover {
   trials: Trials;
   findTest: ReturnType<typeof testFinder>;
   /** Whether a gate with this very command has passed on the commit. */
@@ -21,7 +21,7 @@ export function offersProof(story: RunStory): boolean {
 }
 
 /** Runs a story's evidence and its plan's commands. Each failure is a red result. */
-export async function prove(story: RunStory, bench: Bench): Promise<{ checked: number[]; red: ProofResult[] }> {
+export async function prove(story: RunStory, prover: Prover): Promise<{ checked: number[]; red: ProofResult[] }> {
   const checked: number[] = [];
   const red: ProofResult[] = [];
   function fail(proof: Omit<ProofOf, "story">, about: string, failure: Exclude<Finding, string>): void {
@@ -31,8 +31,8 @@ export async function prove(story: RunStory, bench: Bench): Promise<{ checked: n
     const proof = { kind: "criterion", number: index + 1 } as const;
     const findings: Finding[] = [];
     for (const { test, command } of evidenceFor(story, index + 1)) {
-      if (test?.trim()) findings.push(await tryTest(test, bench));
-      if (command?.trim()) findings.push(await tryCommand(command, bench));
+      if (test?.trim()) findings.push(await tryTest(test, prover));
+      if (command?.trim()) findings.push(await tryCommand(command, prover));
     }
     const about = `Criterion ${index + 1} of ${story.id} is not proven: ${text.slice(0, 500)}`;
     const failure = findings.find((finding) => typeof finding === "object");
@@ -45,14 +45,14 @@ export async function prove(story: RunStory, bench: Bench): Promise<{ checked: n
       });
   }
   for (const [index, command] of planCommandsOf(story).entries()) {
-    const finding = await tryCommand(command, bench);
+    const finding = await tryCommand(command, prover);
     if (typeof finding === "object")
       fail({ kind: "plan check", number: index + 1 }, `The plan of ${story.id} gives this check.`, finding);
   }
   return { checked, red };
 }
 
-async function tryCommand(command: string, { trials, hasPassed }: Bench): Promise<Finding> {
+async function tryCommand(command: string, { trials, hasPassed }: Prover): Promise<Finding> {
   if (provesNothing(command)) return "unchecked";
   if (hasPassed(command)) return "proven";
   const { result } = await trials.runPatiently({
@@ -62,7 +62,7 @@ async function tryCommand(command: string, { trials, hasPassed }: Bench): Promis
   return result.ok ? "proven" : { ...result, output: `$ ${command}\n${result.output}` };
 }
 
-async function tryTest(test: string, { trials, findTest }: Bench): Promise<Finding> {
+async function tryTest(test: string, { trials, findTest }: Prover): Promise<Finding> {
   const cited = citedTest(test);
   const command = cited ? await findTest(cited.path, cited.name) : "missing";
   if (!command) return "unchecked";

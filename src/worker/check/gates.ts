@@ -1,19 +1,25 @@
+import { readdir } from "node:fs/promises";
+import { join, posix } from "node:path";
 import pLimit from "p-limit";
+import picomatch from "picomatch";
+import { testsRun } from "../../proof/junit.ts";
 import type { Gate } from "../../run/gates.ts";
 import type { CommandResult } from "../../run/run.ts";
-import type { Station } from "../station.ts";
+import type { Checkout } from "../checkout.ts";
+import { readUntrusted } from "../untrusted.ts";
 import type { Workplace } from "../workplace.ts";
-import { countTests } from "./junit.ts";
+
+const LARGEST_REPORT = 100 * 2 ** 20;
 
 interface Round {
-  station: Station;
+  checkout: Checkout;
   signal: AbortSignal;
   /** Puts the checkout back as the commit has it. */
   reset: () => Promise<unknown>;
   deservesRetry: (result: CommandResult) => boolean;
 }
 
-/** Runs gates, for all of a worker's stations. */
+/** Runs gates, for all of a worker's checkouts. */
 export class GateRunner {
   readonly #place: Workplace;
   readonly #exclusively = pLimit(1);
@@ -23,9 +29,9 @@ export class GateRunner {
   }
 
   /** Runs each in order, and the failed ones once more. */
-  async all(gates: readonly Gate[], { station, signal, reset, deservesRetry }: Round): Promise<CommandResult[]> {
+  async all(gates: readonly Gate[], { checkout, signal, reset, deservesRetry }: Round): Promise<CommandResult[]> {
     const results: CommandResult[] = [];
-    for (const gate of gates) results.push(await this.one(station, gate, signal));
+    for (const gate of gates) results.push(await this.one(checkout, gate, signal));
     const last = results.findLastIndex(deservesRetry);
     if (last < 0) return results;
 
@@ -33,18 +39,38 @@ export class GateRunner {
     await reset();
     for (const [index, gate] of gates.slice(0, last + 1).entries()) {
       // Earlier gates run again too, since a later one may need what they build.
-      const again = await this.one(station, gate, signal);
+      const again = await this.one(checkout, gate, signal);
       const first = results[index];
       if (first && !first.ok) results[index] = again.ok ? { ...again, flaky: true } : again;
     }
     return results;
   }
 
-  one(station: Station, gate: Gate, signal: AbortSignal): Promise<CommandResult> {
+  one(checkout: Checkout, gate: Gate, signal: AbortSignal): Promise<CommandResult> {
     const run = async () => {
-      const result = await station.shell(gate.name, gate.run, this.#place.config.limits.gate, signal, gate.dir);
-      return gate.junit ? { ...result, tests: await countTests(station.seat.checkout, gate.junit) } : result;
+      const result = await checkout.shell(gate.name, gate.run, this.#place.config.limits.gate, signal, gate.dir);
+      return gate.junit ? { ...result, tests: await countTests(checkout.seat.checkout, gate.junit) } : result;
     };
     return gate.exclusive ? this.#exclusively(run) : run();
   }
+}
+
+/** The tests run, over all the reports in a checkout that a glob matches. No link is followed. */
+async function countTests(checkout: string, glob: string): Promise<number> {
+  const pattern = posix.normalize(glob);
+  const isReport = picomatch(pattern, { dot: true });
+  const base = `${picomatch.scan(pattern).base}/`.replace(/^\/$/, "");
+  const folders = [""];
+  let count = 0;
+  for (const folder of folders) {
+    for (const entry of await readdir(join(checkout, folder), { withFileTypes: true }).catch(() => [])) {
+      const path = folder + entry.name;
+      const leadsThere =
+        base.startsWith(`${path}/`) || (path.startsWith(base) && !/^(?:\.git|\.venv|node_modules)$/.test(entry.name));
+      if (entry.isDirectory() && leadsThere) folders.push(`${path}/`);
+      else if (isReport(path))
+        count += testsRun((await readUntrusted(join(checkout, path), LARGEST_REPORT))?.toString() ?? "");
+    }
+  }
+  return count;
 }

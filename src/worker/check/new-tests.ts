@@ -3,14 +3,14 @@ import { withFilesFrom } from "../../git/changes.ts";
 import { isForTests } from "../../proof/files.ts";
 import type { TestCommand } from "../../proof/test-command.ts";
 import type { NewTests, Work } from "../../run/run.ts";
-import type { Station } from "../station.ts";
+import type { Checkout } from "../checkout.ts";
 import type { Workplace } from "../workplace.ts";
 import type { Inspected } from "./inspect.ts";
 import { Trials, testFinder } from "./trials.ts";
 
 const MOST_FILES = 10;
 
-interface Subject {
+interface Candidate {
   work: Work;
   inspected: Inspected;
   /** The gates' commands, as one script. */
@@ -41,8 +41,8 @@ export function withOnlyTests({ repository }: Workplace, work: Work, { files }: 
 /** Runs the files that hold a story's new tests on the code as it was before the story. */
 export async function tryNewTests(
   place: Workplace,
-  station: Station,
-  { work, inspected, gates }: Subject,
+  checkout: Checkout,
+  { work, inspected, gates }: Candidate,
   signal: AbortSignal,
 ): Promise<NewTests> {
   const paths = inspected.newTests.map(({ path }) => path);
@@ -50,8 +50,8 @@ export async function tryNewTests(
   if (commands.length === 0) return "unknown";
 
   async function outcomes(tree: string, wanted: TestCommand[]): Promise<string[]> {
-    if (await station.prepare({ head: work.start, tree }, signal)) return [];
-    const trials = new Trials(place, station, signal);
+    if (await checkout.prepare({ head: work.start, tree }, signal)) return [];
+    const trials = new Trials(place, checkout, signal);
     const all = [];
     for (const command of wanted) all.push((await trials.run(command)).outcome);
     return all;

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Project, TestCommand } from "../../proof/test-command.ts";
 import { testCommand } from "../../proof/test-command.ts";
 import type { CommandResult } from "../../run/run.ts";
-import type { Station } from "../station.ts";
+import type { Checkout } from "../checkout.ts";
 import type { Workplace } from "../workplace.ts";
 
 interface Trial {
@@ -14,17 +14,17 @@ interface Trial {
 const MOST_LINES = 200_000;
 const LINE_LENGTH = 1000;
 
-/** Runs tests and commands in a station's checkout as it stands, each distinct command once. */
+/** Runs tests and commands in a checkout as it stands, each distinct command once. */
 export class Trials {
   readonly #place: Workplace;
-  readonly #station: Station;
+  readonly #checkout: Checkout;
   readonly #signal: AbortSignal;
   readonly #runs = new Map<string, { result: CommandResult; lines: string[] }>();
   readonly #retried = new Set<string>();
 
-  constructor(place: Workplace, station: Station, signal: AbortSignal) {
+  constructor(place: Workplace, checkout: Checkout, signal: AbortSignal) {
     this.#place = place;
-    this.#station = station;
+    this.#checkout = checkout;
     this.#signal = signal;
   }
 
@@ -49,7 +49,7 @@ export class Trials {
       if (lines.length === MOST_LINES) lines.splice(0, MOST_LINES / 2);
       lines.push(stripVTControlCharacters(line.slice(0, LINE_LENGTH)));
     }
-    const result = await this.#station.shell(
+    const result = await this.#checkout.shell(
       "evidence",
       script,
       this.#place.config.limits.gate,

@@ -11,7 +11,7 @@ const GONE = { state: "gone" };
 
 test.each([
   ["pull", 2, { pull: made(2) }],
-  ["pull", undefined, { pull: { state: "claimed", by: "7:writer", at: 5 } }],
+  ["pull", undefined, { pull: { state: "reserved", by: "7:writer", at: 5 } }],
   ["pull-refused", 0, { wasPullRefused: true }],
   ["ready:1234", 2, { readyFor: [1234] }],
   ["home", 3, { home: made(3) }],

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { missingWorkers } from "../../src/run/leases.ts";
 import { statusOf } from "../../src/run/status.ts";
 import { changesOf } from "../../src/run/stories.ts";
-import { shifts } from "./shift.ts";
+import { workersOn } from "./workers.ts";
 
 const MINUTE = 60_000;
 const HALF_THEN_WAIT = "if [ -e half ]; then write; else touch half; mark begun; await never; fi";
@@ -13,12 +13,12 @@ const begun = (s) => s.until(() => s.note("begun") !== undefined);
 function stuckMirror() {
   let free;
   const freed = new Promise((resolve) => (free = resolve));
-  return { free, mirror: { claims: () => [], show: () => freed } };
+  return { free, mirror: { reservations: () => [], show: () => freed } };
 }
 
 describe("near the job's time limit", () => {
   test("a worker lands what it has begun, and leaves the rest to the next", async () => {
-    const s = await shifts({ agent: "mark begun; await go; write", stories: { A: [], B: ["A"] } });
+    const s = await workersOn({ agent: "mark begun; await go; write", stories: { A: [], B: ["A"] } });
     const first = s.work({ retireAt: s.now() + MINUTE });
     await begun(s);
     s.skip(2 * MINUTE);
@@ -30,7 +30,7 @@ describe("near the job's time limit", () => {
   });
 
   test("an attempt that does not fit is ended, and the next worker goes on from its files", async () => {
-    const s = await shifts({ agent: HALF_THEN_WAIT });
+    const s = await workersOn({ agent: HALF_THEN_WAIT });
     const first = s.work({ endAt: s.now() + MINUTE });
     await begun(s);
     s.skip(2 * MINUTE);
@@ -42,7 +42,7 @@ describe("near the job's time limit", () => {
 
 describe("while a comment is held up", () => {
   test("a cancel saves the work and gives the lease back", async () => {
-    const s = await shifts({ agent: HALF_THEN_WAIT });
+    const s = await workersOn({ agent: HALF_THEN_WAIT });
     const { mirror, free } = stuckMirror();
     const cancel = new AbortController();
     const working = s.work({ mirror, signal: cancel.signal });
@@ -55,7 +55,7 @@ describe("while a comment is held up", () => {
   });
 
   test("the lease is renewed and stories land", async () => {
-    const s = await shifts({ agent: "mark begun; await go; write" });
+    const s = await workersOn({ agent: "mark begun; await go; write" });
     const { mirror, free } = stuckMirror();
     const working = s.work({ mirror });
     await begun(s);
@@ -71,7 +71,7 @@ describe("while a comment is held up", () => {
 });
 
 test("in an outage agents end before the lease does, and the run goes on by itself afterwards", async () => {
-  const s = await shifts({ agent: HALF_THEN_WAIT });
+  const s = await workersOn({ agent: HALF_THEN_WAIT });
   let isDown = false;
   let hasEnded = false;
   const working = s.work({
@@ -89,7 +89,7 @@ test("in an outage agents end before the lease does, and the run goes on by itse
 });
 
 test("landEvery lands the first story at once, and the others together at the end", async () => {
-  const s = await shifts({
+  const s = await workersOn({
     agent: "[ $RALPH_STORY = A ] || await go; write",
     stories: { A: [], B: ["A"], C: ["B"] },
     config: { landEvery: 60 * MINUTE },
@@ -105,7 +105,7 @@ test("landEvery lands the first story at once, and the others together at the en
 });
 
 test("a commit that the remote refuses costs no other story its work", async () => {
-  const s = await shifts({ agent: "write; [ $RALPH_STORY$N != A1 ] || touch huge", stories: { A: [], B: [] } });
+  const s = await workersOn({ agent: "write; [ $RALPH_STORY$N != A1 ] || touch huge", stories: { A: [], B: [] } });
   s.onPush(`while read old new ref; do
     if git cat-file -e $new:huge 2>/dev/null; then echo "huge is too large"; exit 1; fi; done`);
   // Both stories end within one batch.
@@ -120,7 +120,7 @@ test("a commit that the remote refuses costs no other story its work", async () 
 });
 
 test("a file over GitHub's limit is left out, and the next attempt has the rest and the reason", async () => {
-  const s = await shifts({ agent: "if [ $N = 1 ]; then write; truncate -s 101M huge; else cp A.txt again; fi" });
+  const s = await workersOn({ agent: "if [ $N = 1 ]; then write; truncate -s 101M huge; else cp A.txt again; fi" });
   await s.work();
   expect(s.note("prompt-A-2")).toContain("huge is larger than 100 MB");
   expect(s.remote("diff", "--name-only", "main", s.branch)).toBe("A.txt\nagain");
@@ -128,7 +128,7 @@ test("a file over GitHub's limit is left out, and the next attempt has the rest 
 
 test("a secret in an agent's summary reaches no commit message", async () => {
   const [own, foreign] = ["dummy-payments-key-0123456789", `ghp_${"a1B2".repeat(9)}`];
-  const s = await shifts({ agent: `write; result '{"summary":"Used ${own} and ${foreign} here"}'` });
+  const s = await workersOn({ agent: `write; result '{"summary":"Used ${own} and ${foreign} here"}'` });
   await s.work({ secrets: () => [own] });
   expect(s.remote("log", "-1", s.branch)).toMatch(/Used \S+ and \S+ here/);
   expect(s.remote("log", "--all", "-p")).not.toMatch(/dummy-payments|ghp_a1B2/);
@@ -140,7 +140,7 @@ describe("a merge of the base", () => {
   /** Lands A, then moves the base by `theirs` and a change to CODEOWNERS. `mend` is the merge's agent. */
   async function merging(theirs, mend) {
     const agent = `if [ $RALPH_STORY = A ]; then write; else ${mend}; fi`;
-    const s = await shifts({ agent, files: { "sum.test.js": TEST, "old.test.js": TEST } });
+    const s = await workersOn({ agent, files: { "sum.test.js": TEST, "old.test.js": TEST } });
     await s.work();
     const mergeBase = s.git("rev-parse", "HEAD");
     s.git("rm", "--quiet", "old.test.js");

@@ -2,26 +2,26 @@ import { lstatSync } from "node:fs";
 import { readlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import picomatch from "picomatch";
-import { replay } from "../git/replay.ts";
-import type { AttemptEnd } from "../run/events.ts";
-import { textHash } from "../run/hash.ts";
-import type { Change, Run } from "../run/run.ts";
-import { asStory, choreKind, FILES_REMEMBERED, mechanicalOf } from "../run/stories.ts";
-import type { StoryJob } from "./job.ts";
-import { credentialsIn, spellingsOf } from "./secrets.ts";
-import { readUntrusted } from "./untrusted.ts";
+import { replay } from "../../git/replay.ts";
+import type { AttemptEnd } from "../../run/events.ts";
+import { textHash } from "../../run/hash.ts";
+import type { Change, Run } from "../../run/run.ts";
+import { asStory, choreKind, FILES_REMEMBERED, mechanicalOf } from "../../run/stories.ts";
+import { credentialsIn, spellingsOf } from "../secrets.ts";
+import { readUntrusted } from "../untrusted.ts";
+import type { StoryAssignment } from "./assignment.ts";
 
 /** GitHub refuses a push that holds a larger file. */
 const LARGEST_FILE = 100 * 2 ** 20;
 const LARGEST_PATCH = 30_000;
 const ALWAYS_PROTECTED = [".github/**", "**/CODEOWNERS"];
 
-export interface Harvest {
+export interface CollectedChanges {
   tree: string;
   /** What differs from the attempt's start commit. */
   files: string[];
   patch?: string;
-  /** Why the attempt fails whatever it claims. The files at fault are not in `tree`. */
+  /** Why the attempt fails whatever it says. The files at fault are not in `tree`. */
   violation?: string;
 }
 
@@ -31,15 +31,15 @@ interface Opening {
 }
 
 /** Takes the tree that an agent left, less what must never be pushed. */
-export async function harvest(job: StoryJob, opening: Opening): Promise<Harvest> {
+export async function collectChanges(assignment: StoryAssignment, opening: Opening): Promise<CollectedChanges> {
   const {
     place,
-    station,
+    checkout,
     run,
     task: { change: story },
-  } = job;
+  } = assignment;
   const { repository } = place;
-  const left = await station.workspace.snapshot();
+  const left = await checkout.workspace.snapshot();
   const [files, touched] = await Promise.all([
     repository.changedPaths(opening.start, left),
     story.work ? repository.changedPaths(opening.tree, left) : undefined,
@@ -47,13 +47,13 @@ export async function harvest(job: StoryJob, opening: Opening): Promise<Harvest>
   const written = touched ?? files;
   const unpushable = written.filter((path) => place.unpushable.some((folder) => path.startsWith(folder)));
   const planFiles = written.filter((path) => isPlanFile(run, story, path));
-  const offences = await findOffences(job, written, opening.tree);
-  for (const path of await station.workspace.editedSubmodules())
+  const offences = await findOffences(assignment, written, opening.tree);
+  for (const path of await checkout.workspace.editedSubmodules())
     offences.set(path, "is a submodule, whose files a story cannot change");
   const unwanted = [...new Set([...unpushable, ...planFiles, ...offences.keys()])];
   if (unwanted.length === 0) return { tree: left, files };
 
-  const tree = await station.workspace.restore(opening.tree, unwanted);
+  const tree = await checkout.workspace.restore(opening.tree, unwanted);
   const patchable = unpushable.filter((path) => !offences.has(path));
   const patch = patchable.length > 0 ? await repository.diff(opening.tree, left, patchable) : undefined;
   if (patch && patch.length > LARGEST_PATCH)
@@ -78,14 +78,14 @@ function isPlanFile(run: Run, story: Change, path: string): boolean {
 }
 
 async function findOffences(
-  { place, station }: StoryJob,
+  { place, checkout }: StoryAssignment,
   paths: readonly string[],
   before: string,
 ): Promise<Map<string, string>> {
   const offences = new Map<string, string>();
   const secrets = spellingsOf(place.secrets());
   for (const path of paths) {
-    const file = join(station.seat.checkout, path);
+    const file = join(checkout.seat.checkout, path);
     if (sizeOf(file) > LARGEST_FILE) offences.set(path, "is larger than 100 MB");
     const text = (await readUntrusted(file, LARGEST_FILE))?.toString() ?? (await readlink(file).catch(() => ""));
     const own = secrets
@@ -99,41 +99,41 @@ async function findOffences(
     if (leak)
       offences.set(
         path,
-        leak.kind ? `holds what looks like a credential (${leak.kind})` : "holds one of the job's secrets",
+        leak.kind ? `holds what looks like a credential (${leak.kind})` : "holds one of the assignment's secrets",
       );
   }
   return offences;
 }
 
 /** Commits the story's whole change, and names the protected files in it. */
-export async function commitHarvest(
-  job: StoryJob,
+export async function commitChanges(
+  assignment: StoryAssignment,
   opening: Opening,
-  crop: Harvest,
+  collected: CollectedChanges,
   message: string,
 ): Promise<Pick<AttemptEnd, "work" | "guarded" | "patch">> {
-  const { repository, config } = job.place;
+  const { repository, config } = assignment.place;
   const { start } = opening;
-  job.station.workspace.shareLargeFiles(crop.files);
+  assignment.checkout.workspace.shareLargeFiles(collected.files);
   const commit =
-    crop.tree === opening.tree && job.task.kind !== "resolve"
+    collected.tree === opening.tree && assignment.task.kind !== "resolve"
       ? undefined
-      : await repository.commit(crop.tree, [start], message);
-  const work = commit === undefined ? undefined : { start, commit, files: crop.files.slice(0, FILES_REMEMBERED) };
+      : await repository.commit(collected.tree, [start], message);
+  const work = commit === undefined ? undefined : { start, commit, files: collected.files.slice(0, FILES_REMEMBERED) };
   const isProtected = picomatch(
     [...ALWAYS_PROTECTED, ...config.protect.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`])],
     { dot: true, nocase: true },
   );
   // What a merge or a revert brings was accepted before.
-  const mechanical = mechanicalOf(job.task.change);
+  const mechanical = mechanicalOf(assignment.task.change);
   const written = mechanical
-    ? await repository.changedPaths((await replay(repository, mechanical, start)).tree, crop.tree)
-    : crop.files;
+    ? await repository.changedPaths((await replay(repository, mechanical, start)).tree, collected.tree)
+    : collected.files;
   const paths = written.filter((path) => isProtected(path));
-  if (paths.length === 0) return { work, patch: crop.patch };
-  const contents = await repository.matching(crop.tree, []);
+  if (paths.length === 0) return { work, patch: collected.patch };
+  const contents = await repository.matching(collected.tree, []);
   const key = textHash(JSON.stringify(paths.map((path) => [path, contents.get(path)])));
-  return { work, patch: crop.patch, guarded: { paths: paths.slice(0, FILES_REMEMBERED), key } };
+  return { work, patch: collected.patch, guarded: { paths: paths.slice(0, FILES_REMEMBERED), key } };
 }
 
 function sizeOf(file: string): number {

@@ -2,11 +2,11 @@ import { isHalted } from "../../run/holds.ts";
 import type { Run, RunStory, Work } from "../../run/run.ts";
 import { dueChecks } from "../../run/schedule.ts";
 import { landingOf } from "../../run/stories.ts";
+import type { Redness } from "../attempt/assignment.ts";
 import { Checker } from "../check/checker.ts";
-import type { Redness } from "../job.ts";
+import type { Checkout } from "../checkout.ts";
+import { Checkouts } from "../checkout.ts";
 import { redactCredentials } from "../redact.ts";
-import type { Station } from "../station.ts";
-import { Stations } from "../stations.ts";
 import type { Toolchain } from "../toolchain.ts";
 import type { Workplace } from "../workplace.ts";
 import type { Activities } from "./activities.ts";
@@ -16,11 +16,11 @@ export class Checks {
   readonly #place: Workplace;
   readonly #activities: Activities;
   readonly #checker: Checker;
-  readonly #gates: Stations;
+  readonly #gates: Checkouts;
   /** For the gate runs that a hat waits for, and for checking the message of a chore. */
-  readonly #spare: Stations;
-  /** For trying new tests. Nothing waits for that, and it shares no station, so it delays nothing. */
-  readonly #aside: Stations;
+  readonly #spare: Checkouts;
+  /** For trying new tests. Nothing waits for that, and it shares no checkout, so it delays nothing. */
+  readonly #aside: Checkouts;
   /** The commits at the gates, oldest first. */
   readonly #running = new Map<AbortController, string>();
 
@@ -29,16 +29,16 @@ export class Checks {
     this.#place = place;
     this.#activities = activities;
     this.#checker = new Checker(place, toolchain);
-    this.#gates = new Stations(place, toolchain, "gate", place.slots, count);
-    this.#spare = new Stations(place, toolchain, "gate", place.slots + count, 1);
-    this.#aside = new Stations(place, toolchain, "gate", place.slots + count + 1, 1);
+    this.#gates = new Checkouts(place, toolchain, "gate", place.slots, count);
+    this.#spare = new Checkouts(place, toolchain, "gate", place.slots + count, 1);
+    this.#aside = new Checkouts(place, toolchain, "gate", place.slots + count + 1, 1);
   }
 
   seeRed(run: Run, work: Work, signal: AbortSignal): Promise<Redness> {
-    return this.#spare.borrow((station) => this.#checker.seeRed(station, run, work, signal));
+    return this.#spare.borrow((checkout) => this.#checker.seeRed(checkout, run, work, signal));
   }
 
-  borrow<Result>(use: (station: Station) => Promise<Result>): Promise<Result> {
+  borrow<Result>(use: (checkout: Checkout) => Promise<Result>): Promise<Result> {
     return this.#spare.borrow(use);
   }
 
@@ -58,11 +58,11 @@ export class Checks {
     );
     const work = story && landingOf(story);
     if (!work) return;
-    const { station, release } = this.#aside.take();
+    const { checkout, release } = this.#aside.take();
     this.#activities.begin(
       () => true,
       async (signal) => {
-        const result = await this.#checker.tryNewTests(await station, run, work, signal);
+        const result = await this.#checker.tryNewTests(await checkout, run, work, signal);
         if (!signal.aborted) this.#activities.tell({ type: "newTestsTried", story: story.id, result });
         release();
       },
@@ -85,11 +85,11 @@ export class Checks {
   #check(run: Run, commit: string): void {
     const activities = this.#activities;
     if (activities.tell({ type: "checkStarted", commit })) return;
-    const { station, release } = this.#gates.take();
+    const { checkout, release } = this.#gates.take();
     const isWanted = (now: Run) =>
       now.train.checks.some((check) => check.commit === commit && check.worker === activities.worker);
     const controller = activities.begin(isWanted, async (signal) => {
-      const checked = await redactCredentials(await this.#checker.check(station, run, commit, signal));
+      const checked = await redactCredentials(await this.#checker.check(checkout, run, commit, signal));
       release();
       this.#running.delete(controller);
       activities.tell(signal.aborted ? { type: "checkDropped", commit } : { type: "checkEnded", ...checked });

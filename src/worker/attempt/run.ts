@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { runPrompt } from "../prompts/run.ts";
-import type { AttemptEnd, Outcome } from "../run/events.ts";
-import { tipOf } from "../run/stories.ts";
-import type { Job } from "./job.ts";
+import { runPrompt } from "../../prompts/run.ts";
+import type { AttemptEnd, Outcome } from "../../run/events.ts";
+import { tipOf } from "../../run/stories.ts";
+import type { Assignment } from "./assignment.ts";
 import type { Result } from "./result.ts";
 import { runSession } from "./session.ts";
 
@@ -15,18 +15,21 @@ const findingSchema = z.union([
 ]);
 
 /** A session that only reads: whatever it does to its checkout is thrown away. */
-export async function attemptForRun(job: Job, kind: "link" | "review"): Promise<AttemptEnd> {
+export async function attemptForRun(assignment: Assignment, kind: "link" | "review"): Promise<AttemptEnd> {
   // Only a reviewer needs to run anything.
-  await openAtTip(job, kind === "review");
-  const session = await runSession(job, (setting) => runPrompt(setting, kind));
-  return { ...session.told, outcome: "claim" in session ? ANSWERS[kind](session.claim) : session.outcome };
+  await openAtTip(assignment, kind === "review");
+  const session = await runSession(assignment, (setting) => runPrompt(setting, kind));
+  return { ...session.told, outcome: "result" in session ? ANSWERS[kind](session.result) : session.outcome };
 }
 
-export async function openAtTip({ place, station, run, task, signal }: Job, needsSetup: boolean): Promise<void> {
+export async function openAtTip(
+  { place, checkout, run, task, signal }: Assignment,
+  needsSetup: boolean,
+): Promise<void> {
   const contents = { head: tipOf(run), tree: await place.repository.treeOf(tipOf(run)) };
   await (needsSetup
-    ? station.prepare(contents, signal, task.kind)
-    : Promise.all([station.workspace.fill(contents), station.seat.refresh()]));
+    ? checkout.prepare(contents, signal, task.kind)
+    : Promise.all([checkout.workspace.fill(contents), checkout.seat.refresh()]));
 }
 
 const ANSWERS: Record<"link" | "review", (result: Result) => Outcome> = {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { extname, join } from "node:path";
-import type { Attachment } from "../plan/plan.ts";
-import type { Seat } from "../sandbox/sandbox.ts";
-import type { Workplace } from "./workplace.ts";
+import type { Attachment } from "../../plan/plan.ts";
+import type { Seat } from "../../sandbox/sandbox.ts";
+import type { Workplace } from "../workplace.ts";
 
 const MOST_ATTACHMENTS = 40;
 const downloads = new WeakMap<Workplace, Map<string, Promise<Uint8Array | undefined>>>();

@@ -2,10 +2,10 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { evaluate, parse } from "@humanwhocodes/momoa";
 import * as z from "zod";
-import { LEARNING_KINDS, LONGEST_LEARNING } from "../run/notebook.ts";
-import type { Learning, Question } from "../run/run.ts";
-import type { Seat } from "../sandbox/sandbox.ts";
-import { readUntrusted } from "./untrusted.ts";
+import { LEARNING_KINDS, LONGEST_LEARNING } from "../../run/notebook.ts";
+import type { Learning, Question } from "../../run/run.ts";
+import type { Seat } from "../../sandbox/sandbox.ts";
+import { readUntrusted } from "../untrusted.ts";
 
 const LARGEST_RESULT = 5 * 2 ** 20;
 const MOST_QUESTIONS = 10;
@@ -105,7 +105,7 @@ export function resultPath(seat: Seat): string {
   return join(seat.exchange, "result.json");
 }
 
-/** What the agent wrote about its session. No file is a claim of `done`. */
+/** What the agent wrote about its session. No file means `done`. */
 export async function readResult(seat: Seat): Promise<Result | { invalid: string }> {
   const bytes = await readUntrusted(resultPath(seat), LARGEST_RESULT);
   if (!bytes && lstatSync(resultPath(seat), { throwIfNoEntry: false }))

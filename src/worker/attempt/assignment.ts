@@ -1,16 +1,16 @@
-import type { Library } from "../prompts/library.ts";
-import type { Run, Spend, Work } from "../run/run.ts";
-import type { Task } from "../run/schedule.ts";
-import type { Station } from "./station.ts";
-import type { Workplace } from "./workplace.ts";
+import type { Library } from "../../prompts/library.ts";
+import type { Run, Spend, Work } from "../../run/run.ts";
+import type { Task } from "../../run/schedule.ts";
+import type { Checkout } from "../checkout.ts";
+import type { Workplace } from "../workplace.ts";
 
 /** The tests with which work turned a gate red, or why it did not. */
 export type Redness = { tests: string[] } | { refusal: string };
 
 /** One attempt, and all that it has to work with. */
-export interface Job<Kind extends Task = Task> {
+export interface Assignment<Kind extends Task = Task> {
   place: Workplace;
-  station: Station;
+  checkout: Checkout;
   library: Library;
   /** As it was when the attempt started. */
   run: Run;
@@ -22,4 +22,4 @@ export interface Job<Kind extends Task = Task> {
   seeRed: (work: Work) => Promise<Redness>;
 }
 
-export type StoryJob = Job<Task & { change: object }>;
+export type StoryAssignment = Assignment<Task & { change: object }>;

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Library } from "../../prompts/library.ts";
+import { agentLabel, agentsFor, hatFor } from "../../run/agent-choice.ts";
 import { briefOf } from "../../run/attempts.ts";
 import { isAllAboard } from "../../run/board.ts";
 import { isCutOff, isWorthRecording } from "../../run/budget.ts";
-import { agentLabel, agentsFor, hatFor } from "../../run/casting.ts";
 import { storiesToClaim } from "../../run/claims.ts";
 import type { AttemptEnd } from "../../run/events.ts";
 import { isHeld } from "../../run/holds.ts";
@@ -12,13 +12,13 @@ import { ranked } from "../../run/ranking.ts";
 import type { Run, RunKind, Spend } from "../../run/run.ts";
 import { startableTasks, type Task, wantsLink } from "../../run/schedule.ts";
 import { changeById, tipOf, workerOf } from "../../run/stories.ts";
-import { attemptGoal } from "../goal-attempt.ts";
-import type { Job } from "../job.ts";
+import type { Assignment } from "../attempt/assignment.ts";
+import { attemptGoal } from "../attempt/goal.ts";
+import { attemptResolve } from "../attempt/resolve.ts";
+import { attemptForRun } from "../attempt/run.ts";
+import { attemptStory } from "../attempt/story.ts";
+import { Checkouts } from "../checkout.ts";
 import { redactCredentials } from "../redact.ts";
-import { attemptResolve } from "../resolve-attempt.ts";
-import { attemptForRun } from "../run-attempt.ts";
-import { Stations } from "../stations.ts";
-import { attemptStory } from "../story-attempt.ts";
 import type { Toolchain } from "../toolchain.ts";
 import type { Workplace } from "../workplace.ts";
 import type { Activities } from "./activities.ts";
@@ -36,18 +36,18 @@ export class Slots {
   readonly #library: Library;
   readonly #activities: Activities;
   readonly #checks: Checks;
-  readonly #stations: Stations;
+  readonly #checkouts: Checkouts;
 
   constructor(place: Workplace, { toolchain, library }: Knowledge, activities: Activities, checks: Checks) {
     this.#place = place;
     this.#library = library;
     this.#activities = activities;
     this.#checks = checks;
-    this.#stations = new Stations(place, toolchain, "agent", 0, place.slots);
+    this.#checkouts = new Checkouts(place, toolchain, "agent", 0, place.slots);
   }
 
   fill(run: Run): void {
-    if (this.#stations.free === 0) return;
+    if (this.#checkouts.free === 0) return;
     const { saved } = this.#place.ledger;
     // Among several workers, a story starts only once everyone can see who has it.
     const isMine = ({ change }: Task) => {
@@ -55,12 +55,12 @@ export class Slots {
       const known = changeById(saved, change.id);
       return known !== undefined && workerOf(known) === this.#activities.worker;
     };
-    const claims = this.#activities.isAlone ? [] : storiesToClaim(run, this.#activities.worker, this.#stations.free);
+    const claims = this.#activities.isAlone ? [] : storiesToClaim(run, this.#activities.worker, this.#checkouts.free);
     if (claims.length > 0) {
       this.#activities.tell({ type: "storiesClaimed", stories: claims });
       this.#activities.saveNow();
     }
-    for (const task of ranked(run, startableTasks(run).filter(isMine)).slice(0, this.#stations.free))
+    for (const task of ranked(run, startableTasks(run).filter(isMine)).slice(0, this.#checkouts.free))
       this.#attempt(run, task);
   }
 
@@ -72,7 +72,7 @@ export class Slots {
       hat: hatFor(place.config, task)?.id,
       agent: agentLabel(agentsFor(run, place.config, task)[0], place.config),
     };
-    const slot = this.#stations.take();
+    const slot = this.#checkouts.take();
     const ids = { attempt: randomUUID().slice(0, 8), story: task.change?.id };
     if (
       this.#activities.tell({
@@ -98,10 +98,10 @@ export class Slots {
           recorded = spend;
           this.#activities.tell({ type: "attemptSpent", ...ids, spend });
         };
-        const station = await slot.station;
+        const checkout = await slot.checkout;
         const end = await perform({
           place,
-          station,
+          checkout,
           library: this.#library,
           run,
           task,
@@ -118,12 +118,12 @@ export class Slots {
   }
 }
 
-async function perform(job: Job): Promise<AttemptEnd> {
-  const { task } = job;
+async function perform(assignment: Assignment): Promise<AttemptEnd> {
+  const { task } = assignment;
   try {
-    if (task.kind === "plan") return await attemptGoal(job);
-    if (!task.change) return await attemptForRun(job, task.kind);
-    return await (task.kind === "resolve" ? attemptResolve : attemptStory)({ ...job, task });
+    if (task.kind === "plan") return await attemptGoal(assignment);
+    if (!task.change) return await attemptForRun(assignment, task.kind);
+    return await (task.kind === "resolve" ? attemptResolve : attemptStory)({ ...assignment, task });
   } catch (error) {
     // A full disk or a fault of Ralph's own is not the story's doing, and would meet the next attempt too.
     return { spend: {}, outcome: { as: "unusable", reason: `Ralph could not carry out an attempt. ${String(error)}` } };

@@ -1,9 +1,10 @@
 import { LEASE_MS, nextExpiry, RENEWAL_MS } from "../run/leases.ts";
+import type { Run } from "../run/run.ts";
 import { isLandingDue } from "../run/schedule.ts";
-import { claimFor, showSaved } from "../store/mirror.ts";
+import { SAVES_TIMED } from "../store/ledger.ts";
+import { reserveFor, showSaved } from "../store/mirror.ts";
 import { SaveRefused } from "../store/store.ts";
 import { Alarm } from "./alarm.ts";
-import { nextSaveAt } from "./pacing.ts";
 import type { Workplace } from "./workplace.ts";
 
 const LONGEST_BACKOFF_MS = 30_000;
@@ -13,7 +14,7 @@ const REST_FACTOR = 8;
 const LONGEST_REST_MS = 3000;
 
 /** Carries a worker's events out and other writers' in, behind the work and never in its way. */
-export class Courier {
+export class StateSync {
   readonly #place: Workplace;
   readonly #worker: string;
   readonly #alarm = new Alarm();
@@ -95,7 +96,7 @@ export class Courier {
     const { ledger, mirror } = this.#place;
     const hurries = this.#hurries;
     let isDue = true;
-    claimFor(ledger, mirror);
+    reserveFor(ledger, mirror);
     // The writer that comes first may have used up the room.
     await ledger.save(() => {
       isDue = Date.now() >= this.#saveAt();
@@ -137,10 +138,25 @@ export class Courier {
     // Any event of the worker's would land what is due; a renewal is the one that is always true.
     const isDue = lease && (lease.deadline - now < LEASE_MS - RENEWAL_MS || isLandingDue(ledger.run, now));
     if (isDue) ledger.apply({ type: "leaseRenewed", worker: this.#worker });
-    if ((nextExpiry(ledger.run) ?? Number.POSITIVE_INFINITY) <= now) ledger.apply({ type: "ticked" });
+    if ((nextExpiry(ledger.run) ?? Number.POSITIVE_INFINITY) <= now) ledger.apply({ type: "timePassed" });
   }
 }
 
 export function backoff(failures: number): number {
   return Math.min(250 * 2 ** failures, LONGEST_BACKOFF_MS);
+}
+
+/**
+ * The earliest time for a worker's next save, given every writer's latest ones. A run makes at most six saves in five
+ * times `saveMs`. Saves that nobody waits for use a worker's share of that only, and leave room for those that are urgent.
+ */
+export function nextSaveAt(
+  { ledger: { savedAt }, leases: { workers } }: Run,
+  ownAt: number,
+  saveMs: number,
+  isUrgent: boolean,
+): number {
+  const roomAt = (savedAt.at(-SAVES_TIMED) ?? 0) + (SAVES_TIMED - 1) * saveMs;
+  if (isUrgent) return roomAt;
+  return Math.max(roomAt, ownAt + (2 * Math.max(1, workers.length) - 1) * saveMs);
 }

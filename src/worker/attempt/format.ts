@@ -1,17 +1,21 @@
 import { quote } from "shell-quote";
-import { type Formatter, LOCAL_TOOLS } from "../config/detect/conventions.ts";
-import type { StoryJob } from "./job.ts";
+import { type Formatter, LOCAL_TOOLS } from "../../config/detect/conventions.ts";
+import type { StoryAssignment } from "./assignment.ts";
 
 /** Linux takes 128 KB in one argument, which here is the whole script. */
 const LONGEST_LIST = 100_000;
 
 /** Formats the files that the story changed since `start`. What a formatter does to other files is undone. */
-export async function formatStory(job: StoryJob, detected: readonly Formatter[], start: string): Promise<void> {
-  const { place, station, signal } = job;
+export async function formatStory(
+  assignment: StoryAssignment,
+  detected: readonly Formatter[],
+  start: string,
+): Promise<void> {
+  const { place, checkout, signal } = assignment;
   const { config, repository } = place;
   const formatters = config.format === undefined ? detected : configured(config.format);
   if (formatters.length === 0) return;
-  const before = await station.workspace.snapshot();
+  const before = await checkout.workspace.snapshot();
   const files = await repository.changedPaths(start, before, "--diff-filter=d");
   const scripts = formatters.flatMap(({ dir, files: names, script }) => {
     const prefix = dir === "." ? "" : `${dir}/`;
@@ -21,17 +25,17 @@ export async function formatStory(job: StoryJob, detected: readonly Formatter[],
   });
   if (scripts.length === 0) return;
   for (const script of scripts) {
-    const { ok, output } = await station.shell("format", script, config.limits.gate, signal);
+    const { ok, output } = await checkout.shell("format", script, config.limits.gate, signal);
     if (!ok)
       place.journal.note(
-        `The formatter failed on ${job.task.change.id}, so the gates see the files as they are. ${output.slice(-500)}`,
+        `The formatter failed on ${assignment.task.change.id}, so the gates see the files as they are. ${output.slice(-500)}`,
       );
   }
   const own = new Set(files);
-  const others = (await repository.changedPaths(before, await station.workspace.snapshot())).filter(
+  const others = (await repository.changedPaths(before, await checkout.workspace.snapshot())).filter(
     (path) => !own.has(path),
   );
-  if (others.length > 0) await station.workspace.restore(before, others);
+  if (others.length > 0) await checkout.workspace.restore(before, others);
 }
 
 function configured(command: string): Formatter[] {

@@ -3,14 +3,14 @@ import { stackable } from "../../run/schedule.ts";
 import { findChange, isChore, workerOf } from "../../run/stories.ts";
 import { stack } from "../stack.ts";
 import type { Toolchain } from "../toolchain.ts";
-import type { Desk } from "../wording.ts";
+import type { WordingTools } from "../wording.ts";
 import type { Workplace } from "../workplace.ts";
 import { Activities, type Calls } from "./activities.ts";
 import { Checks } from "./checks.ts";
 import { type Knowledge, Slots } from "./slots.ts";
 
 /** Compares what the Run asks for with what this worker is doing, and starts or ends the difference. */
-export class Crew {
+export class Scheduler {
   readonly #place: Workplace;
   readonly #activities: Activities;
   readonly #slots: Slots;
@@ -54,8 +54,12 @@ export class Crew {
     this.#activities.begin(
       () => true,
       async (signal) => {
-        const desk: Desk = { toolchain: this.#toolchain, borrow: (use) => this.#checks.borrow(use), signal };
-        const stacking = await stack(this.#place, desk, run, story);
+        const wordingTools: WordingTools = {
+          toolchain: this.#toolchain,
+          borrow: (use) => this.#checks.borrow(use),
+          signal,
+        };
+        const stacking = await stack(this.#place, wordingTools, run, story);
         const now = findChange(this.#place.ledger.run, story.id);
         // A message whose check was cut short is not used.
         const isWhole = !(signal.aborted && isChore(story));

@@ -13,7 +13,7 @@ import { planWith, story } from "../report/runs.ts";
 import { project } from "../support/project.ts";
 
 /** A run in a bare remote, and real workers in this process, whose clock and wiring a test can change. */
-export async function shifts({ agent, stories = { A: [] }, config: changes = {}, files = {} }) {
+export async function workersOn({ agent, stories = { A: [] }, config: changes = {}, files = {} }) {
   const p = project({ agent, files });
   const root = dirname(p.folder);
   const url = join(root, "remote.git");
@@ -64,7 +64,7 @@ export async function shifts({ agent, stories = { A: [] }, config: changes = {},
       onTestFinished(() => sandbox.close());
       await work({
         ledger: await Ledger.open(wrap(gitStore(repository)), "one", now),
-        mirror: { claims: () => [], show: async () => {} },
+        mirror: { reservations: () => [], show: async () => {} },
         repository,
         sandbox,
         config,

@@ -1,13 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { parseJson } from "../agents/watcher.ts";
-import type { AttemptEnd } from "../run/events.ts";
-import { CONTEXT_FILE, type Context, ENTRIES_FILE, learningId } from "../run/notebook.ts";
-import type { Signal } from "../run/run.ts";
-import type { Seat } from "../sandbox/sandbox.ts";
+import { parseJson } from "../../agents/watcher.ts";
+import type { AttemptEnd } from "../../run/events.ts";
+import { CONTEXT_FILE, type Context, ENTRIES_FILE, learningId } from "../../run/notebook.ts";
+import type { Signal } from "../../run/run.ts";
+import type { Seat } from "../../sandbox/sandbox.ts";
+import { readUntrusted } from "../untrusted.ts";
 import { clipped, learningSchema } from "./result.ts";
-import { readUntrusted } from "./untrusted.ts";
 
 const LARGEST_NOTEBOOK = 2 ** 20;
 const MOST_ENTRIES = 500;

@@ -2,17 +2,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { publishFully } from "../store/mirror.ts";
 import { SaveRefused } from "../store/store.ts";
-import { backoff } from "./courier.ts";
+import { backoff } from "./state-sync.ts";
 import type { Workplace } from "./workplace.ts";
 
 const SAVE_TRIES = 8;
 const LONGEST_REFUSAL = 2000;
 /** A refused save's own consequences, which are drawn afresh. */
-const REDONE: readonly RunEvent["type"][] = ["faulted", "workerLeft", "dispatched", "claimed", "branchMoved"];
+const REDONE: readonly RunEvent["type"][] = ["faulted", "workerLeft", "dispatched", "reserved", "branchMoved"];
 
-export type Post = Pick<Workplace, "ledger" | "mirror" | "journal" | "job">;
+export type RunAccess = Pick<Workplace, "ledger" | "mirror" | "journal" | "job">;
 
-export async function persistently({ journal }: Post, save: () => Promise<void>): Promise<void> {
+export async function persistently({ journal }: RunAccess, save: () => Promise<void>): Promise<void> {
   for (let failures = 0; ; failures++) {
     try {
       return await save();
@@ -25,9 +25,9 @@ export async function persistently({ journal }: Post, save: () => Promise<void>)
 }
 
 /** A worker's last save. When the remote refuses it, the run is held, and all that the remote will take is kept. */
-export async function saveAndShow(post: Post, worker: string): Promise<void> {
-  const { ledger, mirror } = post;
-  const refusal = await refusalOf(post, () => publishFully(ledger, mirror));
+export async function saveAndShow(access: RunAccess, worker: string): Promise<void> {
+  const { ledger, mirror } = access;
+  const refusal = await refusalOf(access, () => publishFully(ledger, mirror));
   if (refusal === undefined) return;
   const reason =
     `The push was refused. Allow Ralph to push ${ledger.run.branch} and refs/ralph/**, ` +
@@ -39,21 +39,21 @@ export async function saveAndShow(post: Post, worker: string): Promise<void> {
     events = unsaved.filter(({ type }) => !REDONE.includes(type));
     return [held, ...events];
   });
-  if ((await refusalOf(post, () => ledger.save())) !== undefined) {
+  if ((await refusalOf(access, () => ledger.save())) !== undefined) {
     ledger.amend(() => [held]);
-    await saveOneByOne(post, events);
+    await saveOneByOne(access, events);
   }
   ledger.apply({ type: "workerLeft", worker, forced: true });
-  if ((await refusalOf(post, () => publishFully(ledger, mirror))) !== undefined) throw new SaveRefused(reason);
+  if ((await refusalOf(access, () => publishFully(ledger, mirror))) !== undefined) throw new SaveRefused(reason);
 }
 
 /** Each attempt's work is pushed alone and off the train, so that one refused commit costs no other story its own. */
-async function saveOneByOne(post: Post, events: readonly RunEvent[]): Promise<void> {
-  const { ledger } = post;
+async function saveOneByOne(access: RunAccess, events: readonly RunEvent[]): Promise<void> {
+  const { ledger } = access;
   for (const event of events.filter(({ type }) => type !== "stacked" && type !== "conflicted")) {
     ledger.amend((unsaved) => [...unsaved, event]);
     if (event.type !== "attemptEnded" || !(event.work || event.screenshots)) continue;
-    const refusal = await refusalOf(post, () => ledger.save());
+    const refusal = await refusalOf(access, () => ledger.save());
     if (refusal !== undefined)
       ledger.amend((unsaved) => unsaved.map((each) => (each === event ? withoutWork(event, refusal) : each)));
   }
@@ -64,9 +64,9 @@ function withoutWork(event: EventOf<"attemptEnded">, output: string): RunEvent {
   return { ...event, outcome, work: undefined, screenshots: undefined };
 }
 
-async function refusalOf(post: Post, save: () => Promise<void>): Promise<string | undefined> {
+async function refusalOf(access: RunAccess, save: () => Promise<void>): Promise<string | undefined> {
   try {
-    await persistently(post, save);
+    await persistently(access, save);
     return undefined;
   } catch (error) {
     if (error instanceof SaveRefused) return error.message.slice(0, LONGEST_REFUSAL);

@@ -1,31 +1,31 @@
 import { lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { commitFiles, type FileEdit } from "../git/files.ts";
-import { showsSomething } from "../prompts/story.ts";
-import type { RunStory } from "../run/run.ts";
-import type { StoryJob } from "./job.ts";
-import { spellingsOf } from "./secrets.ts";
-import { readUntrusted } from "./untrusted.ts";
+import { commitFiles, type FileEdit } from "../../git/files.ts";
+import { showsSomething } from "../../prompts/story.ts";
+import type { RunStory } from "../../run/run.ts";
+import { spellingsOf } from "../secrets.ts";
+import { readUntrusted } from "../untrusted.ts";
+import type { StoryAssignment } from "./assignment.ts";
 
 const MOST = 6;
 const LARGEST = 2 * 2 ** 20;
 const NAME = /^\w[\w.-]{0,60}\.png$/;
 const PNG = Buffer.from("89504e470d0a1a0a", "hex");
 
-function folderOf({ station }: StoryJob): string {
-  return join(station.seat.exchange, "screenshots");
+function folderOf({ checkout }: StoryAssignment): string {
+  return join(checkout.seat.exchange, "screenshots");
 }
 
 /** For a story about something that people see, makes the folder that its prompt names. */
-export function offerScreenshots(job: StoryJob): void {
-  if (showsSomething(job.task.change)) mkdirSync(folderOf(job), { recursive: true });
+export function offerScreenshots(assignment: StoryAssignment): void {
+  if (showsSomething(assignment.task.change)) mkdirSync(folderOf(assignment), { recursive: true });
 }
 
 /** Commits the pictures apart from the code, so that the pull request can link to them. */
-export async function keepScreenshots(job: StoryJob): Promise<RunStory["result"]["screenshots"]> {
-  const folder = folderOf(job);
+export async function keepScreenshots(assignment: StoryAssignment): Promise<RunStory["result"]["screenshots"]> {
+  const folder = folderOf(assignment);
   if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return undefined;
-  const secrets = spellingsOf(job.place.secrets());
+  const secrets = spellingsOf(assignment.place.secrets());
   const files: FileEdit[] = [];
   for (const path of readdirSync(folder)
     .filter((name) => NAME.test(name))
@@ -36,6 +36,6 @@ export async function keepScreenshots(job: StoryJob): Promise<RunStory["result"]
       files.push({ path, text: bytes });
   }
   if (files.length === 0) return undefined;
-  const commit = await commitFiles(job.place.repository, undefined, files, "Keep screenshots\n");
+  const commit = await commitFiles(assignment.place.repository, undefined, files, "Keep screenshots\n");
   return { commit, paths: files.map(({ path }) => path) };
 }

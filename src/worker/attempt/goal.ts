@@ -1,0 +1,79 @@
+import * as z from "zod";
+import { loadPlan } from "../../plan/load.ts";
+import { planFromAgent } from "../../plan/written.ts";
+import { goalPrompt } from "../../prompts/goal.ts";
+import { mayBuildGoal } from "../../run/agent-choice.ts";
+import { attachmentsOf } from "../../run/discussion.ts";
+import type { AttemptEnd, Outcome } from "../../run/events.ts";
+import { briefOfPlanning, goalAsStory } from "../../run/planning.ts";
+import type { Planning, RunStory } from "../../run/run.ts";
+import type { Assignment, StoryAssignment } from "./assignment.ts";
+import { deliverAttachments } from "./attachments.ts";
+import { clipped, type Result } from "./result.ts";
+import { openAtTip } from "./run.ts";
+import { runSession } from "./session.ts";
+import { closeStory, openStory } from "./story.ts";
+
+const NO_ANSWER = 'The session changed nothing, and its answer holds no "plan".';
+
+const builtSchema = z.object({
+  title: clipped(200).optional().catch(undefined),
+  criteria: z.array(clipped(1000)).catch([]),
+  bug: z.union([z.boolean(), z.stringbool()]).catch(false),
+});
+
+/** A `plan` session. It answers with a plan or, where it may, builds a small goal as one story. */
+export async function attemptGoal(assignment: Assignment): Promise<AttemptEnd> {
+  const { run, place } = assignment;
+  const planning = run.planning as Planning;
+  const end = await (mayBuildGoal(run, place.config) ? planOrBuild : planOnly)(assignment, planning);
+  return { ...end, brief: briefOfPlanning(run) };
+}
+
+async function planOnly(assignment: Assignment, planning: Planning): Promise<AttemptEnd> {
+  await openAtTip(assignment, false);
+  const attachments = await deliverAttachments(
+    assignment.place,
+    assignment.checkout.seat,
+    attachmentsOf(assignment.run),
+  );
+  const session = await runSession(assignment, (setting) => goalPrompt(setting, planning, { attachments }));
+  return { ...session.told, outcome: "result" in session ? await planIn(session.result, assignment) : session.outcome };
+}
+
+async function planOrBuild(assignment: Assignment, planning: Planning): Promise<AttemptEnd> {
+  const story = goalAsStory(assignment.run, planning);
+  const asStory = (fields: Partial<RunStory> = {}): StoryAssignment => ({
+    ...assignment,
+    task: { kind: "implement", change: { ...story, ...fields } },
+  });
+  const opened = await openStory(asStory());
+  const session = await runSession(assignment, (setting) => goalPrompt(setting, planning, opened.now));
+  if (!("result" in session)) return closeStory(asStory(), opened, session);
+  const { result, told } = session;
+  if (result.plan ?? result.planFile ?? result.stories) return { ...told, outcome: await planIn(result, assignment) };
+
+  const said = builtSchema.parse(result);
+  const title = said.title?.replace(/\s+/g, " ") || story.title;
+  const built = { title, criteria: said.criteria.length > 0 ? said.criteria : [title], bug: said.bug };
+  const end = await closeStory(asStory({ title, criteria: built.criteria }), opened, session);
+  const isIdle = end.outcome.as === "failed" && !end.work && !story.work && said.criteria.length === 0;
+  return isIdle ? { ...end, outcome: { as: "failed", reason: NO_ANSWER } } : { ...end, built };
+}
+
+async function planIn(result: Result, { run, place: { repository } }: Assignment): Promise<Outcome> {
+  const path = typeof result.planFile === "string" && run.revision === 0 ? result.planFile : undefined;
+  const files = {
+    read: (file: string) => repository.readFile(run.base.commit, file),
+    list: (folder: string) => repository.listFiles(run.base.commit, folder),
+  };
+  const { sources, ...reading } =
+    path === undefined ? { ...planFromAgent(result.plan ?? result), sources: {} } : await loadPlan(path, files);
+  if (reading.kind !== "plan")
+    return { as: "failed", reason: reading.kind === "invalid" ? reading.message : "The answer holds no stories." };
+  return {
+    as: "planned",
+    plan: reading.plan,
+    file: path === undefined ? undefined : { path, files: Object.keys(sources) },
+  };
+}

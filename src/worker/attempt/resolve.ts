@@ -1,0 +1,55 @@
+import { replay } from "../../git/replay.ts";
+import { storyPrompt } from "../../prompts/story.ts";
+import type { AttemptEnd } from "../../run/events.ts";
+import { choreKind, tipOf } from "../../run/stories.ts";
+import { hunksOf, isLockfile, relock, withMarkers } from "../conflicts.ts";
+import { messageOf } from "../wording.ts";
+import type { StoryAssignment } from "./assignment.ts";
+import { collectChanges, commitChanges } from "./changes.ts";
+import { runSession, type SessionEnd } from "./session.ts";
+
+/** Only a resolution that is accepted is kept, so no marker can become part of the story's work. */
+export async function attemptResolve(assignment: StoryAssignment): Promise<AttemptEnd> {
+  const { place, checkout, run, signal } = assignment;
+  const { change: story } = assignment.task;
+  const start = tipOf(run);
+  const work = story.work ?? { start, commit: start };
+  const { tree, conflicts, stages } = await replay(place.repository, work, start);
+  const unneeded: AttemptEnd = { outcome: { as: "unneeded" }, spend: { usd: 0 } };
+  if (conflicts.length === 0) return unneeded;
+  // After a failure, the lockfiles too go to the agent.
+  const lockfiles = story.tries.conflict?.failures ? [] : conflicts.filter(isLockfile);
+  const paths = conflicts.filter((path) => !lockfiles.includes(path));
+  const contents = { head: start, tree, stages };
+  if (lockfiles.length > 0) {
+    await checkout.workspace.fill(contents);
+    contents.tree = await checkout.workspace.restore(start, lockfiles);
+    contents.stages = stages.filter((stage) => paths.some((path) => stage.endsWith(`\t${path}`)));
+  }
+  let session: Extract<SessionEnd, { result: unknown }> | undefined;
+  if (paths.length > 0) {
+    await checkout.prepare(contents, signal, story.id);
+    const hunks = await hunksOf(checkout, paths);
+    const end = await runSession(assignment, (setting) => storyPrompt(setting, story, "resolve", { conflicts: hunks }));
+    if ("outcome" in end) return { ...end.told, outcome: end.outcome };
+    session = end;
+  }
+  const told = session?.told ?? unneeded;
+  function failed(reason: string, output?: string): AttemptEnd {
+    return { ...told, outcome: signal.aborted ? { as: "interrupted" } : { as: "failed", reason, output } };
+  }
+  const stale = await relock(checkout, lockfiles, place.config.limits.setup, signal);
+  const opening = { start, tree: contents.tree };
+  const collected = await collectChanges(assignment, opening);
+  // Looked for once the changes are collected, since a file that is put back brings its markers with it.
+  const marked = await withMarkers(place.repository, checkout, paths, [start, work.commit]);
+  if (collected.violation) return failed(collected.violation);
+  if (marked.length > 0) return failed(`Conflict markers are left in ${marked.slice(0, 5).join(", ")}.`);
+  if (stale) return failed(`${stale.name} could not be regenerated.`, stale.output);
+  const isIdle = collected.tree === contents.tree || (collected.files.length === 0 && choreKind(story) !== "merge");
+  if (session && isIdle && session.result.status !== "satisfied") {
+    return failed("The agent left the conflict as it was, or dropped the story's change.");
+  }
+  const left = await commitChanges(assignment, opening, collected, messageOf(place, story));
+  return { ...told, ...left, outcome: { as: session ? "changed" : "unneeded" } };
+}

@@ -1,0 +1,187 @@
+import { type Hat, STORY_DONE } from "../../config/workflow.ts";
+import { replay } from "../../git/replay.ts";
+import { storyPrompt } from "../../prompts/story.ts";
+import { styleOf } from "../../report/commit-style.ts";
+import { hatFor } from "../../run/agent-choice.ts";
+import { attachmentsOf } from "../../run/discussion.ts";
+import type { AttemptEnd, Outcome } from "../../run/events.ts";
+import { summaryAfter } from "../../run/outcomes.ts";
+import type { Signal, Work } from "../../run/run.ts";
+import { asStory, tipOf } from "../../run/stories.ts";
+import { withGates } from "../../run/train.ts";
+import { redactCredentials } from "../redact.ts";
+import { messageOf, type Wording, withResult, wordingOf } from "../wording.ts";
+import type { StoryAssignment } from "./assignment.ts";
+import { deliverAttachments } from "./attachments.ts";
+import { type CollectedChanges, collectChanges, commitChanges } from "./changes.ts";
+import { formatStory } from "./format.ts";
+import type { Result } from "./result.ts";
+import { keepScreenshots, offerScreenshots } from "./screenshots.ts";
+import { runSession, type SessionEnd } from "./session.ts";
+
+const NO_SUBJECT = 'commitlint refuses the commit\'s message. Give a "subject" that it accepts in the result.';
+
+/** An `implement` or `repair` attempt. */
+export async function attemptStory(assignment: StoryAssignment): Promise<AttemptEnd> {
+  const { change: story, kind } = assignment.task;
+  const opened = await openStory(assignment);
+  return closeStory(
+    assignment,
+    opened,
+    await runSession(assignment, (setting) => storyPrompt(setting, story, kind, opened.now)),
+  );
+}
+
+/** Sets the checkout up, and finds what the prompt and the commit need to know of it. */
+export async function openStory(assignment: StoryAssignment) {
+  const { place, checkout, run, signal } = assignment;
+  const opening = await openingOf(assignment);
+  const setup = await checkout.prepare({ head: opening.start, tree: opening.tree }, signal, assignment.task.change.id);
+  const attachments = await deliverAttachments(place, checkout.seat, attachmentsOf(run));
+  // Either tree has been looked at already, so this starts no process.
+  const { formatters, commitlint, gates } = await checkout.toolchain.at(
+    place.config.setup === "" ? run.base.commit : opening.tree,
+  );
+  const style = styleOf(checkout.toolchain.subjects, commitlint);
+  const now = {
+    attachments,
+    setupFailure: setup && (await redactCredentials(setup.output, place.secrets())),
+    subjects: style?.examples,
+    detected: withGates(run.gates.detected, gates),
+  };
+  offerScreenshots(assignment);
+  return { opening, now, formatters, commitlint, style };
+}
+
+/** Commits what a session left, and judges its result. */
+export async function closeStory(
+  assignment: StoryAssignment,
+  { opening, formatters, commitlint, style }: Awaited<ReturnType<typeof openStory>>,
+  session: SessionEnd,
+): Promise<AttemptEnd> {
+  const { place, task } = assignment;
+  const { change: story } = task;
+  const hat = hatFor(place.config, task);
+  const hasResult = "result" in session;
+  const isReadOnly = hat?.readOnly || place.config.workflow.report;
+  if (hasResult && !isReadOnly) await formatStory(assignment, formatters, opening.start);
+  const collected = isReadOnly ? await untouched(assignment, opening) : await collectChanges(assignment, opening);
+  const summary = hasResult
+    ? summaryAfter(story, session.told.summary, collected.tree !== opening.tree)
+    : story.result.summary;
+  const { refusal, ...wording }: Wording =
+    style && hasResult && !isReadOnly && collected.files.length > 0
+      ? await wordingOf(
+          assignment,
+          { style, commitlint },
+          { story: withResult(story, { summary }), offered: session.result.subject, files: collected.files },
+        )
+      : {};
+  const left = await commitChanges(
+    assignment,
+    opening,
+    collected,
+    messageOf(place, withResult(story, { summary, ...wording })),
+  );
+  const told = { ...session.told, ...wording, screenshots: await keepScreenshots(assignment) };
+  if (!hasResult) return { ...told, ...left, outcome: session.outcome };
+  if (refusal && !collected.violation)
+    return { ...told, ...left, outcome: { as: "failed", reason: NO_SUBJECT, output: refusal } };
+
+  const { result } = session;
+  const evidence = result.evidence.filter(({ criterion }) => criterion <= (asStory(story)?.criteria.length ?? 0));
+  const event = eventOf(hat, session.signal, told.summary ?? "");
+  const outcome = await judge(assignment, {
+    result,
+    hat,
+    event,
+    isNamed: session.signal !== undefined,
+    collected,
+    work: left.work,
+  });
+  return { ...told, ...left, evidence, outcome };
+}
+
+/** The story's work so far, on the train's tip. */
+async function openingOf({
+  place: { repository },
+  run,
+  task,
+}: StoryAssignment): Promise<{ start: string; tree: string }> {
+  const tip = tipOf(run);
+  const { work } = task.change;
+  const { tree, conflicts } = await replay(repository, work ?? { start: tip, commit: tip }, tip);
+  if (!work || conflicts.length === 0) return { start: tip, tree };
+  // One thing at a time: it is finished where it began, and its conflict is met afterwards.
+  return { start: work.start, tree: await repository.treeOf(work.commit) };
+}
+
+async function untouched(
+  { place }: StoryAssignment,
+  { start, tree }: { start: string; tree: string },
+): Promise<CollectedChanges> {
+  return { tree, files: await place.repository.changedPaths(start, tree) };
+}
+
+function eventOf(hat: Hat | undefined, named: Signal | undefined, summary: string): Signal | undefined {
+  const topic = hat ? (named?.topic ?? hat.default) : STORY_DONE;
+  return topic === undefined ? undefined : { topic, payload: named?.payload || summary };
+}
+
+interface Case {
+  result: Result;
+  hat?: Hat;
+  event?: Signal;
+  /** The agent chose the event, and did not leave it to the default. */
+  isNamed: boolean;
+  collected: CollectedChanges;
+  /** Absent when the attempt changed nothing. */
+  work?: Work;
+}
+
+async function judge(
+  assignment: StoryAssignment,
+  { result, hat, event, isNamed, collected, work }: Case,
+): Promise<Outcome> {
+  const { change: story } = assignment.task;
+  const isReport = assignment.place.config.workflow.report;
+  if (collected.violation) return failed(collected.violation);
+  if (result.status === "satisfied" && collected.files.length === 0 && !isReport && !isNamed)
+    return { as: "satisfied" };
+  if (!event || (hat && !hat.publishes.includes(event.topic))) {
+    return failed(
+      `The hat ${hat?.id} published ${event?.topic ?? "nothing"}; it must publish one of ${hat?.publishes.join(", ")}.`,
+    );
+  }
+  if (hat?.expect === "red") {
+    const tested = work ?? story.work;
+    const seen = tested ? await assignment.seeRed(tested) : { refusal: "A gate had to fail, and nothing was changed." };
+    if (assignment.signal.aborted) return { as: "interrupted" };
+    if ("refusal" in seen) return failed(`${seen.refusal} Write a test that fails until the story is built.`);
+    return { as: "handed", signal: event, redTests: seen.tests };
+  }
+  const owesChange = hat?.expect === "change" && collected.files.length === 0;
+  if (event.topic !== STORY_DONE && !owesChange) return { as: "handed", signal: event };
+  if (isReport) return event.payload ? { as: "reported", report: event.payload } : failed("The report is empty.");
+  if (
+    collected.files.length > 0 &&
+    (work !== undefined || story.work?.isUnfinished || mendsOnlyEvidence(assignment, result))
+  )
+    return { as: "changed" };
+  if (result.status === "satisfied") return { as: "satisfied" };
+  if (!collected.patch) return failed("The agent said that it was done, but changed nothing.");
+  return {
+    as: "blocked",
+    blocker: "Its only changes are to files that Ralph may not push. Apply the patch, then mark the story done.",
+  };
+}
+
+/** When a criterion failed for naming the wrong test, the repair has no file to change. */
+function mendsOnlyEvidence({ task }: StoryAssignment, { evidence }: Result): boolean {
+  const known = new Set(task.change.result.evidence?.map((each) => JSON.stringify(each)));
+  return task.kind === "repair" && evidence.some((each) => !known.has(JSON.stringify(each)));
+}
+
+function failed(reason: string): Outcome {
+  return { as: "failed", reason };
+}
