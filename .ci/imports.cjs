@@ -14,9 +14,10 @@ const ALLOWED = {
   sandbox: [],
   git: ["sandbox"],
   store: ["run", "git"],
+  commands: [...pure, "store"],
   agents: ["config", "sandbox"],
   worker: [...pure, "sandbox", "git", "store", "agents"],
-  github: [...pure, "store"],
+  github: [...pure, "store", "commands"],
   setup: [...pure, "sandbox", "store", "agents", "github"],
   web: [...pure, "store", "setup"],
 };

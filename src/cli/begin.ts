@@ -1,3 +1,4 @@
+import { isReplaced } from "../commands/start.ts";
 import type { Overrides } from "../config/config.ts";
 import type { ConfigFile } from "../config/file.ts";
 import { emptyRoot } from "../git/empty-root.ts";
@@ -6,7 +7,7 @@ import type { Repository } from "../git/repository.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { createRun } from "../run/start.ts";
-import { isFalseStart, isFinished } from "../run/status.ts";
+import { isFinished } from "../run/status.ts";
 import { Ledger } from "../store/ledger.ts";
 import type { Home } from "./home.ts";
 import { BadInput } from "./output.ts";
@@ -34,12 +35,11 @@ export async function lastRunOf(home: Home, source: Source): Promise<Run | undef
 
 /** Whether the request means the run that its source started earlier, and no new one. */
 export async function continues(home: Home, { source, file, base }: Request, run: Run): Promise<boolean> {
-  if (isFalseStart(run)) {
-    // What stopped it may have been mended since, in the config or by a commit.
-    if (frozenConfig(home, run).text !== file.text) return false;
-    const { commit } = await findBase(home, base ?? configOf(file, {}).base);
-    if (commit !== run.base.commit) return false;
-  }
+  const changes = {
+    isConfigChanged: async () => frozenConfig(home, run).text !== file.text,
+    hasBaseMoved: async () => (await findBase(home, base ?? configOf(file, {}).base)).commit !== run.base.commit,
+  };
+  if (await isReplaced(run, changes)) return false;
   if (!isFinished(run) || run.source.prd === textHash(source.prd)) return true;
   const titles = new Set(run.stories.map(({ title }) => title));
   const isRelated =

@@ -1,3 +1,4 @@
+import { give } from "../commands/give.ts";
 import { configAt, filesAt } from "../github/files.ts";
 import { linksOf } from "../github/places.ts";
 import { loadLibrary } from "../prompts/library.ts";
@@ -40,9 +41,8 @@ async function giveLocally(command: Command, target: Target): Promise<void> {
   }
   const ledger = (await Ledger.open(home.store(), run.id)) as Ledger;
   const by = (await home.git("config", "user.name")) || "you";
-  const news = command.name === "resume" ? await takeNewConfig(home, ledger, by) : undefined;
-  if (news) say(target, news);
-  const refusal = await ledger.record({ type: "commanded", by, command, hash: run.proposal?.hash });
+  const event = { type: "commanded", by, command, hash: run.proposal?.hash } as const;
+  const refusal = await give(ledger, event, () => takeNewConfig(home, ledger, by, (news) => say(target, news)));
   if (refusal) throw new BadInput(refusal);
   const needsWorker = !runningJob(ledger.run) && hasDueWork(ledger.run);
   print(target, summaryOf(ledger.run), () => (needsWorker ? 'Recorded. "ralph run" carries on.' : "Recorded."));

@@ -1,4 +1,5 @@
 import type { Run } from "../run/run.ts";
+import type { Ledger } from "../store/ledger.ts";
 import { BadInput } from "./output.ts";
 
 /** Whether another process works as this job. A local worker's job is its process id. */
@@ -12,6 +13,10 @@ export function isRunning(job: string): boolean {
 
 export function runningJob(run: Run): string | undefined {
   return run.leases.workers.find(({ job }) => isRunning(job))?.job;
+}
+
+export function forgetDeadJobs(ledger: Pick<Ledger, "run" | "apply">): void {
+  for (const { job } of ledger.run.leases.workers) if (!isRunning(job)) ledger.apply({ type: "jobLost", job });
 }
 
 export function refuseIfGoing(run: Run): void {

@@ -5,28 +5,33 @@ import type { Run } from "../run/run.ts";
 import { isFinished } from "../run/status.ts";
 import type { Ledger } from "../store/ledger.ts";
 import type { Home } from "./home.ts";
-import { isRunning } from "./jobs.ts";
+import { forgetDeadJobs } from "./jobs.ts";
 import { BadInput } from "./output.ts";
 import { configOf, freezeConfig, frozenConfig, namedConfig, readConfigFile } from "./settings.ts";
 
-/** For a run that is about to be resumed: takes its config file again if that has changed. Gives what to say of it. */
-export async function takeNewConfig(home: Home, ledger: Ledger, by: string): Promise<string | undefined> {
+/** For a run that is about to be resumed: takes its config file again if that has changed. */
+export async function takeNewConfig(
+  home: Home,
+  ledger: Ledger,
+  by: string,
+  say: (news: string) => void,
+): Promise<void> {
   const { run } = ledger;
   // The config on the run's own branch may be an agent's work.
-  if (run.closed || isFinished(run) || (await home.git("branch", "--show-current")) === run.branch) return undefined;
+  if (run.closed || isFinished(run) || (await home.git("branch", "--show-current")) === run.branch) return;
   const frozen = frozenConfig(home, run);
   try {
     const file = readConfigFile(home, namedConfig(home, run));
-    if (file.text === frozen.text) return undefined;
+    if (file.text === frozen.text) return;
     const event = reconfiguration(run, readable(frozen, run), configOf(file, run.options.overrides));
-    for (const { job } of run.leases.workers) if (!isRunning(job)) ledger.apply({ type: "jobLost", job });
+    forgetDeadJobs(ledger);
     const refusal = await ledger.record({ ...event, by });
     if (refusal) throw new BadInput(refusal);
     await freezeConfig(home, run.id, file);
-    return file.name ? `The run now uses the config in ${file.name}.` : "The run now uses the default config.";
+    say(file.name ? `The run now uses the config in ${file.name}.` : "The run now uses the default config.");
   } catch (error) {
     if (!(error instanceof BadInput)) throw error;
-    return `The config has changed, but the run keeps the one it has. ${error.message}`;
+    say(`The config has changed, but the run keeps the one it has. ${error.message}`);
   }
 }
 

@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { give } from "../commands/give.ts";
 import { commitFiles } from "../git/files.ts";
 import type { Repository } from "../git/repository.ts";
 import { readPlan } from "../plan/read.ts";
 import { logText } from "../report/text.ts";
-import type { OutsideEvent } from "../run/events.ts";
 import { firstLine } from "../run/obey.ts";
 import { Ledger } from "../store/ledger.ts";
 import { type Controls, refuse, type Start } from "../web/host.ts";
 import { beginRun, continues, lastRunOf } from "./begin.ts";
+import { carryOn } from "./continuation.ts";
 import type { Home } from "./home.ts";
 import { takeNewConfig } from "./new-config.ts";
 import { BadInput } from "./output.ts";
@@ -30,16 +31,11 @@ async function sourceOf(home: Home, source: Start["source"]): Promise<Source> {
 
 /** `repository` is the private one, with the user as its author. */
 export function localControls(home: Home, workers: Workers, repository: Repository): Controls {
-  function record(id: string, ...events: OutsideEvent[]): Promise<string | undefined> {
+  function change(id: string, act: (ledger: Ledger) => Promise<string | undefined>): Promise<string | undefined> {
     return workers.inTurn(id, async () => {
       const ledger = (await Ledger.open(home.store(repository), id)) ?? refuse(404, "There is no such run.");
-      for (const event of events) {
-        const isResume = event.type === "commanded" && event.command.name === "resume";
-        const news = isResume && (await takeNewConfig(home, ledger, event.by));
-        if (news) console.error(logText(`Run ${id}: ${news}`));
-        const refusal = await ledger.record(event);
-        if (refusal) return refusal;
-      }
+      const refusal = await act(ledger);
+      if (refusal) return refusal;
       const error = await workers.attend(ledger);
       return error && `That is recorded, but the run could not go on. ${error}`;
     });
@@ -52,16 +48,18 @@ export function localControls(home: Home, workers: Workers, repository: Reposito
     const earlier = last && (await continues(home, request, last)) ? last : undefined;
     const { id } = earlier ?? (await beginRun(home, repository.author, request, last));
     await home.write(id, "latest");
-    const { reading, prd } = source;
-    const events: OutsideEvent[] = [];
-    if (earlier && reading.kind === "plan") events.push({ type: "planEdited", plan: reading.plan, prd });
-    if (earlier) events.push({ type: "continued", by: repository.author.name, yolo: options.yolo, keepBlocked: true });
-    const refusal = await record(id, ...events);
+    const refusal = await change(id, async (ledger) => {
+      if (earlier) carryOn(ledger, { ...request, by: repository.author.name });
+      return undefined;
+    });
     return refusal ? refuse(409, refusal) : id;
   }
 
   return {
-    record,
+    record(id, event) {
+      const say = (news: string) => console.error(logText(`Run ${id}: ${news}`));
+      return change(id, (ledger) => give(ledger, event, (by) => takeNewConfig(home, ledger, by, say)));
+    },
     start: (request) =>
       start(request).catch((error) => {
         throw error instanceof BadInput ? refuse(400, error.message) : error;

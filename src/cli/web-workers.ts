@@ -7,7 +7,7 @@ import { hasDueWork } from "../run/schedule.ts";
 import { execute } from "../sandbox/trusted.ts";
 import type { Ledger } from "../store/ledger.ts";
 import { environment, type Home } from "./home.ts";
-import { isRunning, runningJob } from "./jobs.ts";
+import { forgetDeadJobs, runningJob } from "./jobs.ts";
 
 const JOIN_POLL_MS = 150;
 
@@ -34,7 +34,7 @@ export class Workers {
 
   /** Starts a worker if the run needs one, and waits until it has joined or ended. Gives the error that ended it. */
   async attend(ledger: Ledger): Promise<string | undefined> {
-    for (const { job } of ledger.run.leases.workers) if (!isRunning(job)) ledger.apply({ type: "jobLost", job });
+    forgetDeadJobs(ledger);
     await ledger.save();
     const { run } = ledger;
     if (isHeld(run) || run.leases.workers.length > 0 || !hasDueWork(run)) return undefined;

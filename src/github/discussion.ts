@@ -1,5 +1,5 @@
+import { parseCommands, textBeforeCommands } from "../commands/parse.ts";
 import { visibleText } from "../plan/visible.ts";
-import { parseCommands, textBeforeCommands } from "../run/command-parser.ts";
 import type { Discussion } from "../run/discussion.ts";
 import type { Hub } from "./client.ts";
 import { listComments, type Person } from "./comments.ts";

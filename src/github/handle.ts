@@ -1,4 +1,4 @@
-import { parseCommands } from "../run/command-parser.ts";
+import { parseCommands } from "../commands/parse.ts";
 import type { Ledger } from "../store/ledger.ts";
 import { gitHubStore } from "../store/open.ts";
 import { isFailure } from "./ci/failure.ts";

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { continueRun, isReplaced } from "../commands/start.ts";
 import type { Overrides } from "../config/config.ts";
 import { refusalComment } from "../report/notices.ts";
 import { configCommit } from "../run/reconfigure.ts";
 import type { Run, Selection } from "../run/run.ts";
-import { isComplete, isFalseStart } from "../run/status.ts";
-import { settlerOf, THE_PLAN } from "../run/stories.ts";
+import { isComplete } from "../run/status.ts";
 import { Ledger } from "../store/ledger.ts";
 import { gitHubStore } from "../store/open.ts";
 import { branchTip } from "../store/rest.ts";
@@ -100,7 +100,7 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
   if (isUnfinished && !issue?.pull_request && !(await isMended(hub, last.run, request))) {
     const discussion = issue && (await readDiscussion(hub, issue.number, writerTest(hub)));
     await followConfig(hub, last, { cause: label?.cause ?? randomUUID(), by });
-    const error = last.apply({ type: "continued", id: label?.cause, by, selection, yolo, discussion });
+    const error = continueRun(last, { id: label?.cause, by, selection, yolo, discussion });
     if (error) return { error };
     if (cause) markSeen(last, cause);
     if (!request.path) await rereadPlan(hub, last, { by, issue, cause: `${cause}:plan` });
@@ -138,22 +138,14 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
   return { id };
 }
 
-/** A run keeps the base and the workflow that it began with, so one with nothing to lose is started afresh after a change. */
 async function isMended(hub: Hub, run: Run, { overrides = {}, label }: StartRequest): Promise<boolean> {
-  if (!isFalseStart(run) || pullOf(run)) return false;
   const asked = { ...run.options.overrides, ...(label && { preset: undefined }), ...overrides };
-  if (!isDeepStrictEqual(JSON.parse(JSON.stringify(asked)), run.options.overrides)) return true;
-  const tip = await branchTip(hub, run.base.branch);
-  if (!tip || tip === run.base.commit) return false;
-  if (await isConfigChanged(hub, configCommit(run), tip)) return true;
-  // Any commit may be the cure, such as one that adds the agent's script, but a guess must not cost what people have said.
-  const wasInTrouble =
-    run.notices.some(({ kind }) => kind === "ERROR" || kind === "BLOCKED") ||
-    run.questions.some(({ kind }) => kind === "base");
-  const isShaped =
-    run.guidance.steering.length > 0 ||
-    run.questions.some(({ kind, answer }) => answer && kind !== "base") ||
-    run.attempts.some(({ kind, outcome }) => kind === "plan" && outcome === "reported") ||
-    run.stories.some((story) => story.origin === "request" || (settlerOf(story) ?? THE_PLAN) !== THE_PLAN);
-  return wasInTrouble && !isShaped;
+  const tip = async () => (await branchTip(hub, run.base.branch)) ?? run.base.commit;
+  const changes = {
+    isConfigChanged: async () =>
+      !isDeepStrictEqual(JSON.parse(JSON.stringify(asked)), run.options.overrides) ||
+      isConfigChanged(hub, configCommit(run), await tip()),
+    hasBaseMoved: async () => (await tip()) !== run.base.commit,
+  };
+  return !pullOf(run) && isReplaced(run, changes);
 }

@@ -8,7 +8,7 @@ import { revert, revertsOf } from "./landings.ts";
 import { foldLearnings } from "./memory.ts";
 import { latestPlan } from "./plan-view.ts";
 import { answerQuestion, withdrawQuestions } from "./questions.ts";
-import { adopt } from "./revisions.ts";
+import { adopt, adoptIfAllowed } from "./revisions.ts";
 import type { Change, Run } from "./run.ts";
 import { addFindings } from "./run-attempts.ts";
 import { applySelection, selectionError } from "./selection.ts";
@@ -66,12 +66,14 @@ export function obey(run: Run, { command, by, hash, at }: EventOf<"commanded">):
   }
 }
 
-export function continued(run: Run, { selection = {}, yolo, keepBlocked, discussion }: EventOf<"continued">): Refusal {
+export function continued(run: Run, event: EventOf<"continued">): Refusal {
+  const { selection = {}, yolo, keepBlocked, discussion, at } = event;
   const { options } = run;
   if (run.closed) return whyOver(run);
+  if (yolo) options.yolo = true;
+  if (yolo) adoptIfAllowed(run, at);
   const error = run.revision > 0 && selectionError(run.stories, selection);
   if (error) return error;
-  if (yolo) options.yolo = true;
   if (discussion) takeDiscussion(run, discussion);
   if (holdsOf(run)[0]?.kind !== "limited") liftHolds(run);
   // What the plan itself blocks stays blocked until a person names it.

@@ -30,6 +30,11 @@ function needsApproval(run: Run, { plan, why }: Omit<Proposal, "hash">): boolean
   return run.settings.approval === "always" || why === "edited" || (why === "written" && plan.stories.length > 1);
 }
 
+/** Adopts the proposal if the run no longer has to wait for a person's approval. */
+export function adoptIfAllowed(run: Run, at: number): void {
+  if (run.proposal && !needsApproval(run, run.proposal)) adopt(run, run.proposal, at);
+}
+
 /** Adopts a plan, or posts it for approval. */
 export function offerPlan(run: Run, offer: Omit<Proposal, "hash">, at: number): undefined {
   const plan = shaped(run, offer.plan);

@@ -4,8 +4,8 @@ import remarkGfm from "remark-gfm";
 import remarkParse from "remark-parse";
 import { unified } from "unified";
 import { expect, test } from "vitest";
+import { parseCommands } from "../../src/commands/parse.ts";
 import { code, commitText, fenced, inline, logText, mermaidLabel, prose } from "../../src/report/text.ts";
-import { parseCommands } from "../../src/run/command-parser.ts";
 
 const parser = unified().use(remarkParse).use(remarkGfm).freeze();
 const nodesOf = (node) => [node, ...(node.children ?? []).flatMap(nodesOf)];

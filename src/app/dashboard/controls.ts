@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Octokit } from "@octokit/rest";
+import { give } from "../../commands/give.ts";
 import { where } from "../../github/client.ts";
 import { followConfig } from "../../github/follow/config.ts";
 import { isRefusal } from "../../github/retry.ts";
@@ -54,9 +55,7 @@ export function gitHubControls(project: GitHubProject, login: string, own: Octok
     async record(id, event) {
       const ledger = (await openRun(hub, id)) ?? refuse(404, "There is no such run.");
       try {
-        if (event.type === "commanded" && event.command.name === "resume")
-          await followConfig(hub, ledger, { cause: randomUUID(), by: login });
-        const refusal = await ledger.record(event);
+        const refusal = await give(ledger, event, (by) => followConfig(hub, ledger, { cause: randomUUID(), by }));
         if (!refusal) await conclude(hub, ledger);
         return refusal;
       } finally {

@@ -1,5 +1,5 @@
+import { parseReply } from "../../commands/parse.ts";
 import { tickedOptions } from "../../report/notices.ts";
-import { parseReply } from "../../run/command-parser.ts";
 import type { ParsedCommand } from "../../run/commands.ts";
 import type { Question } from "../../run/run.ts";
 

@@ -1,3 +1,4 @@
+import { submit } from "../../commands/give.ts";
 import { loadLibrary } from "../../prompts/library.ts";
 import { previewPrompt } from "../../prompts/preview.ts";
 import { helpReply, promptReply, reportReply } from "../../report/replies.ts";
@@ -47,12 +48,11 @@ export async function obey(
   }
   for (const [index, parsed] of commands.entries()) {
     const id = index === commands.length - 1 ? cause : `${cause}:${index}`;
-    if ("command" in parsed && parsed.command.name === "resume")
-      await followConfig(hub, ledger, { cause: id, by, on, thread });
+    const takeConfig = () => followConfig(hub, ledger, { cause: id, by, on, thread });
     const answer = await readOnlyAnswer(hub, ledger.run, parsed);
     if (answer !== undefined) reply(ledger, id, answer, on, thread);
     else if ("command" in parsed)
-      refusals.set(id, ledger.submit({ type: "commanded", id, by, command: parsed.command, hash }));
+      refusals.set(id, await submit(ledger, { type: "commanded", id, by, command: parsed.command, hash }, takeConfig));
     replyToRefused();
   }
   if (refusals.size === 0) return;

@@ -1,5 +1,5 @@
+import { parseCommands } from "../../commands/parse.ts";
 import { page } from "../../report/page.ts";
-import { parseCommands } from "../../run/command-parser.ts";
 import type { ParsedCommand } from "../../run/commands.ts";
 import { idOf } from "../../run/github-record.ts";
 import type { Notice, Run } from "../../run/run.ts";

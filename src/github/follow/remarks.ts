@@ -1,6 +1,6 @@
+import { parseCommands, parseReply } from "../../commands/parse.ts";
 import { visibleText } from "../../plan/visible.ts";
 import { code, fenced } from "../../report/text.ts";
-import { parseCommands, parseReply } from "../../run/command-parser.ts";
 import type { ParsedCommand } from "../../run/commands.ts";
 import type { Finding } from "../../run/events.ts";
 import { firstLine } from "../../run/obey.ts";

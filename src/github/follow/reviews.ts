@@ -1,4 +1,4 @@
-import { parseCommands } from "../../run/command-parser.ts";
+import { parseCommands } from "../../commands/parse.ts";
 import type { Run } from "../../run/run.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import { type Hub, where } from "../client.ts";

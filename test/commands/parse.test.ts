@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseCommands, parseReply } from "../../src/run/command-parser.ts";
+import { parseCommands, parseReply } from "../../src/commands/parse.ts";
 import { COMMANDS, commandFromWords } from "../../src/run/commands.ts";
 
 test.each([

@@ -2,7 +2,7 @@ import type { Nodes } from "mdast";
 import remarkParse from "remark-parse";
 import { unified } from "unified";
 import { nearest } from "../config/nearest.ts";
-import { COMMANDS, commandFromWords, type ParsedCommand } from "./commands.ts";
+import { COMMANDS, commandFromWords, type ParsedCommand } from "../run/commands.ts";
 
 interface Span {
   kind: "quote" | "code" | "comment";
