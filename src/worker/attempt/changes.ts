@@ -99,7 +99,7 @@ async function findOffences(
     if (leak)
       offences.set(
         path,
-        leak.kind ? `holds what looks like a credential (${leak.kind})` : "holds one of the assignment's secrets",
+        leak.kind ? `holds what looks like a credential (${leak.kind})` : "holds one of the job's secrets",
       );
   }
   return offences;
