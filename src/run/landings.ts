@@ -2,7 +2,7 @@ import type { EventOf } from "./events.ts";
 import { notify } from "./notices.ts";
 import type { Chore, Run, RunStory } from "./run.ts";
 import { asStory, changeById, changesOf, commitsOf, isIn, isSettled, landingOf, withDependants } from "./stories.ts";
-import { abandonRevert, addChore, beginRevert, land, missMerge, relocate, skip, undo } from "./story.ts";
+import { abandonRevert, addChore, beginRevert, land, missMerge, relocate, restore, skip, undo } from "./story.ts";
 import { dissolve, leaveTrain } from "./train.ts";
 
 // What becomes of stories once they are on the branch: other people's pushes, reverts, and the merge.
@@ -16,6 +16,13 @@ export function branchMoved(run: Run, { commit, moved = [], recognised = [], at 
   dissolve(run, 0);
   for (const { story: id, was, now } of moved) {
     const story = asStory(changeById(run, id));
+    if (story && now && story.formerLanding?.commit === was && !isIn(story, "done", "reverting")) {
+      restore(story, now);
+      // Their undoing is no longer on the branch.
+      for (const chore of revertsOf(run, id).filter(({ mechanical }) => mechanical.start === was))
+        skip(chore, undefined);
+      continue;
+    }
     if (story) relocate(story, was, now);
     for (const chore of revertsOf(run, id).filter(({ mechanical }) => mechanical.start === was)) {
       if (now) chore.mechanical = { start: now.commit, commit: now.start };

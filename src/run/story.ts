@@ -133,7 +133,9 @@ export function queue(change: Change, work: Work | undefined): void {
 
 export function land(change: Change, landing: Landing): void {
   change.progress = { state: "done", landing };
+  delete asStory(change)?.formerLanding;
   delete change.work;
+  delete change.tries.conflict;
   delete change.tries.failure;
   delete change.tries.resolution;
   delete change.inspection.newGates;
@@ -209,6 +211,7 @@ export function select(story: RunStory, isChosen: boolean): void {
 export function beginRevert(story: RunStory, by: string): void {
   const landing = landingOf(story);
   if (landing) story.commits.push(commitOf(landing));
+  story.formerLanding = landing;
   setAside(story, story.commits.length > 0 ? { state: "reverting", by, landing } : { state: "reverted", by });
   delete story.work;
 }
@@ -241,7 +244,13 @@ export function relocate(story: RunStory, was: string, now: BranchCommit | undef
       story.commits.length > 0
         ? { ...progress, landing: landing ? moved : progress.landing }
         : { state: "reverted", by };
-  } else if (landing) story.progress = moved ? { state: "done", landing: moved } : { state: "removed", landing };
+  } else if (moved) story.progress = { state: "done", landing: moved };
+  else if (landing) Object.assign(story, { progress: { state: "removed" }, formerLanding: landing });
+}
+
+/** Someone's push has brought back what had left the branch. */
+export function restore(story: RunStory, now: BranchCommit): void {
+  if (story.formerLanding) land(story, { ...story.formerLanding, isShared: undefined, ...now });
 }
 
 export function missMerge(story: RunStory): void {

@@ -1,132 +1,165 @@
-import { replay } from "../git/replay.ts";
+import pMap from "p-map";
 import { objectId, type Repository } from "../git/repository.ts";
+import { survival } from "../git/survival.ts";
 import type { BranchContents } from "../run/events.ts";
 import type { BranchCommit, Run, RunStory, Work } from "../run/run.ts";
 import { commitsOf, FILES_REMEMBERED, isIn, trailerId } from "../run/stories.ts";
 
 /** `git merge --squash` indents the messages that it gathers. */
 const TRAILER = /^[ \t]*Ralph-Story: (.+)$/gm;
+/** A story has left the branch when a push keeps less of it than this, and is back when it lacks less. */
+const REMNANT = 1 / 3;
 
 interface Logged extends Work {
+  /** Who wrote it and when, which a rebase, an amend and a cherry-pick all keep. */
+  authorship: string;
   stories: string[];
+  isMerge: boolean;
 }
+
+interface Move {
+  before: string;
+  head: string;
+  /** Commits, newest first. */
+  added: Logged[];
+  lost: Map<string, Logged>;
+  /** Paths. */
+  touched: Set<string>;
+  newFiles: string[];
+}
+
+type Moved = BranchContents["moved"][number];
 
 /** Works out from git where each story is, now that someone else has moved the run's branch to `head`. */
 export async function branchContents(repository: Repository, run: Run, head: string): Promise<BranchContents> {
-  const [added, lost, touched] = await Promise.all([
-    commitsBetween(repository, run.head, head),
-    commitsBetween(repository, head, run.head),
-    repository.changedPaths(run.head, head),
+  const before = run.head;
+  const [added, lost, touched, newFiles] = await Promise.all([
+    logOf(repository, `${objectId(before)}..${objectId(head)}`),
+    logOf(repository, `${objectId(head)}..${objectId(before)}`),
+    repository.changedPaths(before, head),
+    repository.changedPaths(before, head, "--diff-filter=A"),
   ]);
-  const branch = new Branch(repository, { before: run.head, head, added, lost, touched });
+  const byCommit = new Map(lost.map((each) => [each.commit, each]));
+  const branch = new Branch(repository, { before, head, added, lost: byCommit, touched: new Set(touched), newFiles });
   // Only a new run can find its stories there. Later, the same ids may come with the base, from other plans.
-  const isNew = run.stories.every((story) => story.attempts.length === 0 && !isIn(story, "removed"));
-  if (run.head === run.base.commit && isNew) return { moved: [], recognised: await branch.recognise(run.stories) };
-
-  const moved: BranchContents["moved"] = [];
-  for (const story of run.stories) {
-    const { progress } = story;
-    const back = progress.state === "removed" && (await branch.findAgain(story, progress.landing));
-    if (back) moved.push({ story: story.id, was: progress.landing.commit, now: back });
-    for (const [age, commit] of commitsOf(story).reverse().entries()) {
-      const now = await branch.find(story, commit, age);
-      if (now !== commit) moved.push({ story: story.id, was: commit.commit, now });
-    }
-  }
-  // A story that has no commit of its own any more is inside one of the others.
-  if (!moved.some(({ now }) => now?.commit === head && now.isShared)) return { moved, recognised: [] };
-  return {
-    moved: moved.map((each) => ({ ...each, now: each.now && { ...each.now, isShared: true } })),
-    recognised: [],
-  };
+  const isNew = run.stories.every((story) => story.attempts.length === 0 && !story.formerLanding);
+  if (before === run.base.commit && isNew) return { moved: [], recognised: await branch.recognise(run.stories) };
+  const moved = await pMap(run.stories, (story) => branch.follow(story), { concurrency: 4 });
+  return { moved: await branch.markHosts(moved.flat()), recognised: [] };
 }
 
-/** Those that `to` holds and `from` does not, newest first. */
-async function commitsBetween(repository: Repository, from: string, to: string): Promise<Logged[]> {
-  const log = await repository.entries([
-    "log",
-    "-z",
-    "--topo-order",
-    "--format=%H %P%n%B",
-    `${objectId(from)}..${objectId(to)}`,
-  ]);
+async function logOf(repository: Repository, ...revisions: string[]): Promise<Logged[]> {
+  const log = await repository.entries(["log", "-z", "--topo-order", "--format=%H %P%n%at %ae%n%B", ...revisions]);
   return log.map((entry) => {
-    const [commit = "", start = commit] = entry.split("\n", 1)[0]?.trim().split(" ") ?? [];
-    return { start, commit, stories: [...entry.matchAll(TRAILER)].map(([, id = ""]) => id.trim()) };
+    const [ids = "", authorship = ""] = entry.split("\n", 2);
+    const [commit = "", start = commit, ...merged] = ids.trim().split(" ");
+    const stories = [...entry.matchAll(TRAILER)].map(([, id = ""]) => trailerId(id));
+    return { start, commit, authorship, stories, isMerge: merged.length > 0 };
   });
 }
 
 /** One move of the feature branch. */
 class Branch {
   readonly #repository: Repository;
-  readonly #before: string;
-  readonly #head: string;
-  readonly #added: readonly Logged[];
-  readonly #lost: ReadonlySet<string>;
-  readonly #touched: ReadonlySet<string>;
+  readonly #move: Move;
 
-  constructor(
-    repository: Repository,
-    move: { before: string; head: string; added: Logged[]; lost: Logged[]; touched: string[] },
-  ) {
+  constructor(repository: Repository, move: Move) {
     this.#repository = repository;
-    this.#before = move.before;
-    this.#head = move.head;
-    this.#added = move.added;
-    this.#lost = new Set(move.lost.map(({ commit }) => commit));
-    this.#touched = new Set(move.touched);
+    this.#move = move;
   }
 
-  /** What has become of a story's commit, which has `age` later ones. The very same object, if nothing has. */
-  async find(story: RunStory, commit: BranchCommit, age: number): Promise<BranchCommit | undefined> {
-    const { files = [] } = story;
-    const knowsFiles = age === 0 && files.length > 0 && files.length < FILES_REMEMBERED;
-    const isTouched = this.#touched.size > 0 && (!knowsFiles || files.some((path) => this.#touched.has(path)));
-    // A later story may have undone it long ago, by design.
-    if (isTouched && (await this.#isUndone(commit, this.#head)) && !(await this.#isUndone(commit, this.#before)))
-      return undefined;
-    if (!this.#lost.has(commit.commit)) return commit;
-    const rewritten = this.#byTrailer(story)[age];
-    if (rewritten) return rewritten;
-    const isInside = !isTouched || (await this.#changesNothing(commit, this.#head));
-    return isInside ? { start: commit.start, commit: this.#head, isShared: true } : undefined;
+  /** Those of a story's commits that have become others, have gone, or have come back. */
+  async follow(story: RunStory): Promise<Moved[]> {
+    const moved: Moved[] = [];
+    const { id, formerLanding } = story;
+    const back = formerLanding && !isIn(story, "done", "reverting") && (await this.#findAgain(story, formerLanding));
+    if (back) moved.push({ story: id, was: formerLanding.commit, now: back });
+    for (const commit of commitsOf(story)) {
+      const now = await this.#find(story, commit);
+      if (now !== commit) moved.push({ story: id, was: commit.commit, now });
+    }
+    return moved;
   }
 
-  /** A removed story's commit, if this push brought it back. One that was reverted has never left the history. */
-  async findAgain(story: RunStory, landing: Work): Promise<BranchCommit | undefined> {
-    const work = { start: landing.start, commit: landing.commit };
-    const isSame = this.#added.some(({ commit }) => commit === landing.commit);
-    const found = isSame ? work : this.#byTrailer(story)[0];
-    if (found) return (await this.#isUndone(found, this.#head)) ? undefined : found;
-    const { code } = await this.#repository.attempt(["merge-base", "--is-ancestor", objectId(work.commit), this.#head]);
-    return code === 0 && (await this.#changesNothing(work, this.#head)) ? work : undefined;
+  /** A story without a commit of its own may be inside any that changes all its files, as after a fixup. */
+  async markHosts(moved: readonly Moved[]): Promise<Moved[]> {
+    const paths = ({ start, commit }: Work) => this.#repository.changedPaths(start, commit);
+    const homeless = moved.flatMap(({ now }) => (now?.isShared ? now : []));
+    if (homeless.length === 0) return [...moved];
+    const guests = await pMap(homeless, paths, { concurrency: 4 });
+    async function marked(each: Moved): Promise<Moved> {
+      if (!each.now || each.now.isShared) return each;
+      const own = new Set(await paths(each.now));
+      const isHost = guests.some((files) => files.every((file) => own.has(file)));
+      return isHost ? { ...each, now: { ...each.now, isShared: true } } : each;
+    }
+    return pMap(moved, marked, { concurrency: 4 });
   }
 
   async recognise(stories: readonly RunStory[]): Promise<BranchContents["recognised"]> {
+    const { added, head } = this.#move;
     const found: BranchContents["recognised"] = [];
-    for (const story of stories) {
-      const [commit] = this.#byTrailer(story);
-      if (commit && !(await this.#isUndone(commit, this.#head))) found.push({ story: story.id, ...commit });
+    for (const { id } of stories) {
+      const logged = added.find((each) => each.stories.includes(trailerId(id)));
+      if (logged && (await survival(this.#repository, logged, head)) >= REMNANT)
+        found.push({ story: id, ...asCommit([logged]) });
     }
     return found;
   }
 
-  #byTrailer({ id }: RunStory): BranchCommit[] {
-    const wanted = trailerId(id);
-    return this.#added.flatMap(({ start, commit, stories }) =>
-      stories.some((each) => trailerId(each) === wanted)
-        ? { start, commit, ...(stories.length > 1 && { isShared: true }) }
-        : [],
-    );
+  /** The very same object, if nothing has become of it. */
+  async #find(story: RunStory, commit: BranchCommit): Promise<BranchCommit | undefined> {
+    const { before, head, added, lost, newFiles } = this.#move;
+    // New lines in its files are a person's edit of the story, unless they may have come with the base.
+    const editedSince = lost.size === 0 && added.every(({ isMerge }) => !isMerge) ? before : undefined;
+    const original = lost.get(commit.commit);
+    // A commit that is shared stays as the record of the story's own change, whatever becomes of it.
+    const own = commit.isShared ? undefined : original ? await this.#successor(story, original) : commit;
+    if (this.#mayTouch(story)) {
+      // A file like the story's may have come with the base, so only a commit that was kept can have been moved.
+      const left = await survival(this.#repository, own ?? commit, head, own && { newFiles, editedSince });
+      // Later stories may have replaced most of it long ago, by design.
+      if (left < REMNANT && left < REMNANT * (await survival(this.#repository, commit, before))) return undefined;
+    }
+    return own ?? (commit.isShared ? commit : { start: commit.start, commit: commit.commit, isShared: true });
   }
 
-  /** Nothing of it is left to take back. */
-  #isUndone({ start, commit }: Work, tip: string): Promise<boolean> {
-    return this.#changesNothing({ start: commit, commit: start }, tip);
+  async #findAgain(story: RunStory, { start, commit }: Work): Promise<BranchCommit | undefined> {
+    const { before, head } = this.#move;
+    const work = { start, commit };
+    if (!this.#mayTouch(story)) return undefined;
+    const share = (tip: string) => survival(this.#repository, work, tip);
+    if ((await share(head)) <= 1 - REMNANT || (await share(before)) > 1 - REMNANT) return undefined;
+    const { code } = await this.#repository.attempt(["merge-base", "--is-ancestor", objectId(commit), head]);
+    if (code === 0) return work;
+    const [original] = await logOf(this.#repository, "-1", objectId(commit));
+    return (original && (await this.#successor(story, original))) ?? { ...work, isShared: true };
   }
 
-  async #changesNothing(change: Work, tip: string): Promise<boolean> {
-    const { tree, conflicts } = await replay(this.#repository, change, tip);
-    return conflicts.length === 0 && tree === (await this.#repository.treeOf(tip));
+  #mayTouch({ files = [], commits }: RunStory): boolean {
+    const { touched } = this.#move;
+    const knowsFiles = commits.length === 0 && files.length > 0 && files.length < FILES_REMEMBERED;
+    return knowsFiles ? files.some((path) => touched.has(path)) : touched.size > 0;
   }
+
+  /** What a rewrite made of a commit. A trailer alone does not tell, since other plans use the same ids. */
+  async #successor({ id, files = [] }: RunStory, { authorship }: Logged): Promise<BranchCommit | undefined> {
+    const related = this.#move.added.filter((each) => each.authorship === authorship);
+    const named = related.filter(({ stories }) => stories.includes(trailerId(id)));
+    if (named.length > 0) return asCommit(named);
+    for (const each of related.filter(({ stories }) => stories.length === 0)) {
+      const paths = await this.#repository.changedPaths(each.start, each.commit);
+      if (paths.length > 0 && paths.every((path) => files.includes(path))) return asCommit([each]);
+    }
+    return undefined;
+  }
+}
+
+/** Commits, newest first, as one change. */
+function asCommit(parts: readonly Logged[]): BranchCommit {
+  const { commit } = parts[0] as Logged;
+  const { start } = parts.at(-1) as Logged;
+  const isUnbroken = parts.slice(1).every((part, index) => parts[index]?.start === part.commit);
+  const isShared = !isUnbroken || parts.some(({ stories }) => stories.length > 1);
+  return { start, commit, ...(isShared && { isShared }) };
 }

@@ -4,7 +4,7 @@ import { fetchMissing, pushAtomically, remoteRefs } from "../git/remote.ts";
 import { objectId, type Repository } from "../git/repository.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run } from "../run/run.ts";
-import { changesOf, isIn, mechanicalOf, tipOf } from "../run/stories.ts";
+import { changesOf, commitsOf, isIn, mechanicalOf, tipOf } from "../run/stories.ts";
 import { branchContents } from "./branch-contents.ts";
 import { decodeRun, filesOf, LOG_FILE, logLines, RUN_FILE, saveMessage } from "./format.ts";
 import { ARCHIVE_REF, DECLINES_TOLERATED, STATE_PREFIX, stateRef, under } from "./refs.ts";
@@ -30,10 +30,15 @@ function codeRefs(run: Run): Map<string, string> {
     for (const [folder, held] of Object.entries(kept))
       if (held) refs.set(`refs/ralph/${run.id}/${folder}/${textHash(change.id)}`, held.commit);
   }
+  for (const story of run.stories) {
+    // The branch may hold these no longer, and a later push is compared with them.
+    const former = [story.formerLanding ?? [], commitsOf(story).filter(({ isShared }) => isShared)].flat();
+    for (const { commit } of former) refs.set(`refs/ralph/${run.id}/former/${commit}`, commit);
+  }
   return refs;
 }
 
-function commitsOf(run: Run): string[] {
+function neededCommits(run: Run): string[] {
   const changes = changesOf(run).flatMap((change) =>
     change.work ? [change.work, mechanicalOf(change) ?? []].flat() : [],
   );
@@ -74,7 +79,7 @@ export function gitStore(repository: Repository): Store {
       (head === undefined || head === run.head || known.observed)
     )
       return known;
-    await fetchMissing(repository, [...refs.values(), ...commitsOf(run)], {
+    await fetchMissing(repository, [...refs.values(), ...neededCommits(run)], {
       commit: run.base.commit,
       depth: HISTORY_DEPTH,
     });

@@ -54,7 +54,7 @@ const progressSchema = z.discriminatedUnion("state", [
   state("reverting", { by, landing: z.optional(landingSchema) }),
   state("reverted", { by }),
   /** Someone's push took it off the branch. */
-  state("removed", { landing: landingSchema }),
+  state("removed", {}),
   /** On the branch, but the pull request was merged without it. */
   state("unmerged", { landing: landingSchema }),
 ]);
@@ -153,6 +153,8 @@ export const runStorySchema = z.object({
   origin: z.enum(["plan", "base-fix", "review", "refactor", "request", "task", "learn", "ci"]),
   /** Its commits that the branch holds besides a landing: from before its text was edited, or waiting to be undone. */
   commits: z.array(commitSchema),
+  /** Its last landing that was reverted or removed, in case a push brings that back. */
+  formerLanding: z.optional(landingSchema),
   hats: z.object({
     /** The event that wakes its next hat; the workflow's start when absent. */
     signal: z.optional(signalSchema),
