@@ -1,6 +1,7 @@
 import { objectId, type Repository } from "./repository.ts";
 
 const MOST_FILES = 200;
+const NEARLY_ALL = 0.9;
 /** Stands among a file's lines for the file itself. */
 const EXISTS = "\n";
 
@@ -13,7 +14,7 @@ interface Trace {
 }
 
 interface Allowances {
-  /** Where the lines of a file that is gone may have moved to. */
+  /** What a file that is gone may have been moved to. */
   newFiles?: readonly string[];
   /** Lines that were written into its files since this commit stand in for those that they replaced. */
   editedSince?: string;
@@ -41,14 +42,20 @@ export async function survival(
     const traces = tracesOf(before[index], after[index], read);
     // Such as a change of order.
     if (traces.length === 0) return before[index] === after[index] ? [] : Number(now[index] !== before[index]);
-    const isGone = after[index] !== undefined && now[index] === undefined;
-    const held = isGone ? new Set(elsewhere.flatMap((text = "") => read(text))) : linesOf(now[index], read);
+    if (after[index] !== undefined && now[index] === undefined)
+      return Number(elsewhere.some((text) => holdsNearlyAll(linesOf(text, read), traces)));
+    const held = linesOf(now[index], read);
     const kept = traces.filter(({ line, isAdded }) => held.has(line) === isAdded);
     const known = unedited && new Set([...linesOf(unedited[index], read), ...linesOf(before[index], read)]);
-    const written = known && !isGone ? [...held].filter((line) => !known.has(line)) : [];
+    const written = known ? [...held].filter((line) => !known.has(line)) : [];
     return Math.min(1, (kept.length + written.length) / traces.length);
   });
   return shares.length > 0 ? shares.reduce((sum, share) => sum + share) / shares.length : 1;
+}
+
+/** Files of one kind share many lines, so less would not show that one is the other, moved. */
+function holdsNearlyAll(held: ReadonlySet<string>, traces: readonly Trace[]): boolean {
+  return traces.filter(({ line, isAdded }) => held.has(line) === isAdded).length > NEARLY_ALL * traces.length;
 }
 
 function exactLines(text: string): string[] {

@@ -100,6 +100,11 @@ test.each([
     (p) => [otherPlanOnBase(p), p.git("cherry-pick", p.A, p.C)],
     "done removed done",
   ],
+  [
+    "a revert beside the move of a similar file",
+    (p) => [p.git("mv", "B.txt", "b.js"), p.git("commit", "-m", "Move"), p.git("revert", "--no-edit", p.A)],
+    "removed done done",
+  ],
   ["git revert", (p) => p.git("revert", "--no-edit", p.B), "done removed done"],
 ])("after %s, the stories are as git has them", async (_, change, states) => {
   const p = await landed();
