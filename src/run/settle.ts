@@ -18,7 +18,7 @@ import { endedReverts } from "./landings.ts";
 import { foldLearnings } from "./memory.ts";
 import { notify } from "./notices.ts";
 import { withdrawQuestions } from "./questions.ts";
-import type { Question, Run } from "./run.ts";
+import type { Question, Run, RunStory } from "./run.ts";
 import { dueTasks, isLandingDue } from "./schedule.ts";
 import { changesOf, isIn, isSettled, workedOnSince } from "./stories.ts";
 import { addChore, addStory } from "./story.ts";
@@ -149,11 +149,13 @@ function recordProgress(run: Run, at: number): ReturnType<Rule> {
   const { running, runnable, stackable, parked } = boardOf(run);
   if (running.length + runnable.length + stackable.length + parked.size > 0) return undefined;
   if (isAllAboard(run) ? owesReview(run) : run.train.cars.length > 0 || dueTasks(run).length > 0) return undefined;
-  const recorded = new Set(run.chores.flatMap((chore) => (chore.kind === "record" ? chore.stories : [])));
+  const recorded = new Set(run.chores.findLast((chore) => chore.kind === "record")?.stories);
+  const isDone = (story: RunStory) => isAboard(story) || isIn(story, "marked");
   const stories = run.stories
-    .filter((story) => story.origin === "plan" && !story.done && (isAboard(story) || isIn(story, "marked")))
+    .filter((story) => story.origin === "plan" && isDone(story) && (!story.done || recorded.has(story.id)))
     .map(({ id }) => id);
-  if (stories.every((id) => recorded.has(id)) || !hasChanges(run)) return undefined;
+  const isStale = run.stories.some((story) => recorded.has(story.id) && !isDone(story));
+  if (!isStale && (stories.every((id) => recorded.has(id)) || !hasChanges(run))) return undefined;
   return (draft) =>
     addChore(draft, { kind: "record", title: `Record finished stories in ${run.source.path}`, stories }, at);
 }

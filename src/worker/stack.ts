@@ -1,9 +1,11 @@
 import { commitFiles } from "../git/files.ts";
+import { fetchMissing } from "../git/remote.ts";
 import { replay } from "../git/replay.ts";
 import { recordDone } from "../plan/record.ts";
+import { isAboard } from "../run/board.ts";
 import { planOf } from "../run/plan-view.ts";
 import type { Change, Run } from "../run/run.ts";
-import { isChore, tipOf } from "../run/stories.ts";
+import { isChore, landingOf, tipOf } from "../run/stories.ts";
 import { choreMessage, messageOf, type WordingTools } from "./wording.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -46,12 +48,44 @@ async function commitProgress(
   const { repository } = place;
   const tip = tipOf(run);
   if (!isChore(story) || story.kind !== "record" || run.source.path === undefined) return undefined;
+  const start = await withoutStaleMarks(place, run, story.stories);
   const files = {
-    read: (path: string) => repository.readFile(tip, path),
-    list: (folder: string) => repository.listFiles(tip, folder),
+    read: (path: string) => repository.readFile(start, path),
+    list: (folder: string) => repository.listFiles(start, folder),
   };
   const edits = await recordDone(run.source.path, files, story.stories, new Date(run.ledger.updatedAt), planOf(run));
-  return edits.length > 0
-    ? commitFiles(repository, tip, edits, await choreMessage(place, wordingTools, run, story))
-    : undefined;
+  const tree = await repository.treeOf(edits.length > 0 ? await commitFiles(repository, start, edits, "mark") : start);
+  if (tree === (await repository.treeOf(tip))) return undefined;
+  return repository.commit(tree, [tip], await choreMessage(place, wordingTools, run, story));
+}
+
+/**
+ * The tip, with Ralph's earlier records undone if one names a story that is no longer done. Only those commits know
+ * what each mark replaced, and which files were moved.
+ */
+async function withoutStaleMarks(
+  { repository, journal }: Workplace,
+  run: Run,
+  done: readonly string[],
+): Promise<string> {
+  const records = run.chores.filter((chore) => chore.kind === "record").filter(isAboard);
+  const stale = new Set(records.flatMap(({ stories }) => stories).filter((id) => !done.includes(id)));
+  let tip = tipOf(run);
+  if (stale.size === 0) return tip;
+  for (const { start, commit } of records.flatMap((record) => landingOf(record) ?? record.work ?? []).reverse()) {
+    // After a rewrite no ref holds the commit, so the remote may have dropped it.
+    const isAtHand = await fetchMissing(repository, [start, commit]).then(
+      () => true,
+      () => false,
+    );
+    const undone = isAtHand && (await replay(repository, { start: commit, commit: start }, tip));
+    if (!undone || undone.conflicts.length > 0) {
+      journal.note(
+        `Check that ${run.source.path} does not show ${[...stale].join(", ")} as done: Ralph could not take back its marks.`,
+      );
+      return tipOf(run);
+    }
+    tip = await repository.commit(undone.tree, [tip], "unmark");
+  }
+  return tip;
 }

@@ -177,7 +177,7 @@ export type Origin = RunStory["origin"];
 export const choreSchema = z.discriminatedUnion("kind", [
   z.extend(changeSchema, { kind: z.literal("revert"), mechanical: workSchema, story: z.string(), by }),
   z.extend(changeSchema, { kind: z.literal("merge"), mechanical: workSchema }),
-  /** Marks `stories` as done in the plan's own file. */
+  /** Marks `stories` as done in the plan's own file, and takes back Ralph's marks on any others. */
   z.extend(changeSchema, { kind: z.literal("record"), stories: texts }),
 ]);
 export type Chore = z.infer<typeof choreSchema>;
