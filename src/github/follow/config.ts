@@ -1,7 +1,7 @@
 import { commitLink } from "../../report/links.ts";
 import { code, prose } from "../../report/text.ts";
 import { configCommit, reconfiguration } from "../../run/reconfigure.ts";
-import { isFinished } from "../../run/status.ts";
+import { isComplete } from "../../run/status.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import { branchTip } from "../../store/rest.ts";
 import type { Hub } from "../client.ts";
@@ -17,7 +17,7 @@ export async function followConfig(
   { cause, by, on, thread }: { cause: string; by: string; on?: number; thread?: number },
 ): Promise<void> {
   const { run } = ledger;
-  if (run.closed || isFinished(run) || run.ledger.seen.includes(cause)) return;
+  if (run.closed || isComplete(run) || run.ledger.seen.includes(cause)) return;
   const commit = await branchTip(hub, run.base.branch);
   if (!commit || !(await isConfigChanged(hub, configCommit(run), commit))) return;
   const before = await configAt(hub, configCommit(run), run.options.overrides);
