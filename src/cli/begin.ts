@@ -44,8 +44,7 @@ export async function continues(home: Home, { source, file, base }: Request, run
   const titles = new Set(run.stories.map(({ title }) => title));
   const isRelated =
     source.reading.kind === "plan" && source.reading.plan.stories.some(({ title }) => titles.has(title));
-  const isMerged = (await home.git("merge-base", "--is-ancestor", run.head, "HEAD")) !== undefined;
-  return isRelated && !isMerged;
+  return isRelated && !(await home.holds("HEAD", run.head));
 }
 
 /** `last` is the source's latest run as the caller saw it. */

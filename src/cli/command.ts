@@ -19,6 +19,7 @@ import { BadInput, type Format, print, say } from "./output.ts";
 import { commentCommand, remoteRun } from "./remote.ts";
 import { configOf, frozenConfig } from "./settings.ts";
 import { isIssueAddress, type Target } from "./status.ts";
+import { currentRun } from "./user-branch.ts";
 
 /** Gives one of the commands that comments can give: to a local run, or to the one whose address comes first. */
 export async function giveCommand(name: string, given: readonly string[], target: Target): Promise<void> {
@@ -33,7 +34,7 @@ export async function giveCommand(name: string, given: readonly string[], target
 
 async function giveLocally(command: Command, target: Target): Promise<void> {
   const home = await Home.find();
-  const { run } = await home.load(target.run);
+  const { run } = await currentRun(home, target.run);
   if (command.name === "report") return printReport(target, run, { repository: "" });
   if (command.name === "prompt") {
     const config = configOf(frozenConfig(home, run), run.options.overrides);

@@ -53,6 +53,11 @@ export class Home {
     return code === 0 ? stdout.toString().trimEnd() : undefined;
   }
 
+  /** Whether one of the user's branches has the commit in its history. */
+  async holds(branch: string, commit: string): Promise<boolean> {
+    return (await this.git("merge-base", "--is-ancestor", "--end-of-options", commit, branch)) !== undefined;
+  }
+
   /** The first URL of each remote as it is written, since `insteadOf` often adds a token. */
   async remotes(): Promise<Map<string, string>> {
     const listed = (await this.git("config", "-z", "--get-regexp", "^remote\\..*\\.url$")) ?? "";
@@ -79,6 +84,12 @@ export class Home {
       remote: cloneRemote(url, this.gitFolder),
       author,
     });
+  }
+
+  /** The private repository, committing in the user's name. */
+  async authoredRepository(): Promise<Repository> {
+    const [name, email] = await Promise.all([this.git("config", "user.name"), this.git("config", "user.email")]);
+    return this.repository(name && email ? { name, email } : undefined);
   }
 
   store(repository: Repository = this.repository()): Store {

@@ -67,9 +67,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   if (options.dryRun && request)
     return printDryRun(imagineRun(request.source, configOf(request.file, overrides), selection), options);
 
-  const [name, email] = await Promise.all([home.git("config", "user.name"), home.git("config", "user.email")]);
-  const author = name && email ? { name, email } : undefined;
-  const repository = home.repository(author);
+  const repository = await home.authoredRepository();
   const isFirst = !home.hasRuns;
   const run = earlier ?? (await beginRun(home, repository.author, request as Request, last));
   const branch = new UserBranch(home, repository, run);
@@ -113,6 +111,11 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
     screen?.close();
   }
   await publishFully(ledger, branch);
+  if (branch.isRestored)
+    say(
+      options,
+      `${run.branch} had been deleted. It was restored, since ${run.base.branch} does not hold its commits.`,
+    );
   const status = statusOf(ledger.run);
   const code = controller.signal.aborted && EXIT_CODES[status] !== 0 ? INTERRUPTED : EXIT_CODES[status];
   if (!options.json) say(options, "");

@@ -5,13 +5,14 @@ import { statusOf } from "../run/status.ts";
 import { Home } from "./home.ts";
 import { runningJob } from "./jobs.ts";
 import { type Format, print } from "./output.ts";
+import { currentRun } from "./user-branch.ts";
 
 export interface Target extends Format {
   run?: string;
 }
 
-export function printStatus(format: Format, run: Run, advice?: string): void {
-  print(format, summaryOf(run), () => [statusText(run), advice].filter(Boolean).join("\n\n"));
+export function printStatus(format: Format, run: Run, ...advice: (string | false | undefined)[]): void {
+  print(format, summaryOf(run), () => [statusText(run), ...advice].filter(Boolean).join("\n\n"));
 }
 
 export function isIssueAddress(word: string): boolean {
@@ -19,9 +20,8 @@ export function isIssueAddress(word: string): boolean {
 }
 
 export async function showStatus(address: string | undefined, target: Target): Promise<void> {
-  const { run } = address
-    ? await (await import("./remote.ts")).remoteRun(address)
-    : await (await Home.find()).load(target.run);
-  const isUnattended = !address && ["running", "planning"].includes(statusOf(run)) && !runningJob(run);
-  printStatus(target, run, isUnattended ? 'No process is working on this run. "ralph run" carries on.' : undefined);
+  if (address) return printStatus(target, (await (await import("./remote.ts")).remoteRun(address)).run);
+  const { run, advice } = await currentRun(await Home.find(), target.run);
+  const isUnattended = ["running", "planning"].includes(statusOf(run)) && !runningJob(run);
+  printStatus(target, run, isUnattended && 'No process is working on this run. "ralph run" carries on.', advice);
 }

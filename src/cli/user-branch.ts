@@ -1,19 +1,35 @@
 import pLimit from "p-limit";
 import { fetchMissing } from "../git/remote.ts";
+import { replay } from "../git/replay.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Run } from "../run/run.ts";
+import { Ledger } from "../store/ledger.ts";
 import type { Mirror } from "../store/mirror.ts";
 import type { Store } from "../store/store.ts";
 import type { Home } from "./home.ts";
+import { runningJob } from "./jobs.ts";
+
+/** The run as the user's branch leaves it, and what to do if that is behind. A worker that is going sees to both. */
+export async function currentRun(home: Home, id: string | undefined): Promise<{ run: Run; advice?: string }> {
+  const stored = await home.load(id);
+  if (runningJob(stored.run)) return { run: stored.run };
+  const branch = new UserBranch(home, await home.authoredRepository(), stored.run);
+  const hasMoved = (await branch.takeIn()) || stored.observed !== undefined;
+  const { run } = hasMoved ? ((await Ledger.open(home.store(), stored.run.id)) as Ledger) : stored;
+  return { run, advice: branch.advice(run) };
+}
 
 /** Keeps the user's copy of the feature branch and the private one in step, in both directions. */
 export class UserBranch implements Mirror {
+  /** The user had deleted their copy, and it was made again. */
+  isRestored = false;
   readonly #home: Home;
   readonly #repository: Repository;
   readonly #ref: string;
   /** Where the two copies last agreed. It is kept as a ref, so that it outlives the process. */
   readonly #agreedRef: string;
   #lastSeen: string | undefined;
+  #isRefused = false;
   readonly #inTurn = pLimit(1);
 
   constructor(home: Home, repository: Repository, run: Run) {
@@ -28,7 +44,7 @@ export class UserBranch implements Mirror {
     return {
       ...store,
       load: async (id, known) => {
-        await this.#inTurn(() => this.#takeIn());
+        await this.#inTurn(() => this.takeIn());
         return store.load(id, known);
       },
     };
@@ -42,46 +58,71 @@ export class UserBranch implements Mirror {
   show(run: Run): Promise<void> {
     return this.#inTurn(async () => {
       if (run.head === run.base.commit || run.head === this.#lastSeen) return;
+      const isDeleted = !this.#lastSeen && (await this.#resolve(this.#agreedRef)) !== undefined;
+      if (isDeleted && (await this.#home.holds(run.base.branch, run.head))) return;
       const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-      if (
-        (await this.#home.git("fetch", ...options, this.#repository.folder, `${run.head}:${this.#ref}`)) === undefined
-      )
-        return;
+      const fetched = await this.#home.git("fetch", ...options, this.#repository.folder, `${run.head}:${this.#ref}`);
+      this.#isRefused = fetched === undefined;
+      if (this.#isRefused) return;
       this.#lastSeen = run.head;
+      this.isRestored ||= isDeleted;
       await this.#repository.git(["update-ref", this.#agreedRef, run.head]);
     });
   }
 
-  /** What to do when the user's copy could not be moved. */
+  /** What to do when the user's copy is behind. */
   advice(run: Run): string | undefined {
+    if (!this.#lastSeen && !this.#isRefused) return undefined;
     if (run.head === run.base.commit || run.head === this.#lastSeen) return undefined;
-    return `Your ${run.branch} is checked out or has diverged, so it was not moved. On it, run: git pull --no-rebase ${this.#repository.folder} ${run.branch}`;
+    return `Your ${run.branch} is behind, as Ralph cannot move it while it is checked out or has diverged. On it, run: git pull --no-rebase ${this.#repository.folder} ${run.branch}`;
   }
 
-  async #takeIn(): Promise<void> {
+  /** Brings the user's changes to the private copy. Tells whether that moved. */
+  async takeIn(): Promise<boolean> {
     const theirs = await this.#home.git("rev-parse", "--verify", "--quiet", this.#ref);
     const isNews = theirs !== this.#lastSeen;
     this.#lastSeen = theirs;
-    if (!theirs || !isNews) return;
+    if (!theirs || !isNews) return false;
     const repository = this.#repository;
     const [ours, agreed] = await Promise.all([this.#resolve(this.#ref), this.#resolve(this.#agreedRef)]);
-    if (theirs === ours || theirs === agreed) return;
+    if (theirs === agreed) return false;
     await fetchMissing(this.#home.repository(repository.author, this.#home.gitFolder), [theirs]);
-    const next = !ours || ours === agreed ? theirs : await this.#combine(ours, theirs);
-    if (!next) return;
-    await repository.git(["update-ref", "--stdin"], {
-      input: `update ${this.#ref} ${next}${ours ? ` ${ours}` : ""}\nupdate ${this.#agreedRef} ${theirs}\n`,
+    const next = !ours || ours === agreed ? theirs : await this.#combine(ours, theirs, agreed);
+    if (!next) return false;
+    const input = `update ${this.#ref} ${next}${ours ? ` ${ours}` : ""}\nupdate ${this.#agreedRef} ${theirs}\n`;
+    await repository.git(["update-ref", "--stdin"], { input }).catch(async (error) => {
+      // A command in another terminal may have taken the same commit in first.
+      if ((await this.#resolve(this.#agreedRef)) !== theirs) throw error;
     });
+    return next !== ours;
   }
 
-  /** Both copies have moved. Nothing when they conflict, which only the user can settle. */
-  async #combine(ours: string, theirs: string): Promise<string | undefined> {
+  /** Both copies have moved. Nothing when their new commits conflict, which only the user can settle. */
+  async #combine(ours: string, theirs: string, agreed: string | undefined): Promise<string | undefined> {
+    // A merge would bring back what a rewrite took out.
+    if (agreed && (await this.#repository.attempt(["merge-base", "--is-ancestor", agreed, theirs])).code === 1)
+      return this.#replayOn(theirs, `${agreed}..${ours}`);
     const common = (await this.#repository.attempt(["merge-base", ours, theirs])).stdout.toString().trim();
     if (common === ours || common === theirs) return common === ours ? theirs : ours;
     const { code, stdout } = await this.#repository.attempt(["merge-tree", "--write-tree", ours, theirs]);
     return code === 0
       ? this.#repository.commit(stdout.toString().trim(), [ours, theirs], "Merge local commits\n")
       : undefined;
+  }
+
+  /** Where a commit conflicts, none is kept: the run then finds their stories removed, and asks. */
+  async #replayOn(theirs: string, range: string): Promise<string> {
+    const repository = this.#repository;
+    const options = ["-z", "--reverse", "--topo-order", "--no-merges", "--format=%H %P%n%B"];
+    let tip = theirs;
+    for (const entry of await repository.entries(["log", ...options, range, `^${theirs}`])) {
+      const [ids = "", ...message] = entry.split("\n");
+      const [commit = "", start = ""] = ids.split(" ");
+      const { tree, conflicts } = await replay(repository, { start, commit }, tip);
+      if (conflicts.length > 0) return theirs;
+      if (tree !== (await repository.treeOf(tip))) tip = await repository.commit(tree, [tip], message.join("\n"));
+    }
+    return tip;
   }
 
   async #resolve(ref: string): Promise<string | undefined> {
