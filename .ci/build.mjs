@@ -20,6 +20,19 @@ const REQUIRE =
   'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
 const HOUR_MS = 3_600_000;
 
+/** Gives `zod/mini` a copy of zod's core to itself. A shared chunk would make `ralph status` load all of zod. */
+const smallZod = {
+  name: "small-zod",
+  setup({ onResolve, onLoad }) {
+    const own = (path) => ({ path, namespace: "small-zod", sideEffects: false });
+    onResolve({ filter: /^zod\/mini$/ }, () => own("zod/mini/index.js"));
+    onResolve({ filter: /^\./, namespace: "small-zod" }, ({ importer, path }) => own(join(dirname(importer), path)));
+    onLoad({ filter: /./, namespace: "small-zod" }, async ({ path }) => ({
+      contents: await readFile(join(root, "node_modules", path)),
+    }));
+  },
+};
+
 async function bundle(options) {
   const { outputFiles } = await build({
     absWorkingDir: root,
@@ -58,6 +71,7 @@ async function buildCli() {
     minifySyntax: true,
     minifyWhitespace: true,
     external: ["probot"],
+    plugins: [smallZod],
   });
   const entry = files.find(({ path }) => path === join(root, "dist/ralph.js"));
   const chunks = files.filter((file) => file !== entry);
