@@ -83,12 +83,16 @@ export function gitStore(repository: Repository): Store {
       commit: run.base.commit,
       depth: HISTORY_DEPTH,
     });
+    const stored: Stored = { run, revision };
+    if (head && head !== run.head) {
+      const contents = await branchContents(repository, run, head);
+      // Another worker's push can be seen half made, with the new state and the old branch.
+      if ((await lookAt(id, run.branch)).get(branch) !== head) return load(id, known);
+      stored.observed = [{ type: "branchMoved", commit: head, ...contents, at: Date.now() }];
+    }
+    // Only now: a save would try to undo a push that was seen here and never reported.
     seenRefs.set(id, refs);
-    if (!head || head === run.head) return { run, revision };
-    const contents = await branchContents(repository, run, head);
-    // Another worker's push can be seen half made, with the new state and the old branch.
-    if ((await lookAt(id, run.branch)).get(branch) !== head) return load(id, known);
-    return { run, revision, observed: [{ type: "branchMoved", commit: head, ...contents, at: Date.now() }] };
+    return stored;
   }
 
   async function commitState(save: Save): Promise<{ revision: string; text: string }> {

@@ -109,6 +109,23 @@ describe.each([
   });
 });
 
+test("a load that fails after it has seen a person's push does not get the next save refused", async () => {
+  const { open, run, repo, maintainer } = await remote();
+  const ledger = await Ledger.create(await open.git(), run, PRD);
+  maintainer.push(repo, { branch: run.branch, files: { "first.txt": "1" } });
+  await ledger.refresh();
+  await ledger.save();
+  const theirs = maintainer.push(repo, { branch: run.branch, files: { "second.txt": "2" } });
+  const failing = vi.spyOn(Repository.prototype, "changedPaths").mockRejectedValueOnce(new Error("Out of memory"));
+  onTestFinished(() => failing.mockRestore());
+  await expect(ledger.refresh()).rejects.toThrow("Out of memory");
+
+  await ledger.record(steer("kept"));
+  await ledger.refresh();
+  expect(ledger.run.head).toBe(theirs);
+  expect(ledger.saved.guidance.steering).toHaveLength(1);
+});
+
 test("archived runs stay readable and cannot change", async () => {
   const { open, run, repo } = await remote();
   const store = await open.REST();
