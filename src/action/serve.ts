@@ -16,6 +16,7 @@ import { RunInUse } from "../store/format-1/move.ts";
 import { gitStore } from "../store/git.ts";
 import { Ledger } from "../store/ledger.ts";
 import { gitHubStore } from "../store/open.ts";
+import { systemClock } from "../worker/alarm.ts";
 import { defaultSlots } from "../worker/slot-count.ts";
 import { leaveIfSurplus, work } from "../worker/worker.ts";
 import type { Access } from "./access.ts";
@@ -74,7 +75,7 @@ async function serveIn(
   if (unsignable) return { error: unsignable };
   const mirror = gitHubMirror(hub, { job: job.id });
   const wiring = { ledger, mirror, journal: jobLog, job: { id: job.id, url: job.url, dispatch: input("dispatch") } };
-  if (await leaveIfSurplus(wiring)) return { run: ledger.saved };
+  if (await leaveIfSurplus({ ...wiring, clock: systemClock })) return { run: ledger.saved };
   const read = await configAt(hub, configCommit(ledger.run), ledger.run.options.overrides);
   if ("error" in read) return read;
   const { config } = read;

@@ -20,7 +20,7 @@ export function showSaved(ledger: Ledger, mirror: Mirror): Promise<void> {
 }
 
 /** One pass of save and reconcile. */
-export async function publish(ledger: Ledger, mirror: Mirror): Promise<void> {
+async function publish(ledger: Ledger, mirror: Mirror): Promise<void> {
   reserveFor(ledger, mirror);
   await ledger.save();
   await showSaved(ledger, mirror);

@@ -1,7 +1,26 @@
+export interface Clock {
+  now(): number;
+  /** Gives a way to cancel the call. */
+  after(ms: number, call: () => void): () => void;
+}
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(ms, call) {
+    const timer = setTimeout(call, ms);
+    return () => clearTimeout(timer);
+  },
+};
+
 /** Lets a loop sleep until something happens. A ring that comes while it is awake is not lost. */
 export class Alarm {
+  readonly #clock: Clock;
   #hasRung = false;
   #wake: (() => void) | undefined;
+
+  constructor(clock = systemClock) {
+    this.#clock = clock;
+  }
 
   ring(): void {
     this.#hasRung = true;
@@ -10,12 +29,12 @@ export class Alarm {
 
   async wait(ms?: number): Promise<void> {
     if (!this.#hasRung) {
-      let timer: NodeJS.Timeout | undefined;
+      let cancel: (() => void) | undefined;
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
-        if (ms !== undefined) timer = setTimeout(resolve, ms);
+        if (ms !== undefined) cancel = this.#clock.after(ms, resolve);
       });
-      clearTimeout(timer);
+      cancel?.();
     }
     this.#hasRung = false;
   }

@@ -8,6 +8,9 @@ import type { Env, Seat } from "../sandbox/sandbox.ts";
 import { scriptOf, type Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
 
+type Role = "agent" | "gate";
+export type OpenCheckout = (role: Role, index: number) => Promise<Checkout>;
+
 /** Checkouts of one role, opened as they are first needed. */
 export class Checkouts {
   readonly #open: (index: number) => Promise<Checkout>;
@@ -16,8 +19,8 @@ export class Checkouts {
   readonly #free: number[];
   readonly #waiting: (() => void)[] = [];
 
-  constructor(place: Workplace, toolchain: Toolchain, role: "agent" | "gate", first: number, count: number) {
-    this.#open = async (index) => new Checkout(place, toolchain, await place.sandbox.seat(role, index), index);
+  constructor(open: OpenCheckout, role: Role, first: number, count: number) {
+    this.#open = (index) => open(role, index);
     this.#free = Array.from({ length: count }, (_, offset) => first + count - 1 - offset);
   }
 

@@ -1,25 +1,22 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { publishFully } from "../store/mirror.ts";
 import { SaveRefused } from "../store/store.ts";
 import { backoff } from "./state-sync.ts";
-import type { Workplace } from "./workplace.ts";
+import type { RunAccess } from "./workplace.ts";
 
 const SAVE_TRIES = 8;
 const LONGEST_REFUSAL = 2000;
 /** A refused save's own consequences, which are drawn afresh. */
 const REDONE: readonly RunEvent["type"][] = ["faulted", "workerLeft", "dispatched", "reserved", "branchMoved"];
 
-export type RunAccess = Pick<Workplace, "ledger" | "mirror" | "journal" | "job">;
-
-export async function persistently({ journal }: RunAccess, save: () => Promise<void>): Promise<void> {
+async function persistently({ journal, clock }: RunAccess, save: () => Promise<void>): Promise<void> {
   for (let failures = 0; ; failures++) {
     try {
       return await save();
     } catch (error) {
       if (error instanceof SaveRefused || failures + 1 === SAVE_TRIES) throw error;
       journal.note(`Will try again: ${(error as Error).message}`);
-      await sleep(backoff(failures));
+      await new Promise<void>((resolve) => clock.after(backoff(failures), resolve));
     }
   }
 }
@@ -64,7 +61,7 @@ function withoutWork(event: EventOf<"attemptEnded">, output: string): RunEvent {
   return { ...event, outcome, work: undefined, screenshots: undefined };
 }
 
-async function refusalOf(access: RunAccess, save: () => Promise<void>): Promise<string | undefined> {
+export async function refusalOf(access: RunAccess, save: () => Promise<void>): Promise<string | undefined> {
   try {
     await persistently(access, save);
     return undefined;

@@ -9,7 +9,7 @@ import { isChore, landingOf, tipOf } from "../run/stories.ts";
 import { choreMessage, messageOf, type WordingTools } from "./wording.ts";
 import type { Workplace } from "./workplace.ts";
 
-type Stacking = { type: "stacked"; parent: string; commit?: string } | { type: "conflicted"; paths: string[] };
+export type Stacking = { type: "stacked"; parent: string; commit?: string } | { type: "conflicted"; paths: string[] };
 
 /** Puts a story's change on the train's tip as one commit. It is signed first, so the gates check what will land. */
 export async function stack(place: Workplace, wordingTools: WordingTools, run: Run, story: Change): Promise<Stacking> {

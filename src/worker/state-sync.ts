@@ -5,7 +5,7 @@ import { SAVES_TIMED } from "../store/ledger.ts";
 import { reserveFor, showSaved } from "../store/mirror.ts";
 import { SaveRefused } from "../store/store.ts";
 import { Alarm } from "./alarm.ts";
-import type { Workplace } from "./workplace.ts";
+import type { RunAccess, Workplace } from "./workplace.ts";
 
 const LONGEST_BACKOFF_MS = 30_000;
 /** A pass that takes longer is followed by a rest, so that saving a huge run stays a small share of the time. */
@@ -13,11 +13,13 @@ const QUICK_PASS_MS = 120;
 const REST_FACTOR = 8;
 const LONGEST_REST_MS = 3000;
 
+type Syncing = RunAccess & Pick<Workplace, "pace">;
+
 /** Carries a worker's events out and other writers' in, behind the work and never in its way. */
 export class StateSync {
-  readonly #place: Workplace;
+  readonly #place: Syncing;
   readonly #worker: string;
-  readonly #alarm = new Alarm();
+  readonly #alarm: Alarm;
   /** Calls of `hurry` that no save has answered yet. */
   #hurries = 0;
   #isStopped = false;
@@ -32,10 +34,11 @@ export class StateSync {
   #showAt = 0;
   #pollAt: number;
 
-  constructor(place: Workplace, worker: string) {
+  constructor(place: Syncing, worker: string) {
     this.#place = place;
     this.#worker = worker;
-    this.#pollAt = Date.now() + place.pace.pollMs;
+    this.#alarm = new Alarm(place.clock);
+    this.#pollAt = place.clock.now() + place.pace.pollMs;
   }
 
   /** There may be something to save. */
@@ -66,13 +69,13 @@ export class StateSync {
   #stumble(error: Error): void {
     if (error instanceof SaveRefused) throw error;
     this.#place.journal.note(`Will try again: ${error.message}`);
-    this.#retryAt = Date.now() + backoff(this.#failures.save++);
+    this.#retryAt = this.#place.clock.now() + backoff(this.#failures.save++);
   }
 
   async #step(): Promise<void> {
-    const { ledger, pace } = this.#place;
+    const { ledger, pace, clock } = this.#place;
     this.#keepTime();
-    const now = Date.now();
+    const now = clock.now();
     const showAt = this.#isShown || this.#showing ? Number.POSITIVE_INFINITY : this.#showAt;
     const saveAt = ledger.dirty || this.#savedAt === 0 ? this.#saveAt() : Number.POSITIVE_INFINITY;
     if (now >= showAt) return this.#show();
@@ -93,13 +96,13 @@ export class StateSync {
   }
 
   async #save(startedAt: number): Promise<void> {
-    const { ledger, mirror } = this.#place;
+    const { ledger, mirror, clock } = this.#place;
     const hurries = this.#hurries;
     let isDue = true;
     reserveFor(ledger, mirror);
     // The writer that comes first may have used up the room.
     await ledger.save(() => {
-      isDue = Date.now() >= this.#saveAt();
+      isDue = clock.now() >= this.#saveAt();
       return isDue;
     });
     if (!isDue) return;
@@ -107,12 +110,12 @@ export class StateSync {
     this.#savedAt = startedAt;
     this.#failures.save = 0;
     this.#isShown = false;
-    const now = Date.now();
+    const now = clock.now();
     this.#restUntil = now + Math.min(Math.max(0, now - startedAt - QUICK_PASS_MS) * REST_FACTOR, LONGEST_REST_MS);
   }
 
   #show(): void {
-    const { ledger, mirror, journal } = this.#place;
+    const { ledger, mirror, journal, clock } = this.#place;
     this.#isShown = true;
     this.#showing = showSaved(ledger, mirror)
       .then(
@@ -122,7 +125,7 @@ export class StateSync {
         (error: Error) => {
           journal.note(`Will try again: ${error.message}`);
           this.#isShown = false;
-          this.#showAt = Date.now() + backoff(this.#failures.show++);
+          this.#showAt = clock.now() + backoff(this.#failures.show++);
         },
       )
       .finally(() => {

@@ -6,14 +6,14 @@ import type { Run } from "../run/run.ts";
 import { dueTasks, startableTasks } from "../run/schedule.ts";
 import { workerOf } from "../run/stories.ts";
 import { SaveRefused } from "../store/store.ts";
-import { Alarm } from "./alarm.ts";
-import { persistently, type RunAccess, saveAndShow } from "./last-save.ts";
+import { Alarm, systemClock } from "./alarm.ts";
+import { type Effects, effectsOf } from "./effects.ts";
+import { refusalOf, saveAndShow } from "./last-save.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
-import type { Knowledge } from "./scheduler/slots.ts";
 import { StateSync } from "./state-sync.ts";
 import { libraryOf, survey } from "./survey.ts";
 import { Toolchain } from "./toolchain.ts";
-import type { Workplace } from "./workplace.ts";
+import type { RunAccess, Scheduling, Workplace } from "./workplace.ts";
 
 const SURPLUS = "The run has all the workers that it needs.";
 const RESTORED = "The run's state had been deleted, so this worker has restored it from its own copy.";
@@ -23,22 +23,37 @@ const LEASE_MARGIN_MS = 60_000;
 /** How long a worker that cannot save holds on to its work. */
 const LONGEST_OUTAGE_MS = 30 * 60_000;
 
+type Looping = RunAccess & Scheduling & Pick<Workplace, "pace" | "signal" | "retireAt" | "endAt">;
+
 /** Takes a lease, does whatever the run has to do, and gives the lease back. False if it got none. */
 export async function work(wired: Workplace): Promise<boolean> {
-  const { ledger, journal } = wired;
+  const toolchain = await Toolchain.open(wired.repository, wired.ledger.run.base.commit);
+  const place = { ...wired, config: { ...wired.config, listed: toolchain.listed }, clock: systemClock };
+  return workUnderLease(place, async (id) => {
+    const [library] = await Promise.all([
+      libraryOf(place.repository, place.ledger.run),
+      holdsLease(place.ledger.run, id) && survey(place, id, toolchain),
+    ]);
+    return () => effectsOf(place, toolchain, library);
+  });
+}
+
+/** `work`, without the machine. What `prepare` tells the Run is saved with the lease, and each loop gets fresh effects. */
+export async function workUnderLease(
+  place: Looping,
+  prepare: (worker: string) => Promise<() => Effects>,
+): Promise<boolean> {
+  const { ledger, journal } = place;
   ledger.onRestore = () => journal.note(RESTORED);
-  const toolchain = await Toolchain.open(wired.repository, ledger.run.base.commit);
-  const place = { ...wired, config: { ...wired.config, listed: toolchain.listed } };
   const id = join(place, place.slots);
-  const [library] = await Promise.all([
-    libraryOf(place.repository, ledger.run),
-    holdsLease(ledger.run, id) && survey(place, id, toolchain),
-  ]);
-  await persistently(place, () => ledger.save());
+  const createEffects = await prepare(id);
+  const refusal = await refusalOf(place, () => ledger.save());
   const isNeeded = holdsLease(ledger.run, id);
   if (!isNeeded) journal.note(SURPLUS);
+  // Even the first save may land something: the cars that an earlier refusal left on the train.
+  if (refusal !== undefined) await leaveAtOnce(place, id);
   // Giving the lease back is refused when a command has brought new work meanwhile.
-  while (holdsLease(ledger.run, id)) await new WorkLoop(place, id, { toolchain, library }).run();
+  while (holdsLease(ledger.run, id)) await new WorkLoop(place, id, createEffects()).run();
   return isNeeded;
 }
 
@@ -48,14 +63,18 @@ export async function leaveIfSurplus(access: RunAccess): Promise<boolean> {
   ledger.apply({ type: "timePassed" });
   const { run } = ledger;
   if (hasWorkForNewcomer(run) || (run.leases.workers.length === 0 && isAboutToResume(run, ledger.now()))) return false;
-  const worker = join(access, 1);
+  await leaveAtOnce(access, join(access, 1));
+  journal.note(SURPLUS);
+  return true;
+}
+
+async function leaveAtOnce(access: RunAccess, worker: string): Promise<void> {
+  const { ledger } = access;
   // A place may come free while this is saved, and then the lease is granted after all.
   do {
     ledger.apply({ type: "workerLeft", worker, forced: true });
     await saveAndShow(access, worker);
   } while (holdsLease(ledger.run, worker));
-  journal.note(SURPLUS);
-  return true;
 }
 
 function join({ ledger, job }: RunAccess, slots: number): string {
@@ -75,25 +94,26 @@ function isAboutToResume(run: Run, now: number): boolean {
 
 /** One stretch of work, from holding a lease to trying to give it back. */
 class WorkLoop {
-  readonly #place: Workplace;
+  readonly #place: Looping;
   readonly #worker: string;
-  readonly #alarm = new Alarm();
+  readonly #alarm: Alarm;
   readonly #sync: StateSync;
   readonly #scheduler: Scheduler;
   #trouble: { error: unknown } | undefined;
   /** Since when the saved lease has been too near its end to work under. */
   #lapsedAt: number | undefined;
 
-  constructor(place: Workplace, worker: string, knowledge: Knowledge) {
+  constructor(place: Looping, worker: string, effects: Effects) {
     this.#place = place;
     this.#worker = worker;
+    this.#alarm = new Alarm(place.clock);
     this.#sync = new StateSync(place, worker);
     const calls = {
       wake: () => this.#alarm.ring(),
       saveNow: () => this.#sync.hurry(),
       crash: (error: unknown) => this.#crash(error),
     };
-    this.#scheduler = new Scheduler(place, worker, knowledge, calls);
+    this.#scheduler = new Scheduler(place, worker, effects, calls);
   }
 
   async run(): Promise<void> {

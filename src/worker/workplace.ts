@@ -5,6 +5,7 @@ import type { Repository } from "../git/repository.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Ledger } from "../store/ledger.ts";
 import type { Mirror } from "../store/mirror.ts";
+import type { Clock } from "./alarm.ts";
 
 export interface Journal {
   /** One line about the harness's own work. It may quote untrusted text. */
@@ -43,3 +44,9 @@ export interface Workplace {
   /** The bytes of a URL that the plan links to, if it may and can be fetched. */
   download(url: string): Promise<Uint8Array | undefined>;
 }
+
+/** What saving and showing a Run takes. A job has it before it has installed anything. */
+export type RunAccess = Pick<Workplace, "ledger" | "mirror" | "journal" | "job"> & { clock: Clock };
+
+/** What deciding on the next piece of work takes. */
+export type Scheduling = Pick<Workplace, "ledger" | "config" | "slots" | "secrets">;

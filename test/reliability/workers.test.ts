@@ -119,6 +119,17 @@ test("a commit that the remote refuses costs no other story its work", async () 
   expect(s.sessions().toSorted()).toEqual(["implement A", "implement A", "implement B"]);
 });
 
+test("a run that is resumed while its branch is still protected is held again, with the cause", async () => {
+  const s = await workersOn({ agent: "write" });
+  s.onPush('if grep -q refs/heads/; then echo "protected branch"; exit 1; fi');
+  await s.work();
+  await s.tell({ type: "commanded", by: "maintainer", command: { name: "resume" } });
+  await s.work();
+  const { holds, leases } = s.saved();
+  expect(holds.fault.reason).toMatch(/push was refused[\s\S]*protected branch/);
+  expect(leases.workers).toEqual([]);
+});
+
 test("a file over GitHub's limit is left out, and the next attempt has the rest and the reason", async () => {
   const s = await workersOn({ agent: "if [ $N = 1 ]; then write; truncate -s 101M huge; else cp A.txt again; fi" });
   await s.work();

@@ -4,11 +4,14 @@ import { changesOf, landingOf } from "../../src/run/stories.ts";
 /** What must hold once a run is over, given the `events` that people caused and the commits that they `pushed`. */
 export function checkEnding(remote, github, events, pushed) {
   const { run, branch } = remote;
-  const all = branch ? remote.changes(branch).filter(({ story }) => story) : [];
+  const undone = remote.changes(branch).map(({ undoes }) => undoes);
+  const standing = remote
+    .history(branch)
+    .flatMap((commit) => (undone.includes(commit) ? [] : (remote.changeOf(commit) ?? [])))
+    .filter(({ story }) => story);
   const textOf = (id) => changesOf(run).find((change) => change.id === id).description;
-  const isUndone = (id) => run.stories.some((story) => story.id === id && story.progress.state === "reverted");
   // What landed before an edit stays on the branch, and counts for nothing.
-  const changes = all.filter(({ story, description }) => description === textOf(story) && !isUndone(story));
+  const changes = standing.filter(({ story, description }) => description === textOf(story));
   assert.deepEqual(
     changes.map(({ story }) => story).sort(),
     changesOf(run)
@@ -30,10 +33,7 @@ export function checkEnding(remote, github, events, pushed) {
   } of run.stories) {
     const isAskedFor = state === "reverted" ? given("revert").length > 0 : given("skip").includes(id);
     assert(state === "done" || isAskedFor, `${id} was lost`);
-  }
-  for (const { id } of run.stories.filter(({ id }) => isUndone(id))) {
-    const undoings = run.chores.filter((chore) => chore.story === id && landingOf(chore));
-    assert.equal(undoings.length, all.filter(({ story }) => story === id).length, `${id} is not wholly undone`);
+    assert(state !== "reverted" || standing.every(({ story }) => story !== id), `${id} is not wholly undone`);
   }
   for (const commit of pushed) assert(remote.history(branch).includes(commit), "a person's commit was lost");
   assert.deepEqual(run.guidance.steering.map(({ text }) => text).sort(), given("steer").sort());

@@ -1,4 +1,5 @@
 const SELF = "ralph[bot]";
+let repositories = 0;
 
 function notFound() {
   throw Object.assign(new Error("Not Found"), { status: 404 });
@@ -10,6 +11,8 @@ function notFound() {
  */
 export function createGitHub(world, remote, startJob) {
   const github = { comments: [], labels: new Set(), pulls: [], checks: [], jobs: [] };
+  // Ralph caches by repository, and a schedule must not depend on those that ran before it.
+  const repo = `shop-${++repositories}`;
   const stamp = () => new Date(world.now).toISOString();
   const add = (list, item) => list[list.push({ id: list.length + 1, ...item }) - 1];
   const routes = {
@@ -77,9 +80,9 @@ export function createGitHub(world, remote, startJob) {
     return {
       octokit,
       owner: "team",
-      repo: "shop",
+      repo,
       self: SELF,
-      url: "https://github.test/team/shop",
+      url: `https://github.test/team/${repo}`,
       now: () => world.now,
     };
   };

@@ -1,5 +1,6 @@
 import { strict as assert } from "node:assert";
-import { commitsOf, landingOf } from "../../src/run/stories.ts";
+import { changesOf, commitsOf, landingOf } from "../../src/run/stories.ts";
+import { SaveRefused } from "../../src/store/store.ts";
 
 /** Git, reduced to what the rules are about: a commit is a parent and the changes that its tree holds. */
 export function createRemote(world) {
@@ -8,6 +9,7 @@ export function createRemote(world) {
   let saved;
   const remote = {
     branch: undefined,
+    isProtected: false,
     hasRiskyCi: world.chance(0.2),
     get run() {
       return saved.run;
@@ -42,10 +44,16 @@ export function createRemote(world) {
     /** A worker's store moves the branch with the state and sees people's pushes; the App's does neither. */
     storeFor(self, isWorker) {
       let seenBranch;
-      function save({ run, parent }) {
+      function save({ run, events, parent }) {
+        for (const { type, reason } of events) assert(type !== "faulted" || !reason.startsWith("Ralph itself"), reason);
         if (parent !== saved?.revision) return undefined;
+        if (changesOf(run).some(({ work }) => work && remote.changeOf(work.commit)?.isRefused))
+          throw new SaveRefused("A commit holds a secret.");
         if (isWorker && run.head !== (seenBranch ?? run.base.commit)) {
           if (remote.branch !== seenBranch) return undefined;
+          if (remote.isProtected) throw new SaveRefused("The branch is protected.");
+          if (remote.changes(run.head).some(({ isRefused }) => isRefused))
+            throw new SaveRefused("A commit holds a secret.");
           assert(!remote.branch || remote.history(run.head).includes(remote.branch), "the branch was rewritten");
           assert(passed.has(run.head), "the branch moved to a commit that never passed the gates");
           assert(
@@ -66,18 +74,24 @@ export function createRemote(world) {
         saved = { run, revision: String(Number(parent ?? 0) + 1) };
         return saved.revision;
       }
-      function load(known) {
-        const hasMoved = isWorker && remote.branch !== seenBranch;
-        if (known?.revision === saved.revision && !hasMoved) return known;
-        if (isWorker) seenBranch = remote.branch;
-        if (!seenBranch || seenBranch === saved.run.head) return { ...saved };
-        const held = remote.history(seenBranch);
+      function look(known, branch) {
+        if (known?.revision === saved.revision && branch === seenBranch) return known;
+        if (!branch || branch === saved.run.head) return { ...saved };
+        const held = remote.history(branch);
         const moved = saved.run.stories.flatMap((story) =>
           commitsOf(story).flatMap(({ commit }) => (held.includes(commit) ? [] : { story: story.id, was: commit })),
         );
-        return { ...saved, observed: [{ type: "branchMoved", commit: seenBranch, moved, at: world.now }] };
+        return { ...saved, observed: [{ type: "branchMoved", commit: branch, moved, at: world.now }] };
       }
-      return { save: (change) => self.call(() => save(change)), load: (_id, known) => self.call(() => load(known)) };
+      async function load(_id, known) {
+        const { stored, branch } = await self.call(() => {
+          const branch = isWorker ? remote.branch : undefined;
+          return { stored: look(known, branch), branch };
+        });
+        seenBranch = branch;
+        return stored;
+      }
+      return { save: (change) => self.call(() => save(change)), load };
     },
     start(run) {
       saved = { run, revision: "1" };

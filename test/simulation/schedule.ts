@@ -10,15 +10,15 @@ import { Ledger } from "../../src/store/ledger.ts";
 import { publishFully } from "../../src/store/mirror.ts";
 import { checkEnding, checkMerge } from "./ending.ts";
 import { createGitHub } from "./github.ts";
+import { runJob } from "./job.ts";
 import { createRemote } from "./remote.ts";
-import { work } from "./worker.ts";
 import { createWorld } from "./world.ts";
 
 const HOSTILE_ROUNDS = 4;
 const MOST_ROUNDS = 16;
 const BETWEEN_SWEEPS_MS = 15 * 60_000;
 
-function randomRun(world, base) {
+function randomRun(world, config, base) {
   const ids = ["A", "B", "C", "D", "E"].slice(0, world.pick([2, 2, 2, 3, 3, 4, 5]));
   const declared = world.chance(0.8);
   const stories = ids.map((id, index) => {
@@ -34,13 +34,6 @@ function randomRun(world, base) {
     attachments: [],
     warnings: [],
   };
-  const config = {
-    ...defaultConfig,
-    gates: { test: {} },
-    workers: world.pick([1, 1, 2, 3]),
-    parallel: 1,
-    landEvery: world.pick([undefined, undefined, 500]),
-  };
   const start = { id: "issue-1-1", issue: 1, now: world.now, startedBy: "maintainer", title: "Shop", prd: "" };
   return createRun({ ...start, reading: { kind: "plan", plan }, base: { branch: "main", commit: base }, config }).run;
 }
@@ -49,10 +42,18 @@ function randomRun(world, base) {
 export async function runSchedule(seed) {
   const world = createWorld(seed);
   const remote = createRemote(world);
-  const scene = { world, remote, agents: new Map() };
+  const config = {
+    ...defaultConfig,
+    gates: { test: {} },
+    workers: world.pick([1, 1, 2, 3]),
+    parallel: world.pick([1, 1, 2, 3]),
+    sync: world.pick([2000, 12_000]),
+    landEvery: world.pick([undefined, undefined, 20_000]),
+  };
+  const scene = { world, remote, config, agents: new Set() };
   const github = createGitHub(world, remote, (job) =>
     world.spawn(
-      (self) => work({ ...scene, github }, self, job),
+      (self) => runJob({ ...scene, github }, self, job),
       () => {
         job.status = "completed";
         deliver(() => {});
@@ -64,11 +65,13 @@ export async function runSchedule(seed) {
   let isEdited = false;
   /** The commit at which a person merged the pull request. */
   let merge;
-  remote.start(randomRun(world, remote.commit(undefined, world.chance(0.15) ? { breaksBase: true } : undefined)));
+  remote.start(
+    randomRun(world, config, remote.commit(undefined, world.chance(0.15) ? { breaksBase: true } : undefined)),
+  );
 
   function asApp(handle) {
     world.spawn(async (self) => {
-      for (let delay = world.random() * 200; world.isHostile && delay > 1; delay--) await self.pause();
+      if (world.isHostile) await self.sleep(world.pick([2000, 30_000]));
       const hub = github.hubFor(self);
       const ledger = await Ledger.open(remote.storeFor(self, false), remote.run.id, hub.now);
       await followJobs(hub, ledger);
@@ -126,7 +129,7 @@ export async function runSchedule(seed) {
     if (world.chance(0.7)) comment(world.pick(commands));
     if (world.chance(0.5)) return;
     world.spawn(async (self) => {
-      for (let delay = world.random() * 300; delay > 1; delay--) await self.pause();
+      await self.sleep(60_000);
       if (!remote.branch) return;
       if (world.chance(0.15)) {
         merge ??= remote.branch;
@@ -148,6 +151,7 @@ export async function runSchedule(seed) {
   for (let round = 0, calm = 0; calm < 2; round++) {
     assert(round < MOST_ROUNDS, `the run never ends: it is ${statusOf(remote.run)}`);
     world.isHostile = round < HOSTILE_ROUNDS && statusOf(remote.run) !== "done";
+    remote.isProtected = world.isHostile && world.chance(0.05);
     if (world.isHostile) meddle();
     help();
     // The sweeper finds the comments whose webhooks were lost.
@@ -161,5 +165,5 @@ export async function runSchedule(seed) {
   }
   if (merge) checkMerge(remote, merge);
   else checkEnding(remote, github, events, pushed);
-  return { crashes: world.crashes, jobs: github.jobs.length };
+  return { crashes: world.crashes, jobs: github.jobs.length, endedAt: world.now };
 }

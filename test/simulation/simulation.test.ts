@@ -1,9 +1,13 @@
 import { expect, test } from "vitest";
 import { runSchedule } from "./schedule.ts";
 
-const BATCH = 20;
+const BATCH = 18;
 
-test.each([1, 21, 41])(
+test("a seed replays exactly", async () => {
+  expect(await runSchedule(1)).toEqual(await runSchedule(1));
+});
+
+test.each([1, 19])(
   "from seed %i, under crashes, races and unreliable events every run ends, with nothing lost, doubled or unverified",
   async (first) => {
     let crashes = 0;

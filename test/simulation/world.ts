@@ -4,10 +4,15 @@ import { setImmediate } from "node:timers/promises";
 /** An injected failure. Any other error is a bug. */
 class Outage extends Error {}
 
+export const OUTAGE = "The network is down.";
+const STEP_MS = 50;
+
 /** Seeded chance, a clock, and processes that advance one step of I/O at a time, in an order that the seed picks. */
 export function createWorld(seed) {
   let state = seed * 2654435761 + 1;
   const waiting = [];
+  const timers = new Set();
+  let living = 0;
   const world = {
     now: Date.UTC(2027, 0, 1),
     /** Off for the last stretch, in which the run must end. */
@@ -26,16 +31,33 @@ export function createWorld(seed) {
         isAlive: true,
         onEnd,
         pause: () => new Promise((resume) => waiting.push({ self, resume })),
+        clock: {
+          now: () => world.now,
+          after(ms, resume) {
+            const timer = { self, resume, at: world.now + ms };
+            timers.add(timer);
+            return () => timers.delete(timer);
+          },
+        },
+        /** For a random time of up to `ms`, or until the signal. */
+        sleep: (ms, signal) =>
+          new Promise((resume) => {
+            const cancel = self.clock.after(signal?.aborted ? 0 : world.random() * ms, resume);
+            signal?.addEventListener("abort", () => cancel() && self.pause().then(resume));
+          }),
+        /** Until this time, all its calls fail. */
+        offlineUntil: 0,
         /** One call to the outside. It can fail before it takes effect, or after. */
         async call(effect) {
           await self.pause();
-          if (world.isHostile && world.chance(faultRate)) throw new Outage();
+          if (world.now < self.offlineUntil || (world.isHostile && world.chance(faultRate))) throw new Outage(OUTAGE);
           const result = effect();
           await self.pause();
-          if (world.isHostile && world.chance(faultRate)) throw new Outage();
+          if (world.isHostile && world.chance(faultRate)) throw new Outage(OUTAGE);
           return result;
         },
       };
+      living++;
       self
         .pause()
         .then(() => main(self))
@@ -50,11 +72,13 @@ export function createWorld(seed) {
 
     /** Runs until every process has ended. A killed one is simply never resumed. */
     async drain() {
-      for (let steps = 0; waiting.length > 0; steps++) {
+      for (let steps = 0; living > 0; steps++) {
         assert(steps < 200_000, "the processes never come to rest");
+        ringTimers();
+        assert(waiting.length > 0, "a process waits for something that will never happen");
         const [{ self, resume }] = waiting.splice(Math.floor(world.random() * waiting.length), 1);
         if (!self.isAlive) continue;
-        world.now += 5;
+        world.now += STEP_MS;
         if (world.isHostile && world.chance(crashRate)) {
           world.crashes++;
           end(self);
@@ -64,9 +88,17 @@ export function createWorld(seed) {
       }
     },
   };
+  /** When every process sleeps, the clock jumps to the first that wakes. */
+  function ringTimers() {
+    if (waiting.length === 0 && timers.size > 0)
+      world.now = Math.max(world.now, Math.ceil(Math.min(...[...timers].map(({ at }) => at))));
+    for (const timer of timers) if (timer.at <= world.now && timers.delete(timer)) waiting.push(timer);
+  }
   function end(self) {
     if (!self.isAlive) return;
     self.isAlive = false;
+    living--;
+    for (const timer of timers) if (timer.self === self) timers.delete(timer);
     self.onEnd();
   }
   const faultRate = world.pick([0, 0.005, 0.03]);

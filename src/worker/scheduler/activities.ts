@@ -3,7 +3,7 @@ import { isHalted } from "../../run/holds.ts";
 import type { Run } from "../../run/run.ts";
 import { redact } from "../redact.ts";
 import { spellingsOf } from "../secrets.ts";
-import type { Workplace } from "../workplace.ts";
+import type { Scheduling } from "../workplace.ts";
 
 type Unsigned<Event> = Event extends unknown ? Omit<Event, "worker"> : never;
 
@@ -18,12 +18,12 @@ export interface Calls {
 export class Activities {
   readonly worker: string;
   readonly saveNow: () => void;
-  readonly #place: Workplace;
+  readonly #place: Scheduling;
   readonly #calls: Calls;
   /** Each with the test of whether the Run still wants it. */
   readonly #running = new Map<AbortController, (run: Run) => boolean>();
 
-  constructor(place: Workplace, worker: string, calls: Calls) {
+  constructor(place: Scheduling, worker: string, calls: Calls) {
     this.worker = worker;
     this.saveNow = calls.saveNow;
     this.#place = place;

@@ -3,19 +3,17 @@ import type { Run, RunStory, Work } from "../../run/run.ts";
 import { dueChecks } from "../../run/schedule.ts";
 import { landingOf } from "../../run/stories.ts";
 import type { Redness } from "../attempt/assignment.ts";
-import { Checker } from "../check/checker.ts";
 import type { Checkout } from "../checkout.ts";
 import { Checkouts } from "../checkout.ts";
-import { redactCredentials } from "../redact.ts";
-import type { Toolchain } from "../toolchain.ts";
-import type { Workplace } from "../workplace.ts";
+import type { Effects } from "../effects.ts";
+import type { Scheduling } from "../workplace.ts";
 import type { Activities } from "./activities.ts";
 
 /** Decides which commits this worker checks, and where. */
 export class Checks {
-  readonly #place: Workplace;
+  readonly #place: Scheduling;
   readonly #activities: Activities;
-  readonly #checker: Checker;
+  readonly #effects: Effects;
   readonly #gates: Checkouts;
   /** For the gate runs that a hat waits for, and for checking the message of a chore. */
   readonly #spare: Checkouts;
@@ -24,18 +22,18 @@ export class Checks {
   /** The commits at the gates, oldest first. */
   readonly #running = new Map<AbortController, string>();
 
-  constructor(place: Workplace, toolchain: Toolchain, activities: Activities) {
+  constructor(place: Scheduling, effects: Effects, activities: Activities) {
     const count = Math.min(place.slots, 1 + Math.ceil(place.slots / 3));
     this.#place = place;
     this.#activities = activities;
-    this.#checker = new Checker(place, toolchain);
-    this.#gates = new Checkouts(place, toolchain, "gate", place.slots, count);
-    this.#spare = new Checkouts(place, toolchain, "gate", place.slots + count, 1);
-    this.#aside = new Checkouts(place, toolchain, "gate", place.slots + count + 1, 1);
+    this.#effects = effects;
+    this.#gates = new Checkouts(effects.openCheckout, "gate", place.slots, count);
+    this.#spare = new Checkouts(effects.openCheckout, "gate", place.slots + count, 1);
+    this.#aside = new Checkouts(effects.openCheckout, "gate", place.slots + count + 1, 1);
   }
 
   seeRed(run: Run, work: Work, signal: AbortSignal): Promise<Redness> {
-    return this.#spare.borrow((checkout) => this.#checker.seeRed(checkout, run, work, signal));
+    return this.#spare.borrow((checkout) => this.#effects.seeRed(checkout, run, work, signal));
   }
 
   borrow<Result>(use: (checkout: Checkout) => Promise<Result>): Promise<Result> {
@@ -62,7 +60,7 @@ export class Checks {
     this.#activities.begin(
       () => true,
       async (signal) => {
-        const result = await this.#checker.tryNewTests(await checkout, run, work, signal);
+        const result = await this.#effects.tryNewTests(await checkout, run, work, signal);
         if (!signal.aborted) this.#activities.tell({ type: "newTestsTried", story: story.id, result });
         release();
       },
@@ -89,7 +87,7 @@ export class Checks {
     const isWanted = (now: Run) =>
       now.train.checks.some((check) => check.commit === commit && check.worker === activities.worker);
     const controller = activities.begin(isWanted, async (signal) => {
-      const checked = await redactCredentials(await this.#checker.check(checkout, run, commit, signal));
+      const checked = await this.#effects.check(checkout, run, commit, signal);
       release();
       this.#running.delete(controller);
       activities.tell(signal.aborted ? { type: "checkDropped", commit } : { type: "checkEnded", ...checked });

@@ -1,29 +1,27 @@
 import type { Run } from "../../run/run.ts";
 import { stackable } from "../../run/schedule.ts";
 import { findChange, isChore, workerOf } from "../../run/stories.ts";
-import { stack } from "../stack.ts";
-import type { Toolchain } from "../toolchain.ts";
-import type { WordingTools } from "../wording.ts";
-import type { Workplace } from "../workplace.ts";
+import type { Effects } from "../effects.ts";
+import type { Scheduling } from "../workplace.ts";
 import { Activities, type Calls } from "./activities.ts";
 import { Checks } from "./checks.ts";
-import { type Knowledge, Slots } from "./slots.ts";
+import { Slots } from "./slots.ts";
 
 /** Compares what the Run asks for with what this worker is doing, and starts or ends the difference. */
 export class Scheduler {
-  readonly #place: Workplace;
+  readonly #place: Scheduling;
   readonly #activities: Activities;
   readonly #slots: Slots;
   readonly #checks: Checks;
-  readonly #toolchain: Toolchain;
+  readonly #effects: Effects;
   #isStacking = false;
 
-  constructor(place: Workplace, worker: string, knowledge: Knowledge, calls: Calls) {
+  constructor(place: Scheduling, worker: string, effects: Effects, calls: Calls) {
     this.#place = place;
-    this.#toolchain = knowledge.toolchain;
+    this.#effects = effects;
     this.#activities = new Activities(place, worker, calls);
-    this.#checks = new Checks(place, knowledge.toolchain, this.#activities);
-    this.#slots = new Slots(place, knowledge, this.#activities, this.#checks);
+    this.#checks = new Checks(place, effects, this.#activities);
+    this.#slots = new Slots(place, effects, this.#activities, this.#checks);
   }
 
   get isBusy(): boolean {
@@ -54,12 +52,7 @@ export class Scheduler {
     this.#activities.begin(
       () => true,
       async (signal) => {
-        const wordingTools: WordingTools = {
-          toolchain: this.#toolchain,
-          borrow: (use) => this.#checks.borrow(use),
-          signal,
-        };
-        const stacking = await stack(this.#place, wordingTools, run, story);
+        const stacking = await this.#effects.stack(run, story, { borrow: (use) => this.#checks.borrow(use), signal });
         const now = findChange(this.#place.ledger.run, story.id);
         // A message whose check was cut short is not used.
         const isWhole = !(signal.aborted && isChore(story));

@@ -1,49 +1,35 @@
 import { randomUUID } from "node:crypto";
-import type { Library } from "../../prompts/library.ts";
 import { agentLabel, agentsFor, hatFor } from "../../run/agent-choice.ts";
 import { briefOf } from "../../run/attempts.ts";
 import { isAllAboard } from "../../run/board.ts";
 import { isCutOff, isWorthRecording } from "../../run/budget.ts";
 import { storiesToClaim } from "../../run/claims.ts";
-import type { AttemptEnd } from "../../run/events.ts";
 import { isHeld } from "../../run/holds.ts";
 import { briefOfPlanning } from "../../run/planning.ts";
 import { ranked } from "../../run/ranking.ts";
 import type { Run, RunKind, Spend } from "../../run/run.ts";
 import { startableTasks, type Task, wantsLink } from "../../run/schedule.ts";
 import { changeById, tipOf, workerOf } from "../../run/stories.ts";
-import type { Assignment } from "../attempt/assignment.ts";
-import { attemptGoal } from "../attempt/goal.ts";
-import { attemptResolve } from "../attempt/resolve.ts";
-import { attemptForRun } from "../attempt/run.ts";
-import { attemptStory } from "../attempt/story.ts";
 import { Checkouts } from "../checkout.ts";
-import { redactCredentials } from "../redact.ts";
-import type { Toolchain } from "../toolchain.ts";
-import type { Workplace } from "../workplace.ts";
+import type { Effects } from "../effects.ts";
+import type { Scheduling } from "../workplace.ts";
 import type { Activities } from "./activities.ts";
 import type { Checks } from "./checks.ts";
 
-/** What a worker knows about the repository. */
-export interface Knowledge {
-  toolchain: Toolchain;
-  library: Library;
-}
-
 /** Keeps this worker's slots filled with attempts. */
 export class Slots {
-  readonly #place: Workplace;
-  readonly #library: Library;
+  readonly #place: Scheduling;
+  readonly #effects: Effects;
   readonly #activities: Activities;
   readonly #checks: Checks;
   readonly #checkouts: Checkouts;
 
-  constructor(place: Workplace, { toolchain, library }: Knowledge, activities: Activities, checks: Checks) {
+  constructor(place: Scheduling, effects: Effects, activities: Activities, checks: Checks) {
     this.#place = place;
-    this.#library = library;
+    this.#effects = effects;
     this.#activities = activities;
     this.#checks = checks;
-    this.#checkouts = new Checkouts(place, toolchain, "agent", 0, place.slots);
+    this.#checkouts = new Checkouts(effects.openCheckout, "agent", 0, place.slots);
   }
 
   fill(run: Run): void {
@@ -99,10 +85,8 @@ export class Slots {
           this.#activities.tell({ type: "attemptSpent", ...ids, spend });
         };
         const checkout = await slot.checkout;
-        const end = await perform({
-          place,
+        const end = await this.#effects.attempt({
           checkout,
-          library: this.#library,
           run,
           task,
           attempt: ids.attempt,
@@ -110,23 +94,10 @@ export class Slots {
           onSpend,
           seeRed: (work) => this.#checks.seeRed(run, work, signal),
         });
-        const told = await redactCredentials(end);
         slot.release();
-        this.#activities.tell({ type: "attemptEnded", ...ids, ...told });
+        this.#activities.tell({ type: "attemptEnded", ...ids, ...end });
       },
     );
-  }
-}
-
-async function perform(assignment: Assignment): Promise<AttemptEnd> {
-  const { task } = assignment;
-  try {
-    if (task.kind === "plan") return await attemptGoal(assignment);
-    if (!task.change) return await attemptForRun(assignment, task.kind);
-    return await (task.kind === "resolve" ? attemptResolve : attemptStory)({ ...assignment, task });
-  } catch (error) {
-    // A full disk or a fault of Ralph's own is not the story's doing, and would meet the next attempt too.
-    return { spend: {}, outcome: { as: "unusable", reason: `Ralph could not carry out an attempt. ${String(error)}` } };
   }
 }
 

@@ -1,0 +1,46 @@
+import type { Library } from "../prompts/library.ts";
+import type { AttemptEnd } from "../run/events.ts";
+import type { Change, Run } from "../run/run.ts";
+import type { Assignment } from "./attempt/assignment.ts";
+import { attemptGoal } from "./attempt/goal.ts";
+import { attemptResolve } from "./attempt/resolve.ts";
+import { attemptForRun } from "./attempt/run.ts";
+import { attemptStory } from "./attempt/story.ts";
+import { Checker } from "./check/checker.ts";
+import { Checkout, type OpenCheckout } from "./checkout.ts";
+import { redactCredentials } from "./redact.ts";
+import { type Stacking, stack } from "./stack.ts";
+import type { Toolchain } from "./toolchain.ts";
+import type { WordingTools } from "./wording.ts";
+import type { Workplace } from "./workplace.ts";
+
+/** The work with git, agents and gates that the scheduler starts. */
+export interface Effects extends Pick<Checker, "check" | "seeRed" | "tryNewTests"> {
+  openCheckout: OpenCheckout;
+  attempt(assignment: Omit<Assignment, "place" | "library">): Promise<AttemptEnd>;
+  stack(run: Run, change: Change, tools: Omit<WordingTools, "toolchain">): Promise<Stacking>;
+}
+
+export function effectsOf(place: Workplace, toolchain: Toolchain, library: Library): Effects {
+  const checker = new Checker(place, toolchain);
+  return {
+    openCheckout: async (role, index) => new Checkout(place, toolchain, await place.sandbox.seat(role, index), index),
+    attempt: async (assignment) => redactCredentials(await perform({ ...assignment, place, library })),
+    stack: (run, change, tools) => stack(place, { ...tools, toolchain }, run, change),
+    check: async (...args) => redactCredentials(await checker.check(...args)),
+    seeRed: (...args) => checker.seeRed(...args),
+    tryNewTests: (...args) => checker.tryNewTests(...args),
+  };
+}
+
+async function perform(assignment: Assignment): Promise<AttemptEnd> {
+  const { task } = assignment;
+  try {
+    if (task.kind === "plan") return await attemptGoal(assignment);
+    if (!task.change) return await attemptForRun(assignment, task.kind);
+    return await (task.kind === "resolve" ? attemptResolve : attemptStory)({ ...assignment, task });
+  } catch (error) {
+    // A full disk or a fault of Ralph's own is not the story's doing, and would meet the next attempt too.
+    return { spend: {}, outcome: { as: "unusable", reason: `Ralph could not carry out an attempt. ${String(error)}` } };
+  }
+}
