@@ -15,9 +15,9 @@ export interface Setting {
 }
 
 /** How a hand-over's time is divided. */
-const SHARE = { harvest: 0.35, stack: 0.25, prepare: 0.4 };
+const SHARE = { collect: 0.35, stack: 0.25, prepare: 0.4 };
 
-/** Replays a trace in virtual time. The engine decides everything; this stands in for `Crew`, git and the agent. */
+/** Replays a trace in virtual time. The engine decides everything; this stands in for `Scheduler`, git and the agent. */
 export function simulate(trace: Trace, setting: Setting): { ms: number; resolves: number } {
   const run = new Simulation(trace, setting).finish();
   const resolves = run.stories.flatMap(({ attempts }) => attempts).filter(({ kind }) => kind === "resolve").length;
@@ -111,7 +111,7 @@ class Simulation {
     const traced = this.#trace.stories.find(({ id }) => id === story?.id);
     this.#tell({ type: "attemptStarted", ...ids, kind, slot: 0, start });
     this.#freeSlots--;
-    this.#after(kind === "resolve" ? RESOLVE_SECONDS : (traced?.seconds ?? 0), SHARE.prepare + SHARE.harvest, () => {
+    this.#after(kind === "resolve" ? RESOLVE_SECONDS : (traced?.seconds ?? 0), SHARE.prepare + SHARE.collect, () => {
       this.#freeSlots++;
       const end = story ? this.#changed(story.id, start) : { outcome: { as: "reviewed", findings: [] } };
       this.#tell({ type: "attemptEnded", ...ids, spend: {}, ...end });
