@@ -13,8 +13,11 @@ import { runningJob } from "./jobs.ts";
 export async function currentRun(home: Home, id: string | undefined): Promise<{ run: Run; advice?: string }> {
   const stored = await home.load(id);
   if (runningJob(stored.run)) return { run: stored.run };
-  const tip = await home.git("rev-parse", "--verify", "--quiet", `refs/heads/${stored.run.branch}`);
-  if (tip === stored.run.head && !stored.observed) return { run: stored.run };
+  const tips = await Promise.all([
+    home.git("rev-parse", "--verify", "--quiet", `refs/heads/${stored.run.branch}`),
+    home.repository().git(["for-each-ref", "--format=%(objectname)", `refs/agreed/${stored.run.id}`]),
+  ]);
+  if (!stored.observed && tips.every((tip) => tip?.trim() === stored.run.head)) return { run: stored.run };
   const branch = new UserBranch(home, await home.authoredRepository(), stored.run);
   const hasMoved = (await branch.takeIn()) || stored.observed !== undefined;
   const { run } = hasMoved ? ((await Ledger.open(home.store(), stored.run.id)) as Ledger) : stored;

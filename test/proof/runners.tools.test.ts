@@ -57,7 +57,7 @@ const PROJECTS = [
   },
   { probe: "python3 -V", path: "tests/test_a.py", text: CASE, cases: PYTHON_CASES, beside: { "setup.py": "" } },
   {
-    probe: "python3 -m pytest -V",
+    probe: "python3 -m pytest --version",
     path: "tests/test_a.py",
     text: `${CASE}import pytest\n@pytest.mark.parametrize("n", [1, 2])\ndef test_rows(n): pass\n`,
     cases: { ...PYTHON_CASES, test_rows: "passed" },

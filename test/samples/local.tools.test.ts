@@ -38,6 +38,7 @@ head -n 1 | grep -Eq '^(feat|fix): .{1,24}$' || { echo "found 1 problems"; exit 
     "feat: build B",
     "feat: record progress",
     "feat: revert B: Build B",
+    "feat: record progress",
   ]);
 });
 
