@@ -31,6 +31,10 @@ export interface Setup {
   prompt: string;
   /** The home folder, where the CLI may be signed in. */
   home?: string;
+  /** Of the conversation: a new UUID, unless it is resumed. */
+  id: string;
+  /** Its earlier turns are in the seat's history folder. */
+  isResumed: boolean;
 }
 
 export interface Invocation extends Pick<Launch, "args" | "env" | "stdin" | "stopSignal"> {
@@ -42,6 +46,19 @@ export interface Invocation extends Pick<Launch, "args" | "env" | "stdin" | "sto
   overlay?: Record<string, string>;
   /** A file that the CLI writes as it ends. It is read as one more event. */
   report?: string;
+}
+
+/**
+ * How a CLI's session files pass through the seat's history folder. The scripts run in the seat with the CLI's
+ * variables, and get that folder and the conversation's id.
+ */
+interface History {
+  /** Changes a file on its way into a seat. */
+  revise?(name: string, bytes: Buffer, seat: Seat): Buffer | string;
+  /** Puts the files where the CLI looks for them. */
+  bring?: string;
+  /** Moves the files to the folder, so that none stays in the user's own history. */
+  take?: string;
 }
 
 /** All that Ralph knows about one agent CLI. */
@@ -62,6 +79,8 @@ export interface Adapter {
   isMetered?: boolean;
   /** Paths in the checkout from which it would run programs, and which no flag turns off. */
   distrusted?: readonly string[];
+  /** Absent when it cannot resume a conversation. */
+  history?: History;
   launch(setup: Setup): Invocation | { error: string };
   /** Gives the function that takes each line of standard output. */
   follow(watcher: Watcher, setup: Setup): (line: string) => void;

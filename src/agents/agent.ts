@@ -4,6 +4,8 @@ export interface Session {
   /** Such as `US-001-implement-1`: the same whenever the plan runs the same way. */
   name: string;
   prompt: string;
+  /** Makes `prompt` the next message of this conversation. */
+  resume?: Conversation;
   env: Env;
   timeoutMs: number;
   idleMs: number;
@@ -16,6 +18,16 @@ export interface Session {
   onProgress: (line: string) => void;
   /** What the session has cost so far, whenever the CLI says. */
   onUsage?: (usage: Usage) => void;
+}
+
+/** What a session can be resumed from, in any seat and any number of times. Only `agents/` looks inside. */
+export interface Conversation {
+  readonly program: string;
+  readonly id: string;
+  /** Where its latest turn took place. */
+  readonly checkout: string;
+  /** The CLI's session files, which the agent could write. */
+  readonly files: ReadonlyMap<string, Buffer>;
 }
 
 /** `input` leaves out what was read from the cache, and holds what was written to it. `output` holds reasoning. */
@@ -42,9 +54,23 @@ export type Ending =
   | { as: "failed" | "timeout" | "idle" | "overflow"; detail: string }
   /** No retry can help: the CLI is missing, the key is refused or the account is empty. `detail` names the fix. */
   | { as: "unusable"; detail: string }
+  /** The conversation could not be taken up, and the model has done nothing. A fresh session may still work. */
+  | { as: "unresumable"; detail: string }
   | { as: "limited"; detail: string; resetAt?: number };
 
+export interface Ran {
+  ending: Ending;
+  /** Of this call alone, also when it resumed a conversation. */
+  usage: Usage;
+  /** The end of the model's latest message, or of a command's standard output, without the job's secrets. */
+  lastWords?: string;
+  /** Absent when the CLI cannot resume, or left nothing to resume from. */
+  conversation?: Conversation;
+}
+
 export interface Agent {
+  /** False for the user's own program. */
+  readonly isModel: boolean;
   /** Never rejects. */
-  run(seat: Seat, session: Session): Promise<{ ending: Ending; usage: Usage }>;
+  run(seat: Seat, session: Session): Promise<Ran>;
 }

@@ -53,7 +53,11 @@ export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false }
     api: isProxied ? api : undefined,
     identity: key ? { key } : { usual: credentials[0], login: adapter.login },
   };
-  return { run: (seat, session) => drive(rig, seat, session) };
+  return { isModel: isModel(config), run: (seat, session) => drive(rig, seat, session) };
+}
+
+export function isModel({ name }: AgentConfig): boolean {
+  return name !== "command";
 }
 
 /** The variables of the job that this agent reads. */

@@ -1,13 +1,15 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import type { AgentConfig } from "../config/agent.ts";
 import type { Env, Exit, Seat } from "../sandbox/sandbox.ts";
 import type { Adapter, Api, Setup } from "./adapter.ts";
-import type { Ending, Session, Usage } from "./agent.ts";
+import type { Ending, Ran, Session, Usage } from "./agent.ts";
+import { clearHistory, HISTORY, historyOf, nextMessage, readHistory } from "./conversation.ts";
 import { errand, setAside } from "./errands.ts";
-import type { Fault, Identity } from "./faults.ts";
+import { type Fault, failure, type Identity } from "./faults.ts";
 import { nodeProblem } from "./install.ts";
 import { openKeyProxy, proxyProblem } from "./key-proxy.ts";
 import { meter, readFault } from "./meter.ts";
@@ -17,6 +19,9 @@ import { Watcher } from "./watcher.ts";
 
 /** Some CLIs wait in silence for as long as the API asks. Beyond this, the run does the waiting. */
 const LONGEST_WAIT_MS = 60_000;
+const LONGEST_LAST_WORDS = 4000;
+/** It goes into paths and arguments. */
+const ID = /^\w[\w-]{7,99}$/;
 
 /** An agent, ready for sessions. */
 interface Rig {
@@ -30,10 +35,14 @@ interface Rig {
 }
 
 /** One session of any CLI. */
-export async function drive(rig: Rig, seat: Seat, session: Session): Promise<{ ending: Ending; usage: Usage }> {
+export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran> {
   const { adapter, config, own, home, api } = rig;
   const problem = api && proxyProblem(api, own);
   if (problem) return { ending: { as: "unusable", detail: problem }, usage: {} };
+  const { resume } = session;
+  if (resume && resume.program !== adapter.program) {
+    return { ending: { as: "unresumable", detail: `The conversation was with \`${resume.program}\`.` }, usage: {} };
+  }
   const early = new AbortController();
   let wasNotional = false;
   async function usage(): Promise<Usage> {
@@ -59,51 +68,92 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<{ e
   }
 
   const proxy = api && (await openKeyProxy(api, own, observe));
-  const setup = { config, seat, home, env: { ...own, ...proxy?.env }, prompt: session.prompt };
+  const setup = {
+    config,
+    seat,
+    home,
+    env: { ...own, ...proxy?.env },
+    prompt: nextMessage(session.prompt, seat, resume),
+    id: resume?.id ?? randomUUID(),
+    isResumed: resume !== undefined,
+  };
   const signal = AbortSignal.any([session.signal, early.signal]);
-  const used: Usage = {};
-  const ran = await run(adapter, setup, { ...session, signal }, watcher, used)
-    .catch((error: Error): Ending => ({ as: "failed", detail: error.message }))
+  const ran = await run(adapter, setup, { ...session, signal }, watcher)
+    .catch((error: Error): Ran => ({ ending: { as: "failed", detail: error.message }, usage: {} }))
     .finally(proxy?.close);
   const total = await inTurn(usage);
-  const ending: Ending = early.signal.reason ?? ran;
+  const ending: Ending = early.signal.reason ?? ran.ending;
   // A status says more than a CLI's silence, or than its summary of an error.
   const better = refusal && ["failed", "idle", "timeout"].includes(ending.as) ? watcher.explain(refusal) : ending;
-  return { ending: better.as === "failed" ? ending : better, usage: { ...total, ...used } };
+  const final = better.as === "failed" ? ending : better;
+  // Whether the CLI or the API refused the earlier turns, or they fill the context, a fresh session is free of them.
+  if (resume && !watcher.hasAnswered && (final.as === "failed" || final.as === "overflow")) {
+    return { ending: { as: "unresumable", detail: final.detail }, usage: ran.usage };
+  }
+  const lastWords = session.hide(watcher.lastWords).slice(-LONGEST_LAST_WORDS) || undefined;
+  return { ...ran, ending: final, usage: { ...total, ...ran.usage }, lastWords };
 }
 
-async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Watcher, used: Usage): Promise<Ending> {
+async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Watcher): Promise<Ran> {
   const { config, seat } = setup;
   const tooOld = await nodeProblem(config, adapter, async () => (await errand(seat, "node --version")).output);
   const invocation = tooOld ? { error: tooOld } : adapter.launch(setup);
-  if ("error" in invocation) return { as: "unusable", detail: invocation.error };
+  if ("error" in invocation) return { ending: { as: "unusable", detail: invocation.error }, usage: {} };
   const { files = {}, overlay = {}, report, env, ...launch } = invocation;
   for (const [name, text] of Object.entries(files)) handOver(seat, name, text);
   const keyFile = setup.env[GOOGLE_KEY_FILE];
   const copies = keyFile && { [GOOGLE_KEY_FILE]: handOver(seat, "google-key.json", readFileSync(keyFile, "utf8")) };
+  const variables = { ...env, ...setup.env, ...copies, ...session.env };
+  // An earlier session in this seat may have left one.
+  if (report) rmSync(report, { force: true });
+  await layHistory(adapter, setup, session, variables);
   const restore = await setAside(seat, adapter.distrusted ?? [], overlay);
-  if ("error" in restore) return { as: "failed", detail: restore.error };
+  if ("error" in restore) return { ending: { as: "failed", detail: restore.error }, usage: {} };
 
   const read = adapter.follow(watcher, setup);
   const exit = await seat.run({
     command: config.path ?? adapter.program,
-    stdin: session.prompt,
+    stdin: setup.prompt,
     ...launch,
-    env: { ...env, ...setup.env, ...copies, ...session.env },
+    env: variables,
     timeoutMs: session.timeoutMs,
     idleMs: session.idleMs,
     signal: session.signal,
     onLine: (line, stream) => (stream === "stdout" ? read(line) : watcher.say(line)),
   });
   watcher.say("");
-  if (exit.peakBytes) Object.assign(used, { cpuMs: exit.cpuMs, peakBytes: exit.peakBytes });
-  const ending = interruption(exit, session, adapter) ?? adapter.ending?.(exit, watcher) ?? watcher.ending(exit);
+  // The same flags and key have started this CLI before, so they are not what stopped it.
+  const refused = setup.isResumed && !watcher.hasBegun ? failure(exit) : undefined;
+  const ending =
+    interruption(exit, session, adapter) ?? refused ?? adapter.ending?.(exit, watcher) ?? watcher.ending(exit);
   if (report) read((await errand(seat, 'test -f "$1" && head -c 60000 "$1"', [report])).output);
   await restore();
-  return ending;
+  const conversation = await takeHistory(adapter, seat, watcher.id ?? setup.id, variables);
+  return { ending, usage: exit.peakBytes ? { cpuMs: exit.cpuMs, peakBytes: exit.peakBytes } : {}, conversation };
 }
 
-function handOver(seat: Seat, name: string, text: string): string {
+async function layHistory({ history }: Adapter, { seat }: Setup, { resume }: Session, env: Env): Promise<void> {
+  if (!history) return;
+  await clearHistory(seat);
+  if (!resume) return;
+  for (const [name, bytes] of resume.files)
+    handOver(seat, join(HISTORY, name), history.revise?.(name, bytes, seat) ?? bytes);
+  if (history.bring) await errand(seat, history.bring, [historyOf(seat), resume.id], { env });
+}
+
+async function takeHistory(
+  { history, program }: Adapter,
+  seat: Seat,
+  id: string,
+  env: Env,
+): Promise<Ran["conversation"]> {
+  if (!history || !ID.test(id)) return undefined;
+  if (history.take) await errand(seat, history.take, [historyOf(seat), id], { env });
+  const files = await readHistory(seat);
+  return files && { program, id, checkout: seat.checkout, files };
+}
+
+function handOver(seat: Seat, name: string, text: string | Buffer): string {
   const path = join(seat.exchange, name);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text, { mode: 0o600 });

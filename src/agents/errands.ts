@@ -1,21 +1,26 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import type { Seat } from "../sandbox/sandbox.ts";
+import type { Launch, Seat } from "../sandbox/sandbox.ts";
 
 const ERRAND_MS = 120_000;
 
 /** Runs a script of the harness's in a seat, so that a link which an agent left leads nowhere that it could not go. */
-export async function errand(seat: Seat, script: string, args: readonly string[] = [], stdin?: string) {
+export async function errand(
+  seat: Seat,
+  script: string,
+  args: readonly string[] = [],
+  more: Pick<Launch, "stdin" | "env"> = {},
+) {
   const { code, tail } = await seat.run({
     command: "/bin/sh",
     args: ["-ec", script, "sh", ...args],
-    stdin,
+    ...more,
     timeoutMs: ERRAND_MS,
   });
   return { ok: code === 0, output: tail.trim() };
 }
 
-const PUT_AWAY = 'mkdir -p "$1"; to=$1; shift; n=0; for path; do n=$((n + 1)); mv "$path" "$to/$n"; done';
+const PUT_AWAY = 'rm -rf "$1"; mkdir -p "$1"; to=$1; shift; n=0; for path; do n=$((n + 1)); mv "$path" "$to/$n"; done';
 /** What the session wrote in the same place stays. */
 const BRING_BACK = `
 from=$1; shift; n=0
@@ -40,7 +45,7 @@ export async function setAside(
   }
   const steps = present.length > 0 ? [await errand(seat, PUT_AWAY, [folder, ...present])] : [];
   for (const path of laid)
-    steps.push(await errand(seat, 'mkdir -p "$(dirname "$1")"; cat > "$1"', [path], overlay[path]));
+    steps.push(await errand(seat, 'mkdir -p "$(dirname "$1")"; cat > "$1"', [path], { stdin: overlay[path] }));
   const failed = steps.find(({ ok }) => !ok);
   if (!failed) return restore;
   await restore();

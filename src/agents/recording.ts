@@ -1,9 +1,11 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import type { AgentConfig } from "../config/agent.ts";
 import type { Seat } from "../sandbox/sandbox.ts";
-import type { Agent, Ending, Session } from "./agent.ts";
+import type { Agent, Ran, Session } from "./agent.ts";
+import { isModel } from "./choose.ts";
 import { errand } from "./errands.ts";
 import { parseJson } from "./watcher.ts";
 
@@ -14,6 +16,11 @@ const MOST_LINES = 10_000;
 /** How long a session waits for one that ended before it, which fewer slots may never start meanwhile. */
 const PATIENCE_MS = 5000;
 
+/** The commit that the attempt began on, though an earlier session of it may have committed. Each has a new `.git`. */
+const START = `
+file=$(git rev-parse --git-dir)/ralph-start
+[ -f "$file" ] || git rev-parse HEAD >"$file"
+cat "$file"`;
 const OWN_INDEX = `
 export GIT_INDEX_FILE="$1/session.index"
 git read-tree "$2"
@@ -34,9 +41,13 @@ const Take = z.object({
   endedAt: z.number(),
   ending: z.union([
     z.object({ as: z.literal("finished") }),
-    z.object({ as: z.literal(["failed", "timeout", "idle", "overflow"]), detail: z.string() }),
+    z.object({ as: z.literal(["failed", "timeout", "idle", "overflow", "unresumable"]), detail: z.string() }),
   ]),
   usage: z.object({ usd: z.number().optional(), tokens: tokens.optional() }),
+  // A recording that does not say was made when no session owed a result.
+  isModel: z.boolean().default(false),
+  isResumable: z.boolean().default(false),
+  lastWords: z.string().optional(),
   notes: z.record(z.string(), z.string()),
   transcript: z.array(z.string()),
 });
@@ -52,8 +63,9 @@ function isPlainFile(path: string): boolean {
 /** Writes what each of the agent's sessions said and did to `folder`. */
 export function recording(agent: Agent, folder: string): Agent {
   return {
+    isModel: agent.isModel,
     async run(seat, session) {
-      const { output: start } = await errand(seat, "git rev-parse HEAD");
+      const { output: start } = await errand(seat, START);
       const transcript: string[] = [];
       const startedAt = Date.now();
       const ran = await agent.run(seat, {
@@ -65,8 +77,10 @@ export function recording(agent: Agent, folder: string): Agent {
       });
       // A session that was cut short is made again under the same name, and that one holds its work.
       if (!Take.shape.ending.safeParse(ran.ending).success) return ran;
+      const { conversation, ...told } = ran;
+      const take = { startedAt, ...told, isModel: agent.isModel, isResumable: conversation !== undefined, transcript };
       try {
-        await save(stem(folder, session.name), seat, session, start, { startedAt, ...ran, transcript });
+        await save(stem(folder, session.name), seat, session, start, take);
       } catch (error) {
         session.onProgress(`This session could not be recorded: ${(error as Error).message}`);
       }
@@ -88,8 +102,8 @@ async function save(path: string, seat: Seat, { prompt, hide }: Session, start: 
   writeFileSync(`${path}.json`, `${JSON.stringify({ ...take, endedAt: Date.now(), notes }, hidden, 2)}\n`);
 }
 
-/** An agent that needs no model: it does what was recorded in `folder`, and ends its sessions in the same order. */
-export function replaying(folder: string): Agent | { error: string } {
+/** Agents that need no model: they do what was recorded in `folder`, and end their sessions in the same order. */
+export function replaying(folder: string): ((config: AgentConfig) => Agent) | { error: string } {
   const takes = new Map<string, z.infer<typeof Take>>();
   const isFolder = existsSync(`${folder}/.`);
   for (const file of isFolder ? readdirSync(folder).filter((name) => name.endsWith(".json")) : []) {
@@ -99,29 +113,40 @@ export function replaying(folder: string): Agent | { error: string } {
   }
   if (takes.size === 0) return { error: `${folder} holds no recording. Make one with "ralph run --record".` };
   const begun = new Map<object, Session["isHandedIn"]>();
+  const latestOfStory = new Map<string | undefined, object>();
 
-  return {
-    async run(seat, { name, signal, onProgress, isHandedIn }) {
-      const path = stem(folder, name);
-      const take = takes.get(path);
-      if (!take || !existsSync(`${path}.patch`)) return stray(`It has no session ${name}.`);
-      begun.set(take, isHandedIn);
-      writeFileSync(join(seat.exchange, PATCH), readFileSync(`${path}.patch`));
-      const { ok, output } = await errand(seat, PLAY, [seat.exchange, "HEAD"]);
-      if (!ok) return stray(`The changes of ${name} do not apply.\n${output}`);
-      for (const note of NOTES)
-        if (note in take.notes) writeFileSync(join(seat.exchange, note), take.notes[note] ?? "");
-      for (const line of take.transcript) onProgress(line);
-      const before = [...takes.values()].filter(({ endedAt }) => endedAt > take.startedAt && endedAt < take.endedAt);
-      const until = Date.now() + PATIENCE_MS;
-      // Those must reach the train first, so that the same story meets the conflict.
-      while (!before.every((other) => begun.get(other)?.() ?? Date.now() >= until) && !signal.aborted) await sleep(20);
-      return { ending: take.ending, usage: { ...take.usage, notional: true } };
-    },
-  };
+  async function run(seat: Seat, { name, env, signal, onProgress, isHandedIn }: Session): Promise<Ran> {
+    const path = stem(folder, name);
+    const take = takes.get(path);
+    if (!take || !existsSync(`${path}.patch`)) return stray(`It has no session ${name}.`);
+    // A session that another follows hands nothing in, and two stories that waited for that would wait for each other.
+    const previous = latestOfStory.get(env.RALPH_STORY);
+    if (previous) begun.set(previous, () => true);
+    latestOfStory.set(env.RALPH_STORY, take);
+    begun.set(take, isHandedIn);
+    writeFileSync(join(seat.exchange, PATCH), readFileSync(`${path}.patch`));
+    const { ok, output } = await errand(seat, PLAY, [seat.exchange, "HEAD"]);
+    if (!ok) return stray(`The changes of ${name} do not apply.\n${output}`);
+    for (const note of NOTES)
+      if (note in take.notes) writeFileSync(join(seat.exchange, note), take.notes[note] ?? "");
+      else rmSync(join(seat.exchange, note), { force: true });
+    for (const line of take.transcript) onProgress(line);
+    const before = [...takes.values()].filter(({ endedAt }) => endedAt > take.startedAt && endedAt < take.endedAt);
+    const until = Date.now() + PATIENCE_MS;
+    // Those must reach the train first, so that the same story meets the conflict.
+    while (!before.every((other) => begun.get(other)?.() ?? Date.now() >= until) && !signal.aborted) await sleep(20);
+    const conversation = take.isResumable
+      ? { program: "replay", id: name, checkout: seat.checkout, files: new Map() }
+      : undefined;
+    return { ending: take.ending, usage: { ...take.usage, notional: true }, lastWords: take.lastWords, conversation };
+  }
+
+  // Only where both kinds of agent took part does the config have to tell them apart.
+  const kinds = new Set([...takes.values()].map((take) => take.isModel));
+  return (config) => ({ isModel: kinds.size > 1 ? isModel(config) : kinds.has(true), run });
 }
 
-function stray(how: string): { ending: Ending; usage: object } {
+function stray(how: string): Ran {
   const detail = `The run has left its recording: replay needs the same plan, config and base commit. ${how}`;
   return { ending: { as: "unusable", detail }, usage: {} };
 }

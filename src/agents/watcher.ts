@@ -6,6 +6,8 @@ import { explain, type Fault, failure, falseStart, type Identity } from "./fault
 export const count = z.number().nonnegative().catch(0);
 export const toolInput = z.record(z.string(), z.unknown()).catch({});
 
+/** Of the model's words, this much of the end is kept. */
+const MOST_WORDS = 65_536;
 const TARGETS = ["command", "cmd", "file_path", "filePath", "path", "pattern", "url", "query", "description"];
 
 export interface Charge extends Tokens {
@@ -39,11 +41,15 @@ export class Watcher {
   notional = false;
   /** Replaced by each later verdict, since a CLI may recover from a fault. */
   verdict: Fault | "finished" | undefined;
+  /** For a CLI that chooses the conversation's id itself. */
+  id: string | undefined;
   readonly #charges = new Map<unknown, Charge>();
   readonly #calls: Calls;
   readonly #identity: Identity;
   #unfinished = "";
   #hasBegun = false;
+  #words = "";
+  #latest: "words" | "call" | undefined;
 
   constructor(calls: Calls, identity: Identity) {
     this.#calls = calls;
@@ -52,6 +58,20 @@ export class Watcher {
 
   get charges(): Charge[] {
     return [...this.#charges.values()];
+  }
+
+  get lastWords(): string {
+    return this.#words.trim();
+  }
+
+  /** Whether the CLI has printed an event. */
+  get hasBegun(): boolean {
+    return this.#hasBegun;
+  }
+
+  /** Whether the model has said, done or cost anything. */
+  get hasAnswered(): boolean {
+    return this.#latest !== undefined || !this.charges.every(isEmpty);
   }
 
   /** Takes lines, and passes on those that are events of this shape. */
@@ -65,7 +85,7 @@ export class Watcher {
   }
 
   /** Text that arrives in pieces is shown in whole lines. */
-  stream(piece: string): void {
+  #show(piece: string): void {
     const lines = piece.split(/\r?\n/);
     lines[0] = this.#unfinished + lines[0];
     this.#unfinished = lines.pop() ?? "";
@@ -73,10 +93,27 @@ export class Watcher {
   }
 
   say(text: string): void {
-    this.stream(`\n${text}\n`);
+    this.#show(`\n${text}\n`);
+  }
+
+  /** A whole message of the model's. */
+  message(text: string): void {
+    this.say(text);
+    if (!text.trim()) return;
+    this.#words = text.slice(-MOST_WORDS);
+    this.#latest = "words";
+  }
+
+  /** A piece of a message of the model's, which lasts until its next call. */
+  stream(piece: string): void {
+    this.#show(piece);
+    if (this.#latest !== "words" && !piece.trim()) return;
+    this.#words = (this.#latest === "words" ? this.#words + piece : piece).slice(-MOST_WORDS);
+    this.#latest = "words";
   }
 
   call(tool: string, input: Record<string, unknown>): void {
+    this.#latest = "call";
     const target = TARGETS.map((key) => input[key]).find((value) => typeof value === "string");
     this.say(target ? `${tool}: ${target.slice(0, 300).replace(/\s+/g, " ")}` : tool);
   }

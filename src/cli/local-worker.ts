@@ -100,7 +100,7 @@ export function localAgents({ record, replay }: { record?: string; replay?: stri
   if (replay === undefined) return (agent) => chooseAgent(agent, environment);
   const recorded = replaying(replay);
   if ("error" in recorded) throw new BadInput(recorded.error);
-  return () => recorded;
+  return recorded;
 }
 
 function localJournal(folder: string, { say, verbose }: Pick<Wiring, "say" | "verbose">): Journal {

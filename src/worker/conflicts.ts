@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { regenerateLockfile } from "../config/detect/detect.ts";
 import type { Repository } from "../git/repository.ts";
 import type { CommandResult } from "../run/run.ts";
+import { readUntrusted } from "../sandbox/untrusted.ts";
 import type { Checkout } from "./checkout.ts";
-import { readUntrusted } from "./untrusted.ts";
 
 const MARKER = /^(?:<{7}|>{7}|\|{7})(?: .*)?\r?$/gm;
 const HUNK = /^(?:.*\n){0,3}<{7} [\s\S]*?^>{7} .*(?:\n.*){0,3}/gm;

@@ -20,6 +20,7 @@ describe("a command", () => {
     const config = { name: "command", command: 'cat; echo; printf "%s\\n" $RALPH_KIND\n', args: ["a $b"] };
     expect(await run(config, { env: { RALPH_KIND: "repair" } })).toEqual({
       ending: { as: "finished" },
+      lastWords: "Write the greeting.\nrepair\na $b",
       usage: {},
       lines: ["Write the greeting.", "repair", "a $b"],
     });

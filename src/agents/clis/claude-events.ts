@@ -9,6 +9,7 @@ const Result = z.object({
   subtype: z.string(),
   is_error: z.boolean(),
   result: z.string().nullish(),
+  errors: z.array(z.string()).catch([]),
   api_error_status: z.number().nullish(),
   terminal_reason: z.string().nullish(),
   total_cost_usd: count,
@@ -68,7 +69,9 @@ export function followClaude(watcher: Watcher, { env }: Setup): (line: string) =
       error = event.error ?? "";
       if (!error && watcher.verdict === limit) watcher.verdict = undefined;
       refusals = 0;
-      hear(watcher, event.message);
+      // With an error, the words are the CLI's own.
+      if (error) for (const { text = "" } of event.message.content) watcher.say(text);
+      else hear(watcher, event.message);
     } else if (event.type === "stream_event") {
       // A message's own count of output tokens is that of its first moment.
       watcher.charge(
@@ -88,7 +91,10 @@ export function followClaude(watcher: Watcher, { env }: Setup): (line: string) =
       watcher.verdict = event.is_error
         ? {
             message:
-              event.result || limit?.message || `Claude Code ended with ${event.terminal_reason ?? event.subtype}.`,
+              event.result ||
+              limit?.message ||
+              event.errors.join("\n") ||
+              `Claude Code ended with ${event.terminal_reason ?? event.subtype}.`,
             status: STATUSES[error] ?? event.api_error_status ?? limit?.status,
             cause: CAUSES[event.terminal_reason ?? ""] ?? CAUSES[error],
             resetAt: limit?.resetAt,

@@ -26,7 +26,7 @@ export const Message = z.object({
 
 export function hear(watcher: Watcher, { id, model, content, usage }: z.infer<typeof Message>): void {
   for (const { type, text = "", name = "", input } of content) {
-    if (type === "text") watcher.say(text);
+    if (type === "text") watcher.message(text);
     if (type === "tool_use") watcher.call(name, input);
   }
   if (usage) watcher.charge({ model, ...usage }, id);

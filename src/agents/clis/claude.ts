@@ -1,6 +1,9 @@
 import { join } from "node:path";
+import * as z from "zod";
 import { type Adapter, flag, mcpServers } from "../adapter.ts";
+import { historyOf } from "../conversation.ts";
 import { anthropic, bedrock, RETRIES, through, vertex } from "../providers.ts";
+import { parseJson } from "../watcher.ts";
 import { followClaude } from "./claude-events.ts";
 
 /** Root is refused the flag that allows everything, and gets these. */
@@ -24,6 +27,17 @@ const CLOUDS = [
   { on: "CLAUDE_CODE_USE_VERTEX", ...vertex, more: ["ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"] },
 ];
 
+const Totals = z.object({ type: z.literal("cost-state") });
+/** A new session goes to the user's history, whose folder also holds their login. A resumed one stays where it is. */
+const TAKE = `
+own=\${CLAUDE_CONFIG_DIR:-$HOME/.claude}
+for file in "$own"/projects/*/"$2.jsonl"; do
+  [ ! -f "$file" ] || mv "$file" "$1"
+  rm -rf "\${file%.jsonl}"
+  rmdir "\${file%/*}/memory" "\${file%/*}" 2>/dev/null || :
+done
+rm -rf "$own/session-env/$2" "$own/file-history/$2"`;
+
 export const claude: Adapter = {
   program: "claude",
   npm: { name: "@anthropic-ai/claude-code", version: "2.1.358" },
@@ -33,7 +47,16 @@ export const claude: Adapter = {
     if (!cloud) return through({ ...anthropic, keys: KEYS }, ...SETTINGS);
     return { credentials: cloud.credentials, settings: [cloud.on, ...cloud.settings, ...cloud.more, ...SETTINGS] };
   },
-  launch({ config, seat, env }) {
+  history: {
+    // From its totals it would count on, and report the earlier turns' cost again.
+    revise: (_, bytes) =>
+      `${bytes}`
+        .split("\n")
+        .filter((line) => !parseJson(Totals, line))
+        .join("\n"),
+    take: TAKE,
+  },
+  launch({ config, seat, env, id, isResumed }) {
     const servers = mcpServers({ config, env });
     const tools = [...TOOLS, ...Object.keys(servers).map((name) => `mcp__${name}`)].join(",");
     return {
@@ -46,7 +69,8 @@ export const claude: Adapter = {
         // (`apiKeyHelper`, `env`). Leaving them out drops CLAUDE.md too, which comes back as that of an added folder.
         ...["--setting-sources", "user", "--settings", '{"disableAllHooks":true}'],
         ...["--add-dir", seat.checkout, seat.exchange],
-        ...["--mcp-config", join(seat.exchange, "mcp.json"), "--strict-mcp-config", "--no-session-persistence"],
+        ...["--mcp-config", join(seat.exchange, "mcp.json"), "--strict-mcp-config"],
+        ...(isResumed ? ["--resume", join(historyOf(seat), `${id}.jsonl`)] : ["--session-id", id]),
         ...flag("--model", config.model),
         ...flag("--effort", config.effort),
         ...(config.args ?? []),

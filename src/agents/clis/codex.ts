@@ -53,7 +53,7 @@ export const codex: Adapter = {
       if (event.type === "item.started" && event.item.command) watcher.call("shell", event.item);
       else if (event.type === "item.completed") {
         const { type, text = "", tool, query, changes } = event.item;
-        if (type === "agent_message") watcher.say(text);
+        if (type === "agent_message") watcher.message(text);
         if (tool || query) watcher.call(tool ?? "search", { query });
         for (const change of changes) watcher.call("edit", change);
       } else if (event.type === "error") watcher.say(event.message);

@@ -22,7 +22,7 @@ export const command: Adapter = {
       stdin: byArgument ? "" : prompt,
     };
   },
-  follow: (watcher) => (line) => watcher.say(line),
+  follow: (watcher) => (line) => watcher.stream(`${line}\n`),
   ending(exit) {
     if (exit.code === 0) return { as: "finished" };
     if (!CANNOT_RUN.includes(exit.code ?? 0)) return failure(exit);

@@ -67,7 +67,7 @@ export const copilot: Adapter = {
           })),
         );
       } else if (event.type === "assistant.message") {
-        watcher.say(event.data.content);
+        watcher.message(event.data.content);
         watcher.verdict = undefined;
       } else if (event.type === "tool.execution_start") watcher.call(event.data.toolName, event.data.arguments);
       else if (event.type === "session.error") {

@@ -48,7 +48,7 @@ export const kiro: Adapter = {
     watcher.events(Event, (event) => {
       if (event.type === "sessionUpdate") {
         const { update } = event.data;
-        if (update.sessionUpdate === "tool_call") watcher.say(update.title);
+        if (update.sessionUpdate === "tool_call") watcher.call(update.title, {});
         else watcher.stream(update.content.text);
       } else if (event.type === "runError") watcher.verdict = event.data;
       else if (event.type === "runFinished") {

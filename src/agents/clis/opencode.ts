@@ -59,7 +59,7 @@ export const opencode: Adapter = {
   }),
   follow: (watcher) =>
     watcher.events(Event, (event) => {
-      if (event.type === "text") watcher.say(event.part.text);
+      if (event.type === "text") watcher.message(event.part.text);
       else if (event.type === "tool_use") watcher.call(event.part.tool, event.part.state.input);
       else if (event.type === "step_finish") {
         const { input, output, reasoning, cache } = event.part.tokens;

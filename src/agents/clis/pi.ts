@@ -52,7 +52,7 @@ export const pi: Adapter = {
         stopReason,
         errorMessage: message = `pi ended with ${stopReason}.`,
       } = event.message;
-      for (const { text = "" } of content) watcher.say(text);
+      watcher.message(content.flatMap(({ text }) => text ?? []).join("\n"));
       const { input, output, cacheRead: cached, cacheWrite, cost } = usage;
       watcher.charge({ model, input: input + cacheWrite, cached, output, usd: cost.total });
       // It exits 0 whatever the API said. The status leads the message, or is the first code in it.

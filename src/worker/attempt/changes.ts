@@ -7,8 +7,8 @@ import type { AttemptEnd } from "../../run/events.ts";
 import { textHash } from "../../run/hash.ts";
 import type { Change, Run } from "../../run/run.ts";
 import { asStory, choreKind, FILES_REMEMBERED, mechanicalOf } from "../../run/stories.ts";
+import { readUntrusted } from "../../sandbox/untrusted.ts";
 import { credentialsIn, spellingsOf } from "../secrets.ts";
-import { readUntrusted } from "../untrusted.ts";
 import type { StoryAssignment } from "./assignment.ts";
 
 /** GitHub refuses a push that holds a larger file. */

@@ -6,7 +6,7 @@ import type { AttemptEnd } from "../../run/events.ts";
 import { CONTEXT_FILE, type Context, ENTRIES_FILE, learningId } from "../../run/notebook.ts";
 import type { Signal } from "../../run/run.ts";
 import type { Seat } from "../../sandbox/sandbox.ts";
-import { readUntrusted } from "../untrusted.ts";
+import { readUntrusted } from "../../sandbox/untrusted.ts";
 import { clipped, learningSchema } from "./result.ts";
 
 const LARGEST_NOTEBOOK = 2 ** 20;

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { LEARNING_KINDS, LONGEST_LEARNING } from "../../run/notebook.ts";
 import type { Learning, Question } from "../../run/run.ts";
 import type { Seat } from "../../sandbox/sandbox.ts";
-import { readUntrusted } from "../untrusted.ts";
+import { readUntrusted } from "../../sandbox/untrusted.ts";
 
 const LARGEST_RESULT = 5 * 2 ** 20;
 const MOST_QUESTIONS = 10;

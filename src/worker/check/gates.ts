@@ -5,8 +5,8 @@ import picomatch from "picomatch";
 import { testsRun } from "../../proof/junit.ts";
 import type { Gate } from "../../run/gates.ts";
 import type { CommandResult } from "../../run/run.ts";
+import { readUntrusted } from "../../sandbox/untrusted.ts";
 import type { Checkout } from "../checkout.ts";
-import { readUntrusted } from "../untrusted.ts";
 import type { Workplace } from "../workplace.ts";
 
 const LARGEST_REPORT = 100 * 2 ** 20;

@@ -7,11 +7,16 @@ function modelIn(url: string) {
   return /models\/([^:]+)/.exec(url)[1];
 }
 
+function saidIn(contents) {
+  return contents.flatMap(({ role, parts }) => (role === "user" ? textOf(parts) : [])).join("\n");
+}
+
 /** Google's Gemini API, which counts thoughts apart from the output and bills them as output. */
 export const gemini: Dialect = {
   path: /^\/v1beta\/models\/[^:/]+:(streamG|g)enerateContent$/,
   read: ({ contents, systemInstruction, tools = [] }, url) => ({
-    prompt: contents.flatMap(({ role, parts }) => (role === "user" ? textOf(parts) : [])).join("\n"),
+    prompt: saidIn(contents),
+    said: saidIn(contents),
     turn: contents.filter(({ role }) => role === "model").length,
     results: contents.at(-1).parts.flatMap(({ functionResponse: it }) => (it ? JSON.stringify(it.response) : [])),
     model: modelIn(url),

@@ -26,6 +26,7 @@ export const messages: Dialect = {
     const results = Array.isArray(last) ? last.filter(({ type }) => type === "tool_result") : [];
     return {
       prompt: textOf(fromUser[0].content),
+      said: fromUser.map(({ content }) => textOf(content)).join("\n"),
       turn: all.filter(({ role }) => role === "assistant").length,
       results: results.map(({ content }) => textOf(content)),
       model,

@@ -9,9 +9,11 @@ export const responses: Dialect = {
   read({ input, model, instructions = "", tools = [] }) {
     const said = (...roles) => input.filter(({ role }) => roles.includes(role)).map(({ content }) => textOf(content));
     const isResult = (item) => item?.type === "function_call_output";
+    const isReply = (item) => item?.type === "function_call" || item?.role === "assistant";
     return {
       prompt: said("user").join("\n"),
-      turn: input.filter((item, index) => isResult(item) && !isResult(input[index - 1])).length,
+      said: said("user").join("\n"),
+      turn: input.filter((item, index) => isReply(item) && !isReply(input[index - 1])).length,
       results: input.slice(input.findLastIndex((item) => !isResult(item)) + 1).map(({ output }) => textOf(output)),
       model,
       system: [instructions, ...said("system", "developer")].join("\n"),

@@ -1,6 +1,8 @@
 export interface Request {
   /** The text of the first user message. The CLI may have added its own reminders to it. */
   prompt: string;
+  /** The text of every user message, in order. A resumed conversation ends with its new prompt. */
+  said: string;
   /** How many replies this conversation has had. */
   turn: number;
   /** What the last reply's tool calls gave. */
