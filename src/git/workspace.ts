@@ -130,6 +130,13 @@ export class Workspace {
     }
   }
 
+  /** Undoes whatever a commit would record, and keeps what is ignored, such as a build's output. */
+  async discardEdits(): Promise<void> {
+    await this.#readTree(this.#tree);
+    this.#writeExcludes(this.#strays);
+    await this.#git(["clean", "-ffdq"]);
+  }
+
   async discardInstalled(): Promise<void> {
     if (!this.#installed) return;
     this.#installed = undefined;
@@ -158,6 +165,16 @@ export class Workspace {
     if (code !== 0 || !added.every(isFileOrLink)) await this.#addThroughNestedRepositories();
     for (const file of takeLog(this.#lfsLog)) this.#stored.set(file.path, file);
     return this.#writeTree();
+  }
+
+  /** What the latest snapshot left out by a rule. A folder that is left out whole ends in a slash. */
+  ignored(): Promise<string[]> {
+    return this.#untracked("--ignored", "--exclude-standard", "--directory");
+  }
+
+  /** Whether setup made this path. */
+  isInstalled(path: string): boolean {
+    return this.#installed?.roots.some((root) => `${path}/`.startsWith(`${root}/`)) ?? false;
   }
 
   /** The submodules whose files were edited, which no snapshot records. */
@@ -241,8 +258,8 @@ export class Workspace {
     return this.#repository.id(["write-tree"], this.#call());
   }
 
-  #untracked(option: string): Promise<string[]> {
-    return this.#repository.entries(["ls-files", "-z", "--others", option], this.#call());
+  #untracked(...options: string[]): Promise<string[]> {
+    return this.#repository.entries(["ls-files", "-z", "--others", ...options], this.#call());
   }
 
   #clean(): Promise<string> {

@@ -61,6 +61,8 @@ export class Checkout {
   readonly toolchain: Toolchain;
   /** The setup whose result the checkout holds. */
   #installedBy: string | undefined;
+  /** The tree that it ran on. Absent when there is no setup. */
+  #installedOn: string | undefined;
 
   constructor(place: Workplace, toolchain: Toolchain, seat: Seat, index: number) {
     this.index = index;
@@ -86,6 +88,7 @@ export class Checkout {
     const key = `${script}\n${tools?.setupKey}`;
     if (this.workspace.isWarm && key === this.#installedBy) return undefined;
     await this.workspace.discardInstalled();
+    this.#installedOn = script ? contents.tree : undefined;
     if (!script) return undefined;
     if (waiting) this.#place.journal.note(`${waiting}: setup is running, and the agent starts after it`);
     const result = await this.shell("setup", script, config.limits.setup, signal);
@@ -93,6 +96,16 @@ export class Checkout {
     await this.workspace.keepInstalled(contents.tree);
     this.#installedBy = result.ok ? key : undefined;
     return result.ok ? undefined : result;
+  }
+
+  /** Whether the checkout holds nothing from a setup on another tree. */
+  isSetUpOn(tree: string): boolean {
+    return (this.#installedOn ?? tree) === tree;
+  }
+
+  /** Makes the next `prepare` start from nothing. */
+  forgetSetup(): void {
+    this.#installedBy = undefined;
   }
 
   /** The variables with which an agent finds the tools that Ralph supplies to setup and the gates. */
