@@ -1,4 +1,4 @@
-import { isReplaced } from "../commands/start.ts";
+import { beginRun, isReplaced } from "../commands/start.ts";
 import type { Overrides } from "../config/config.ts";
 import type { ConfigFile } from "../config/file.ts";
 import { emptyRoot } from "../git/empty-root.ts";
@@ -6,13 +6,14 @@ import { fetchMissing } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run, Selection } from "../run/run.ts";
-import { createRun } from "../run/start.ts";
-import { isFinished } from "../run/status.ts";
+import { isFalseStart, isFinished } from "../run/status.ts";
 import { Ledger } from "../store/ledger.ts";
 import type { Home } from "./home.ts";
+import { runningJob } from "./jobs.ts";
 import { BadInput } from "./output.ts";
 import { configOf, freezeConfig, frozenConfig } from "./settings.ts";
 import { runName, type Source } from "./source.ts";
+import { currentRun } from "./user-branch.ts";
 
 export interface Request {
   source: Source;
@@ -30,7 +31,8 @@ function sourceKey({ path, prd }: Source): string {
 
 export async function lastRunOf(home: Home, source: Source): Promise<Run | undefined> {
   const id = home.read("sources", sourceKey(source));
-  return id !== undefined && home.hasRuns ? (await home.store().load(id))?.run : undefined;
+  const isKept = id !== undefined && home.hasRuns && (await home.store().list()).includes(id);
+  return isKept ? (await currentRun(home, id)).run : undefined;
 }
 
 /** Whether the request means the run that its source started earlier, and no new one. */
@@ -48,7 +50,7 @@ export async function continues(home: Home, { source, file, base }: Request, run
 }
 
 /** `last` is the source's latest run as the caller saw it. */
-export async function beginRun(
+export async function beginLocally(
   home: Home,
   author: Repository["author"],
   request: Request,
@@ -78,24 +80,19 @@ export async function beginRun(
     .map((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, ""))
     .filter(Boolean);
   const files = await committedFiles(repository, base.commit, source);
-  const created = createRun({
-    ...source,
-    id,
-    now: Date.now(),
-    startedBy: author.name,
-    files,
-    base,
-    config,
-    overrides,
-    selection,
-    yolo,
-    taken,
-  });
-  if ("error" in created) throw new BadInput(created.error);
-  await freezeConfig(home, id, file);
-  await home.write(id, "sources", sourceKey(source));
-  if (!(await Ledger.create(store, created.run, source.prd))) throw justStarted(id);
-  return created.run;
+  const start = { ...source, id, now: Date.now(), startedBy: author.name, files, base, config, taken };
+  async function prepare(run: Run): Promise<{ run: Run }> {
+    await freezeConfig(home, id, file);
+    await home.write(id, "sources", sourceKey(source));
+    return { run };
+  }
+  // After --fresh, a run that has something to lose can still be continued by its id.
+  const replaced = last && isFalseStart(last) && !runningJob(last) ? await Ledger.open(store, last.id) : undefined;
+  const venue = { store, now: Date.now, prepare, retire: (ledger: Ledger) => ledger.save() };
+  const begun = await beginRun(venue, { ...start, overrides, selection, yolo }, replaced);
+  if ("error" in begun) throw new BadInput(begun.error);
+  if (!begun.ledger) throw justStarted(id);
+  return begun.ledger.run;
 }
 
 function justStarted(id: string): BadInput {

@@ -1,4 +1,3 @@
-import { continueRun } from "../commands/start.ts";
 import { advance } from "../run/advance.ts";
 import type { EventBody } from "../run/events.ts";
 import type { Run, Selection } from "../run/run.ts";
@@ -24,7 +23,7 @@ export function carryOn(ledger: Pick<Ledger, "run" | "apply">, { by, source, sel
   const keeps = !source && Object.keys(selection).length === 0 && !isFinished(ledger.run);
   const chosen = keeps ? ledger.run.options.selection : selection;
   const edit = source?.reading.kind === "plan" ? { plan: source.reading.plan, prd: source.prd } : undefined;
-  const refusal = continueRun(ledger, { by, edit, yolo, selection: chosen, keepBlocked: true });
+  const refusal = ledger.apply({ type: "continued", by, ...edit, yolo, selection: chosen, keepBlocked: true });
   if (refusal) throw new BadInput(refusal);
 }
 

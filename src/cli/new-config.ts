@@ -1,8 +1,7 @@
 import type { Config } from "../config/config.ts";
 import type { ConfigFile } from "../config/file.ts";
-import { reconfiguration } from "../run/reconfigure.ts";
+import { reconfiguration, takesConfig } from "../run/reconfigure.ts";
 import type { Run } from "../run/run.ts";
-import { isComplete } from "../run/status.ts";
 import type { Ledger } from "../store/ledger.ts";
 import type { Home } from "./home.ts";
 import { forgetDeadJobs } from "./jobs.ts";
@@ -18,7 +17,7 @@ export async function takeNewConfig(
 ): Promise<void> {
   const { run } = ledger;
   // The config on the run's own branch may be an agent's work.
-  if (run.closed || isComplete(run) || (await home.git("branch", "--show-current")) === run.branch) return;
+  if (!takesConfig(run) || (await home.git("branch", "--show-current")) === run.branch) return;
   const frozen = frozenConfig(home, run);
   try {
     const file = readConfigFile(home, namedConfig(home, run));

@@ -2,12 +2,13 @@ import { parseOverrides } from "../config/parse.ts";
 import { summaryOf } from "../report/summary.ts";
 import { goalText, health, healthText, startText } from "../report/terminal.ts";
 import { resumesAt } from "../run/holds.ts";
+import { takesConfig } from "../run/reconfigure.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { hasDueWork } from "../run/schedule.ts";
 import { type Status, statusOf } from "../run/status.ts";
 import { Ledger } from "../store/ledger.ts";
 import { publishFully } from "../store/mirror.ts";
-import { beginRun, continues, lastRunOf, type Request } from "./begin.ts";
+import { beginLocally, continues, lastRunOf, type Request } from "./begin.ts";
 import { carryOn, imagineContinued } from "./continuation.ts";
 import { Home } from "./home.ts";
 import { imagineRun } from "./imagine.ts";
@@ -17,7 +18,7 @@ import { BadInput, print, say } from "./output.ts";
 import { configOf, frozenConfig, readConfigFile, withOwnScript } from "./settings.ts";
 import { readSource } from "./source.ts";
 import { isIssueAddress, printStatus, type Target } from "./status.ts";
-import { UserBranch } from "./user-branch.ts";
+import { currentRun, UserBranch } from "./user-branch.ts";
 
 export interface RunOptions extends Target, Selection {
   config?: string;
@@ -69,7 +70,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
 
   const repository = await home.authoredRepository();
   const isFirst = !home.hasRuns;
-  const run = earlier ?? (await beginRun(home, repository.author, request as Request, last));
+  const run = earlier ?? (await beginLocally(home, repository.author, request as Request, last));
   const branch = new UserBranch(home, repository, run);
   const ledger = (await Ledger.open(branch.watching(home.store(repository)), run.id)) as Ledger;
   const frozen = frozenConfig(home, run);
@@ -88,11 +89,13 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   else if (await home.git("status", "--porcelain", "--untracked-files=no"))
     say(options, "Uncommitted changes are not part of this run.");
   if (!earlier && startText(run)) say(options, startText(run));
-  if (request && request.file.text !== frozen.text)
+  if (request && request.file.text !== frozen.text) {
+    const resume = takesConfig(ledger.run) ? '"ralph resume" takes the new one, and ' : "";
     say(
       options,
-      'This run keeps the config that it started with. "ralph resume" takes the new one, and --fresh starts again.',
+      `This run keeps the config that it started with. ${resume}--fresh starts again${resume ? "" : " with the new one"}.`,
     );
+  }
 
   const controller = new AbortController();
   const { signal } = controller;
@@ -135,7 +138,7 @@ async function runToContinue(
 ): Promise<Run | undefined> {
   if (request) return last && !options.fresh && (await continues(home, request, last)) ? last : undefined;
   if (options.fresh) throw new BadInput("Name the plan to start afresh.");
-  return (await home.load(options.run)).run;
+  return (await currentRun(home, options.run)).run;
 }
 
 function printDryRun(run: Run, options: RunOptions): number {

@@ -8,7 +8,7 @@ import { logText } from "../report/text.ts";
 import { firstLine } from "../run/obey.ts";
 import { Ledger } from "../store/ledger.ts";
 import { type Controls, refuse, type Start } from "../web/host.ts";
-import { beginRun, continues, lastRunOf } from "./begin.ts";
+import { beginLocally, continues, lastRunOf } from "./begin.ts";
 import { carryOn } from "./continuation.ts";
 import type { Home } from "./home.ts";
 import { takeNewConfig } from "./new-config.ts";
@@ -46,7 +46,7 @@ export function localControls(home: Home, workers: Workers, repository: Reposito
     const request = { ...options, source, file: readConfigFile(home, undefined), selection: {} };
     const last = await lastRunOf(home, source);
     const earlier = last && (await continues(home, request, last)) ? last : undefined;
-    const { id } = earlier ?? (await beginRun(home, repository.author, request, last));
+    const { id } = earlier ?? (await beginLocally(home, repository.author, request, last));
     await home.write(id, "latest");
     const refusal = await change(id, async (ledger) => {
       if (earlier) carryOn(ledger, { ...request, by: repository.author.name });

@@ -7,6 +7,7 @@ import { allRevisions } from "../store/open.ts";
 import type { Project } from "../web/host.ts";
 import type { Home } from "./home.ts";
 import { frozenConfig } from "./settings.ts";
+import { BranchWatch } from "./web-branches.ts";
 import type { Workers } from "./web-workers.ts";
 
 const MOST_BYTES_SHOWN = 2 ** 20;
@@ -21,10 +22,15 @@ async function tail(path: string): Promise<{ text: string; isWhole: boolean } | 
 
 export function localProject(home: Home, workers: Workers): Project {
   const repository = home.repository();
+  const branches = new BranchWatch(home, workers);
   return {
     name: basename(home.top),
     prefix: "",
-    revisions: async () => (home.hasRuns ? allRevisions(repository) : new Map()),
+    async revisions() {
+      if (!home.hasRuns) return new Map();
+      const revisions = await allRevisions(repository);
+      return (await branches.takeIn(revisions)) ? allRevisions(repository) : revisions;
+    },
     stateFile: (_id, revision, name) => repository.readFile(revision, name),
     links: () => ({}),
     isAttended: (run) => workers.isAttended(run),

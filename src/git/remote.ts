@@ -55,6 +55,14 @@ export async function fetchMissing(
   if (missing.length > 1) await fetchMissing(repository, missing);
 }
 
+/** For commits that no ref holds, which the remote may have dropped. */
+export function isFetched(repository: Repository, commits: Iterable<string>): Promise<boolean> {
+  return fetchMissing(repository, commits).then(
+    () => true,
+    () => false,
+  );
+}
+
 async function fetchCommits(repository: Repository, commits: readonly string[], ...options: string[]): Promise<void> {
   if (commits.length === 0) return;
   // Each gets a ref, so that the next fetch can tell the remote what is here already.

@@ -1,40 +1,36 @@
+import type { Failed } from "../commands/start.ts";
 import type { Config, Overrides } from "../config/config.ts";
 import { listPresets } from "../config/presets.ts";
 import { visibleText } from "../plan/visible.ts";
-import type { Run } from "../run/run.ts";
-import { createRun, oneStory, type Start } from "../run/start.ts";
-import { isFalseStart } from "../run/status.ts";
-import { gitHubStore } from "../store/open.ts";
+import { oneStory, type Start } from "../run/start.ts";
 import { branchTip, matchingRefs } from "../store/rest.ts";
 import { type Hub, where } from "./client.ts";
 import { configAt } from "./files.ts";
 import type { Issue } from "./payloads.ts";
 import { pullOf } from "./places.ts";
 import { findRun } from "./runs.ts";
-import { readSource, type Source } from "./source.ts";
+import { readSource } from "./source.ts";
 import { defaultBranch } from "./workflow.ts";
 
-export type Failed = { error: string };
-type Created = { run: Run; prd: string } | Failed;
 type Origin = Pick<Start, "id" | "now" | "startedBy" | "issue" | "overrides" | "selection" | "yolo">;
 
-/** A new Run, not yet saved, of the plan in a file or an issue. */
-export async function createBuild(
+/** How a run starts from the plan in a file or an issue. */
+export async function readBuild(
   hub: Hub,
   origin: Origin,
   { base, path, label }: { base?: string; path?: string; label?: { at: number } },
   issue: Issue | undefined,
-): Promise<Created> {
+): Promise<Start | Failed> {
   const based = await findBase(hub, base, origin.overrides);
   if ("error" in based) return based;
   const source = await readSource(hub, based.base.commit, { issue, path, labelledAt: label?.at });
   if ("error" in source) return source;
-  const created = createRun({ ...origin, ...based, ...source, taken: await takenBranches(hub, origin, source) });
-  return "error" in created ? created : { ...created, prd: source.prd };
+  const taken = (await matchingRefs(hub, "heads/")).map((ref) => ref.slice("heads/".length));
+  return { ...origin, ...based, ...source, taken };
 }
 
-/** A new Run that reports on a pull request. The config and the prompts are its base's; its change is the story's work. */
-export async function createReview(hub: Hub, origin: Origin, { number, title, body }: Issue): Promise<Created> {
+/** How a run starts that reports on a pull request. The config and the prompts are its base's; its change is the story's work. */
+export async function readReview(hub: Hub, origin: Origin, { number, title, body }: Issue): Promise<Start | Failed> {
   const { data: pull } = await hub.octokit.pulls.get({ ...where(hub), pull_number: number });
   if (pull.state !== "open") return { error: "This pull request is closed. Reopen it first." };
   if (pull.head.repo?.id !== pull.base.repo.id) {
@@ -59,10 +55,8 @@ export async function createReview(hub: Hub, origin: Origin, { number, title, bo
     visibleText(`# ${title}\n\n${body ?? ""}`),
   ].join("\n\n");
   const plan = oneStory(`Review of ${pull.head.sha.slice(0, 7)}: ${visibleText(title)}`, prd);
-  const created = createRun({ ...origin, ...based, title, prd, reading: { kind: "plan", plan }, yolo: true });
-  if ("error" in created) return created;
-  const stories = created.run.stories.map((story) => ({ ...story, work: { start, commit: pull.head.sha } }));
-  return { run: { ...created.run, stories }, prd };
+  const work = { start, commit: pull.head.sha };
+  return { ...origin, ...based, title, prd, reading: { kind: "plan", plan }, yolo: true, work };
 }
 
 /** The named branch, or else the one that the default branch's config names, with the config there. */
@@ -84,16 +78,4 @@ async function baseAt(
     };
   const read = await configAt(hub, commit, overrides);
   return "error" in read ? read : { base: { branch, commit }, config: read.config };
-}
-
-async function takenBranches(hub: Hub, { issue }: Origin, { reading, path }: Source): Promise<string[]> {
-  const taken = (await matchingRefs(hub, "heads/")).map((ref) => ref.slice("heads/".length));
-  if (reading.kind !== "plan" || !reading.plan.branchName) return taken;
-  // Another run of the same plan may have landed nothing yet, and so have the branch only in name.
-  const store = gitHubStore(hub);
-  for (const id of await store.list()) {
-    const run = (await store.load(id))?.run;
-    if (run && !(run.issue === issue && run.source.path === path && isFalseStart(run))) taken.push(run.branch);
-  }
-  return taken;
 }

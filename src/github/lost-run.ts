@@ -1,14 +1,23 @@
+import { produce } from "immer";
+import { type Story, WRITTEN } from "../plan/plan.ts";
 import { lostRunComment, replacedStatus } from "../report/trouble.ts";
 import { advance } from "../run/advance.ts";
 import type { EventBody } from "../run/events.ts";
 import { PULL } from "../run/github-record.ts";
+import { firstLine } from "../run/obey.ts";
+import { adopt } from "../run/revisions.ts";
 import type { Run } from "../run/run.ts";
+import { GOAL } from "../run/start.ts";
+import { storiesNamedIn } from "../store/branch-contents.ts";
 import { unless } from "../store/http.ts";
 import { type Hub, where } from "./client.ts";
 import { type Comment, listComments, markedRun, marker } from "./comments.ts";
 import { countOf, linksOf } from "./places.ts";
 import { markedStatus } from "./show/status.ts";
 import { recentJobs } from "./workflow.ts";
+
+const PLAN_THE_REST =
+  "The rest of this plan was lost. Keep its stories as they are, and add only what the goal still needs, if anything.";
 
 /** What GitHub still shows of a run, whether or not its state exists. */
 export interface Traces {
@@ -52,15 +61,19 @@ export async function hasJobAtWork(hub: Hub, { id, status }: Traces): Promise<bo
 /** A new Run, made to go on where a lost one stopped. Its first worker finds the landed stories on the branch. */
 export async function succeed(hub: Hub, fresh: Run, lost: Traces): Promise<Run> {
   const left = await branchLeftBy(hub, lost, fresh);
+  const landed = left && fresh.planning ? await landedStories(hub, left) : [];
+  const planned = landed.length > 0 ? withLanded(fresh, landed) : fresh;
   const run = left
     ? {
-        ...fresh,
+        ...planned,
         branch: left.branch,
         head: left.fork,
         base: { ...fresh.base, commit: left.fork, config: fresh.base.commit },
       }
     : fresh;
   const events: (EventBody & { id?: string })[] = [];
+  if (landed.length > 0 && !landed.some(({ id }) => id === GOAL))
+    events.push({ type: "commanded", by: run.startedBy, command: { name: "revise", text: PLAN_THE_REST } });
   if (left?.pull) {
     events.push({ type: "posted", post: PULL, ref: left.pull });
     // Which of them were dealt with is lost, and none must be built twice.
@@ -71,6 +84,41 @@ export async function succeed(hub: Hub, fresh: Run, lost: Traces): Promise<Run> 
   const markdown = lostRunComment(run, lost.id, left !== undefined, { ...linksOf(hub, run), pull: left?.pull });
   events.push({ type: "noticed", notice: { kind: "REPLY", on: 0, markdown } });
   return events.reduce((current, event) => advance(current, { ...event, at: run.createdAt }).run, run);
+}
+
+/** What the branch's commits say of the stories that they built. */
+async function landedStories(hub: Hub, { fork, branch }: { fork: string; branch: string }): Promise<Story[]> {
+  const stories = new Map<string, Story>();
+  for (let page = 1, isLast = false; !isLast; page++) {
+    const query = { ...where(hub), basehead: `${fork}...${branch}`, per_page: 100, page };
+    const { commits, total_commits } = (await hub.octokit.repos.compareCommitsWithBasehead(query)).data;
+    isLast = page * query.per_page >= total_commits;
+    for (const { message } of commits.map(({ commit }) => commit))
+      for (const id of storiesNamedIn(message)) {
+        const title = firstLine(message.replace(`${id}: `, ""));
+        stories.set(id, {
+          id,
+          title,
+          description: title,
+          criteria: [title],
+          dependsOn: [],
+          done: false,
+          declared: true,
+        });
+      }
+  }
+  return [...stories.values()];
+}
+
+/** The plan that was written for a goal is lost with the state, so the landed stories stand in for it. */
+function withLanded(fresh: Run, landed: Story[]): Run {
+  const stories = landed.map((story) =>
+    story.id === GOAL ? { ...story, description: fresh.goal?.text ?? "" } : story,
+  );
+  const plan = { ...fresh.plan, format: WRITTEN, stories } as const;
+  return produce(fresh, (draft) =>
+    adopt(draft, { plan, hash: "", prd: fresh.source.prd, why: "written" }, fresh.createdAt),
+  );
 }
 
 /** The lost run's branch and the commit at which it left the base, unless a person has closed its pull request. */

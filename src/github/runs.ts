@@ -68,12 +68,6 @@ export function markSeen(ledger: Ledger, cause: string): void {
   ledger.apply({ type: "timePassed", id: cause });
 }
 
-/** Ends a run that has no pull request to end it. */
-export function endUnlessLanded(ledger: Ledger): void {
-  const { closed, head, base } = ledger.run;
-  if (!closed && head === base.commit) ledger.apply({ type: "ended" });
-}
-
 /** Saves and shows a run, and tidies it away once it is over and its workers have left. */
 export async function conclude(hub: Hub, ledger: Ledger, { dispatch = true } = {}): Promise<void> {
   try {

@@ -1,31 +1,32 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { continueRun, isReplaced } from "../commands/start.ts";
+import { beginRun, type Failed, isReplaced } from "../commands/start.ts";
 import type { Overrides } from "../config/config.ts";
 import { refusalComment } from "../report/notices.ts";
 import { configCommit } from "../run/reconfigure.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { isComplete } from "../run/status.ts";
-import { Ledger } from "../store/ledger.ts";
+import type { Ledger } from "../store/ledger.ts";
 import { gitHubStore } from "../store/open.ts";
 import { branchTip } from "../store/rest.ts";
 import type { Hub } from "./client.ts";
 import { replyOnce } from "./comments.ts";
-import { createBuild, createReview, type Failed } from "./create.ts";
+import { readBuild, readReview } from "./create.ts";
 import { readDiscussion } from "./discussion.ts";
 import { isBarred, unlessRefused } from "./failures.ts";
 import { isConfigChanged } from "./files.ts";
+import { followComments } from "./follow/comments.ts";
 import { followConfig } from "./follow/config.ts";
 import { rereadPlan } from "./follow/plan.ts";
+import { lastSwitch } from "./follow/switch.ts";
 import { hasLabel, presetsOf, YOLO_LABEL } from "./labels.ts";
 import { hasJobAtWork, lastTraces, retireStatus, succeed } from "./lost-run.ts";
 import type { Issue } from "./payloads.ts";
 import { isWriter, writerTest } from "./permission.ts";
 import { lastRunCount, pullOf, stemOf } from "./places.ts";
 import { rulesFault } from "./rules.ts";
-import { conclude, endUnlessLanded, markSeen, openRun } from "./runs.ts";
+import { conclude, markSeen, openRun } from "./runs.ts";
 import { fetchIssue } from "./source.ts";
-import { lastSwitch } from "./timeline.ts";
 import { workflowFault } from "./workflow.ts";
 
 const REVIEW_PRESET = "pr-review";
@@ -95,57 +96,66 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
   // A start by hand outdates whatever was last done to the label.
   const cause = label?.cause ?? (issue && (await lastSwitch(hub, issue.number))?.cause);
 
-  const isUnfinished = !lost && last && !last.run.closed && !isComplete(last.run);
   // A pull request is always reviewed as it now stands.
-  if (isUnfinished && !issue?.pull_request && !(await isMended(hub, last.run, request))) {
-    const discussion = issue && (await readDiscussion(hub, issue.number, writerTest(hub)));
-    await followConfig(hub, last, { cause: label?.cause ?? randomUUID(), by });
-    const error = continueRun(last, { id: label?.cause, by, selection, yolo, discussion });
-    if (error) return { error };
-    if (cause) markSeen(last, cause);
-    if (!request.path) await rereadPlan(hub, last, { by, issue, cause: `${cause}:plan` });
-    await conclude(hub, last, request).catch(unlessRefused);
-    return { id: last.run.id };
+  if (!lost && last && !last.run.closed && !isComplete(last.run) && !issue?.pull_request) {
+    // The sweeper comes back to a comment that fails.
+    if (label) await followComments(hub, last, { until: { at: label.at, on: true } }).catch(() => {});
+    const tip = await branchTip(hub, last.run.base.branch);
+    if (!(await isMended(hub, last.run, request, tip))) return carryOn(hub, last, request, { issue, cause, tip });
   }
 
   const id = stem + ((lost?.count ?? count) + 1);
   const origin = { id, now: hub.now(), startedBy: by, issue: issue?.number, overrides: request.overrides };
-  const created = issue?.pull_request
-    ? await createReview(hub, origin, issue)
-    : await createBuild(
-        hub,
-        { ...origin, selection, yolo },
-        { ...request, base: lost?.pull?.base ?? request.base },
-        issue,
-      );
-  if ("error" in created) return created;
-  const run = lost ? await succeed(hub, created.run, lost) : created.run;
-  const error = (request.dispatch && (await workflowFault(hub))) || (await rulesFault(hub, run));
-  if (error) return { error };
-  if (last) {
-    endUnlessLanded(last);
-    if (last.dirty) await conclude(hub, last, { dispatch: false }).catch(unlessRefused);
+  const base = lost?.pull?.base ?? request.base;
+  const start = issue?.pull_request
+    ? await readReview(hub, origin, issue)
+    : await readBuild(hub, { ...origin, selection, yolo }, { ...request, base }, issue);
+  if ("error" in start) return start;
+  async function prepare(fresh: Run): Promise<{ run: Run } | Failed> {
+    const run = lost ? await succeed(hub, fresh, lost) : fresh;
+    const error = (request.dispatch && (await workflowFault(hub))) || (await rulesFault(hub, run));
+    const seen = run.ledger.seen.concat(cause ?? []);
+    return error ? { error } : { run: { ...run, ledger: { ...run.ledger, seen } } };
   }
-  const ledger = await Ledger.create(
-    gitHubStore(hub),
-    { ...run, ledger: { ...run.ledger, seen: run.ledger.seen.concat(cause ?? []) } },
-    created.prd,
-    hub.now,
-  );
+  const retire = (replaced: Ledger) => conclude(hub, replaced, { dispatch: false }).catch(unlessRefused);
+  const begun = await beginRun({ store: gitHubStore(hub), now: hub.now, prepare, retire }, start, last);
+  if ("error" in begun) return begun;
   // Without a ledger, another delivery of the same event came first and does the rest.
-  if (ledger) await conclude(hub, ledger, request).catch(unlessRefused);
-  if (ledger && lost) await retireStatus(hub, lost, id);
+  if (begun.ledger) await conclude(hub, begun.ledger, request).catch(unlessRefused);
+  if (begun.ledger && lost) await retireStatus(hub, lost, id);
   return { id };
 }
 
-async function isMended(hub: Hub, run: Run, { overrides = {}, label }: StartRequest): Promise<boolean> {
+/** `tip` is the base's, unless that has been deleted. */
+async function carryOn(
+  hub: Hub,
+  ledger: Ledger,
+  request: StartRequest,
+  { issue, cause, tip }: { issue?: Issue; cause?: string; tip?: string },
+): Promise<{ id: string } | Failed> {
+  const { by, selection, yolo, label } = request;
+  const discussion = issue && (await readDiscussion(hub, issue.number, writerTest(hub)));
+  await followConfig(hub, ledger, { cause: label?.cause ?? randomUUID(), by, tip });
+  const error = ledger.apply({ type: "continued", id: label?.cause, by, selection, yolo, discussion });
+  if (error) return { error };
+  if (cause) markSeen(ledger, cause);
+  if (!request.path) await rereadPlan(hub, ledger, { by, issue, cause: `${cause}:plan`, tip });
+  await conclude(hub, ledger, request).catch(unlessRefused);
+  return { id: ledger.run.id };
+}
+
+async function isMended(
+  hub: Hub,
+  run: Run,
+  { overrides = {}, label }: StartRequest,
+  tip = run.base.commit,
+): Promise<boolean> {
   const asked = { ...run.options.overrides, ...(label && { preset: undefined }), ...overrides };
-  const tip = async () => (await branchTip(hub, run.base.branch)) ?? run.base.commit;
   const changes = {
     isConfigChanged: async () =>
       !isDeepStrictEqual(JSON.parse(JSON.stringify(asked)), run.options.overrides) ||
-      isConfigChanged(hub, configCommit(run), await tip()),
-    hasBaseMoved: async () => (await tip()) !== run.base.commit,
+      isConfigChanged(hub, configCommit(run), tip),
+    hasBaseMoved: async () => tip !== run.base.commit,
   };
   return !pullOf(run) && isReplaced(run, changes);
 }

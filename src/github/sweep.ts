@@ -1,3 +1,4 @@
+import { endUnlessLanded } from "../commands/start.ts";
 import { moveGitHubRuns } from "../store/format-1/github.ts";
 import { type Move, RunInUse, setAsideText } from "../store/format-1/move.ts";
 import type { Ledger } from "../store/ledger.ts";
@@ -8,14 +9,15 @@ import { despiteFailures } from "./failures.ts";
 import { followCi } from "./follow/ci.ts";
 import { followComments } from "./follow/comments.ts";
 import { followJobs } from "./follow/jobs.ts";
-import { followClosing, followLabel, followUnlabel } from "./follow/label.ts";
+import { followClosing, followLabel } from "./follow/label.ts";
 import { followIssueText, followPlanFile } from "./follow/plan.ts";
 import { followPull } from "./follow/pull.ts";
 import { followReviews } from "./follow/reviews.ts";
+import { followUnlabel } from "./follow/switch.ts";
 import { followTicks } from "./follow/ticks.ts";
 import { START_LABEL } from "./labels.ts";
 import { homeOf, isSuperseded } from "./places.ts";
-import { conclude, endUnlessLanded, openRun } from "./runs.ts";
+import { conclude, openRun } from "./runs.ts";
 import { fetchIssue } from "./source.ts";
 
 /** A label that has gone unnoticed for longer than this starts nothing. */

@@ -88,6 +88,13 @@ export interface AttemptEnd {
   guarded?: { paths: string[]; key: string };
 }
 
+/** What was found while a chore's commit was made. */
+export interface ChoreNews {
+  /** The stories whose work a merge of the base takes away. */
+  drops?: string[];
+  warning?: string;
+}
+
 /** Refused unless `worker` holds a lease. */
 export type WorkerEvent = { worker: string } & (
   | { type: "leaseRenewed" }
@@ -107,7 +114,7 @@ export type WorkerEvent = { worker: string } & (
   | { type: "pushRiskSeen"; workflows: string[] }
   | ({ type: "attemptEnded"; attempt: string; story?: string } & AttemptEnd)
   /** Without a `commit`, the tip already holds the story's whole change. */
-  | { type: "stacked"; story: string; parent: string; commit?: string }
+  | ({ type: "stacked"; story: string; parent: string; commit?: string } & ChoreNews)
   | { type: "conflicted"; story: string; paths: string[] }
   | { type: "checkStarted"; commit: string }
   | { type: "checkDropped"; commit: string }
@@ -134,6 +141,9 @@ export type OutsideEvent =
       selection?: Selection;
       yolo?: boolean;
       discussion?: Discussion;
+      /** The source as it now reads. */
+      plan?: Plan;
+      prd?: string;
     }
   /** For `approve`, `hash` is the proposal that the person could see. */
   | { type: "commanded"; by: string; command: Command; hash?: string }

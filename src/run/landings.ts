@@ -10,10 +10,14 @@ import { dissolve, leaveTrain } from "./train.ts";
 type Revert = Chore & { kind: "revert" };
 
 export function branchMoved(run: Run, { commit, moved = [], recognised = [], at }: EventOf<"branchMoved">): undefined {
-  if (commit === run.head) return;
-  run.head = commit;
-  delete run.train.verdict;
-  dissolve(run, 0);
+  if (commit !== run.head) {
+    run.head = commit;
+    delete run.train.verdict;
+    dissolve(run, 0);
+  } else if (run.train.unexamined) {
+    delete run.train.unexamined;
+    delete run.train.isPushed;
+  } else return;
   for (const { story: id, was, now } of moved) {
     const story = asStory(changeById(run, id));
     if (story && now && story.formerLanding?.commit === was && !isIn(story, "done", "reverting")) {

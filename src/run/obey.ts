@@ -8,7 +8,7 @@ import { revert, revertsOf } from "./landings.ts";
 import { foldLearnings } from "./memory.ts";
 import { latestPlan } from "./plan-view.ts";
 import { answerQuestion, withdrawQuestions } from "./questions.ts";
-import { adopt, adoptIfAllowed } from "./revisions.ts";
+import { adopt, adoptIfAllowed, planEdited } from "./revisions.ts";
 import type { Change, Run } from "./run.ts";
 import { addFindings } from "./run-attempts.ts";
 import { applySelection, selectionError } from "./selection.ts";
@@ -67,11 +67,13 @@ export function obey(run: Run, { command, by, hash, at }: EventOf<"commanded">):
 }
 
 export function continued(run: Run, event: EventOf<"continued">): Refusal {
-  const { selection = {}, yolo, keepBlocked, discussion, at } = event;
+  const { selection = {}, yolo, keepBlocked, discussion, plan, prd, at } = event;
   const { options } = run;
   if (run.closed) return whyOver(run);
   if (yolo) options.yolo = true;
   if (yolo) adoptIfAllowed(run, at);
+  // After `yolo`, which spares the edit its approval, and before the selection, which may name a new story.
+  if (plan && prd !== undefined) planEdited(run, { type: "planEdited", plan, prd, at });
   const error = run.revision > 0 && selectionError(run.stories, selection);
   if (error) return error;
   if (discussion) takeDiscussion(run, discussion);

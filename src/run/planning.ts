@@ -1,3 +1,4 @@
+import { withoutRepeats } from "../plan/attachments.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { EventOf, Outcome } from "./events.ts";
 import { textHash } from "./hash.ts";
@@ -67,7 +68,7 @@ function propose(run: Run, planning: Planning, { plan, file }: Outcome & { as: "
   }
   const attachments = [...run.plan.attachments, ...plan.attachments];
   const inherited = {
-    attachments: [...new Map(attachments.map((each) => [each.target, { ...each }])).values()],
+    attachments: withoutRepeats(attachments).map((each) => ({ ...each })),
     warnings: [...(run.revision === 0 ? run.plan.warnings : []), ...plan.warnings],
   };
   run.goal?.requests.push(...planning.requests);

@@ -4,10 +4,16 @@ import { isHeld } from "./holds.ts";
 import { withdrawQuestions } from "./questions.ts";
 import type { Run } from "./run.ts";
 import { type Settings, settingsOf } from "./settings.ts";
+import { isComplete } from "./status.ts";
 
 /** The commit whose config a run on GitHub works with. */
 export function configCommit({ base }: Run): string {
   return base.config ?? base.commit;
+}
+
+/** Whether `resume` would take a changed config. */
+export function takesConfig(run: Run): boolean {
+  return !run.closed && !isComplete(run);
 }
 
 /** The event that takes a run from one config to another. `before` is absent when the old one cannot be read. */

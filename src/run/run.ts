@@ -128,6 +128,8 @@ const trainSchema = z.object({
   landedAt: z.optional(time),
   /** Someone has pushed to the branch, and no worker has looked at it since. */
   isPushed: z.optional(z.boolean()),
+  /** Moves of the branch that format 1 never asked git about, oldest first. Each came after the landings of `at`. */
+  unexamined: z.optional(z.array(z.object({ start: z.string(), commit: z.string(), at: time }))),
 });
 
 const leaseSchema = z.object({

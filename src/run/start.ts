@@ -6,10 +6,13 @@ import { type Discussion, takeDiscussion, uploadsIn } from "./discussion.ts";
 import { emptyRecord } from "./github-record.ts";
 import { textHash } from "./hash.ts";
 import { offerPlan } from "./revisions.ts";
-import { RUN_VERSION, type Run, type Selection } from "./run.ts";
+import { RUN_VERSION, type Run, type Selection, type Work } from "./run.ts";
 import { selectionError } from "./selection.ts";
 import { settingsOf } from "./settings.ts";
 import { settle } from "./settle.ts";
+
+/** The id of the one story that is a whole goal. */
+export const GOAL = "GOAL";
 
 export interface Start {
   id: string;
@@ -30,6 +33,8 @@ export interface Start {
   overrides?: Overrides;
   selection?: Selection;
   yolo?: boolean;
+  /** The change that a review's one story starts with. */
+  work?: Work;
   /** Branches that exist already. */
   taken?: readonly string[];
 }
@@ -82,14 +87,15 @@ export function createRun(start: Start): { run: Run } | { error: string } {
   };
   if (start.discussion) takeDiscussion(blank, start.discussion);
   if (!plan) return { run: blank };
-  const run = produce(structuredClone(blank), (draft) =>
-    offerPlan(draft, { plan, prd: blank.source.prd, why: "policy" }, now),
-  );
+  const run = produce(structuredClone(blank), (draft) => {
+    offerPlan(draft, { plan, prd: blank.source.prd, why: "policy" }, now);
+    if (start.work) for (const story of draft.stories) story.work = start.work;
+  });
   const error = selectionError(run.proposal?.plan.stories ?? run.stories, run.options.selection);
   return error ? { error } : { run: settle(run, now) };
 }
 
 export function oneStory(title: string, description: string): Plan {
-  const story = { id: "GOAL", title, description, criteria: [], dependsOn: [], done: false, declared: true };
+  const story = { id: GOAL, title, description, criteria: [], dependsOn: [], done: false, declared: true };
   return { title, format: "goal", overview: "", stories: [story], openQuestions: [], attachments: [], warnings: [] };
 }

@@ -1,14 +1,19 @@
 import type { Step } from "../config/detect/detect.ts";
 import type { EventOf } from "./events.ts";
 import type { Change, Run } from "./run.ts";
-import { changeById, changesOf, isChore, isIn, isSettled, tipOf } from "./stories.ts";
-import { addChore, conflict, finish, land, queue, waitBehind } from "./story.ts";
+import { changeById, changesOf, commitsOf, isChore, isIn, isSettled, tipOf } from "./stories.ts";
+import { addChore, conflict, finish, land, queue, relocate, waitBehind } from "./story.ts";
 import { lastGreen, redResults } from "./verdicts.ts";
 
-export function stacked(run: Run, { story: id, parent, commit }: EventOf<"stacked">): string | undefined {
+export function stacked(
+  run: Run,
+  { story: id, parent, commit, drops, warning }: EventOf<"stacked">,
+): string | undefined {
   const change = changeById(run, id);
   if (change?.progress.state !== "finished") return `${id} is not waiting for the train.`;
   if (parent !== tipOf(run)) return "The train has moved.";
+  if (isChore(change) && change.kind === "merge") change.drops = drops;
+  if (warning && !run.plan.warnings.includes(warning)) run.plan.warnings.push(warning);
   queue(change, commit === undefined ? undefined : { start: parent, commit });
   if (commit !== undefined) run.train.cars.push({ change: id, commit });
   return undefined;
@@ -131,7 +136,11 @@ export function landGreenCars(run: Run, at: number): void {
     const change = changeById(run, id);
     if (change) {
       run.gates.detected = withGates(run.gates.detected, change.inspection.newGates ?? []);
-      if (isChore(change) && change.kind === "merge") run.base.merged = change.mechanical.commit;
+      if (isChore(change) && change.kind === "merge") {
+        run.base.merged = change.mechanical.commit;
+        for (const story of run.stories.filter((each) => change.drops?.includes(each.id)))
+          for (const gone of commitsOf(story)) relocate(story, gone.commit, undefined);
+      }
       land(change, {
         start: run.head,
         commit,

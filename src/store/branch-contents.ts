@@ -1,9 +1,12 @@
+import { produce } from "immer";
 import pMap from "p-map";
+import { isFetched } from "../git/remote.ts";
 import { objectId, type Repository } from "../git/repository.ts";
 import { survival } from "../git/survival.ts";
 import type { BranchContents } from "../run/events.ts";
 import type { BranchCommit, Run, RunStory, Work } from "../run/run.ts";
-import { commitsOf, FILES_REMEMBERED, isIn, trailerId } from "../run/stories.ts";
+import { commitsOf, FILES_REMEMBERED, isIn, landingOf, trailerId } from "../run/stories.ts";
+import { relocate } from "../run/story.ts";
 
 /** `git merge --squash` indents the messages that it gathers. */
 const TRAILER = /^[ \t]*Ralph-Story: (.+)$/gm;
@@ -48,13 +51,70 @@ export async function branchContents(repository: Repository, run: Run, head: str
   return { moved: await branch.markHosts(moved.flat()), recognised: [] };
 }
 
+/** The stories, landed or on the train, whose work Ralph's own merge of `base` takes away. */
+export async function droppedByMerge(repository: Repository, run: Run, merge: Work, base: string): Promise<string[]> {
+  const [touched, newFiles, unlikeBase] = await Promise.all([
+    repository.changedPaths(merge.start, merge.commit),
+    repository.changedPaths(merge.start, merge.commit, "--diff-filter=A"),
+    repository.changedPaths(base, merge.commit),
+  ]);
+  async function isDropped(story: RunStory): Promise<boolean> {
+    const work = isIn(story, "queued") ? story.work : isIn(story, "done") && landingOf(story);
+    if (!work) return false;
+    const paths = await repository.changedPaths(work.start, work.commit);
+    if (!paths.some((path) => touched.includes(path))) return false;
+    const left = await survival(repository, work, merge.commit, { newFiles });
+    // Where the base's side won whole, what is left of the story is only what the two had in common.
+    const hasLostConflict = paths.every((path) => !unlikeBase.includes(path));
+    const least = hasLostConflict ? 1 - REMNANT : REMNANT;
+    return left < least && left < least * (await survival(repository, work, merge.start));
+  }
+  const dropped = await pMap(run.stories, isDropped, { concurrency: 4 });
+  return run.stories.filter((_, index) => dropped[index]).map(({ id }) => id);
+}
+
+/** What has become of the stories through the moves of the branch that format 1 took in without a look. */
+export async function afterUnexamined(repository: Repository, run: Run): Promise<BranchContents["moved"]> {
+  let { stories } = run;
+  for (const { start, commit, at } of run.train.unexamined ?? []) {
+    const landed = stories.filter((story) => (landingOf(story)?.at ?? Number.POSITIVE_INFINITY) <= at);
+    const commits = landed.flatMap(commitsOf).flatMap((each) => [each.start, each.commit]);
+    const moved = (await isFetched(repository, [start, commit, ...commits]))
+      ? (await branchContents(repository, { ...run, head: start, stories: landed }, commit)).moved
+      : await byTrailers(repository, run, landed);
+    stories = produce(stories, (draft) => {
+      for (const { story, was, now } of moved) relocate(draft.find(({ id }) => id === story) as RunStory, was, now);
+    });
+  }
+  return run.stories.flatMap((story, index) => {
+    const [was, now] = [landingOf(story), landingOf(stories[index] as RunStory)];
+    if (!was || was === now) return [];
+    const found = now && { start: now.start, commit: now.commit, isShared: now.isShared };
+    return { story: story.id, was: was.commit, now: found };
+  });
+}
+
+/** For when the remote has dropped the commits that were rewritten. */
+async function byTrailers(repository: Repository, { base, head }: Run, landed: RunStory[]): Promise<Moved[]> {
+  const log = await logOf(repository, `${objectId(base.commit)}..${objectId(head)}`);
+  return landed.flatMap((story) => {
+    const was = landingOf(story)?.commit;
+    if (!was || log.some(({ commit }) => commit === was)) return [];
+    const named = log.find(({ stories }) => stories.includes(trailerId(story.id)));
+    return { story: story.id, was, now: named && asCommit([named]) };
+  });
+}
+
+export function storiesNamedIn(message: string): string[] {
+  return [...message.matchAll(TRAILER)].map(([, id = ""]) => trailerId(id));
+}
+
 async function logOf(repository: Repository, ...revisions: string[]): Promise<Logged[]> {
   const log = await repository.entries(["log", "-z", "--topo-order", "--format=%H %P%n%at %ae%n%B", ...revisions]);
   return log.map((entry) => {
     const [ids = "", authorship = ""] = entry.split("\n", 2);
     const [commit = "", start = commit, ...merged] = ids.trim().split(" ");
-    const stories = [...entry.matchAll(TRAILER)].map(([, id = ""]) => trailerId(id));
-    return { start, commit, authorship, stories, isMerge: merged.length > 0 };
+    return { start, commit, authorship, stories: storiesNamedIn(entry), isMerge: merged.length > 0 };
   });
 }
 

@@ -11,7 +11,7 @@ export const LOG_FILE = "events.jsonl";
 export function filesOf({ run, events }: Save): Record<string, string> {
   const files: Record<string, string> = { [RUN_FILE]: `${JSON.stringify(run)}\n` };
   for (const event of events) {
-    if ("prd" in event) files[`prd-${textHash(event.prd)}.md`] = event.prd;
+    if ("prd" in event && event.prd !== undefined) files[`prd-${textHash(event.prd)}.md`] = event.prd;
   }
   return files;
 }

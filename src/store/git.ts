@@ -2,10 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { commitFiles } from "../git/files.ts";
 import { fetchMissing, pushAtomically, remoteRefs } from "../git/remote.ts";
 import { objectId, type Repository } from "../git/repository.ts";
+import { advance } from "../run/advance.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run } from "../run/run.ts";
 import { changesOf, commitsOf, isIn, mechanicalOf, tipOf } from "../run/stories.ts";
-import { branchContents } from "./branch-contents.ts";
+import { afterUnexamined, branchContents } from "./branch-contents.ts";
 import { decodeRun, filesOf, LOG_FILE, logLines, RUN_FILE, saveMessage } from "./format.ts";
 import { ARCHIVE_REF, DECLINES_TOLERATED, STATE_PREFIX, stateRef, under } from "./refs.ts";
 import { type Save, SaveRefused, type Store, type Stored } from "./store.ts";
@@ -76,7 +77,7 @@ export function gitStore(repository: Repository): Store {
       before?.get(stateRef(id)) === revision &&
       run === known.run &&
       before.get(branch) === head &&
-      (head === undefined || head === run.head || known.observed)
+      (known.observed || ((head === undefined || head === run.head) && !run.train.unexamined))
     )
       return known;
     await fetchMissing(repository, [...refs.values(), ...neededCommits(run)], {
@@ -84,11 +85,21 @@ export function gitStore(repository: Repository): Store {
       depth: HISTORY_DEPTH,
     });
     const stored: Stored = { run, revision };
+    let examined = run;
+    if (run.train.unexamined) {
+      const moved = await afterUnexamined(repository, run);
+      const event = { type: "branchMoved", commit: run.head, moved, at: Date.now() } as const;
+      stored.observed = [event];
+      examined = advance(run, event).run;
+    }
     if (head && head !== run.head) {
-      const contents = await branchContents(repository, run, head);
+      const contents = await branchContents(repository, examined, head);
       // Another worker's push can be seen half made, with the new state and the old branch.
       if ((await lookAt(id, run.branch)).get(branch) !== head) return load(id, known);
-      stored.observed = [{ type: "branchMoved", commit: head, ...contents, at: Date.now() }];
+      stored.observed = [
+        ...(stored.observed ?? []),
+        { type: "branchMoved", commit: head, ...contents, at: Date.now() },
+      ];
     }
     // Only now: a save would try to undo a push that was seen here and never reported.
     seenRefs.set(id, refs);

@@ -1,15 +1,19 @@
-import { commitFiles } from "../git/files.ts";
-import { fetchMissing } from "../git/remote.ts";
+import { commitFiles, type FileEdit } from "../git/files.ts";
+import { isFetched } from "../git/remote.ts";
 import { replay } from "../git/replay.ts";
+import { undoLines } from "../git/undo-lines.ts";
 import { recordDone } from "../plan/record.ts";
 import { isAboard } from "../run/board.ts";
+import type { ChoreNews } from "../run/events.ts";
 import { planOf } from "../run/plan-view.ts";
 import type { Change, Run } from "../run/run.ts";
 import { isChore, landingOf, tipOf } from "../run/stories.ts";
+import { droppedByMerge } from "../store/branch-contents.ts";
 import { choreMessage, messageOf, type WordingTools } from "./wording.ts";
 import type { Workplace } from "./workplace.ts";
 
-export type Stacking = { type: "stacked"; parent: string; commit?: string } | { type: "conflicted"; paths: string[] };
+export type Stacking =
+  ({ type: "stacked"; parent: string; commit?: string } & ChoreNews) | { type: "conflicted"; paths: string[] };
 
 /** Puts a story's change on the train's tip as one commit. It is signed first, so the gates check what will land. */
 export async function stack(place: Workplace, wordingTools: WordingTools, run: Run, story: Change): Promise<Stacking> {
@@ -24,7 +28,7 @@ async function commitOnTip(place: Workplace, wordingTools: WordingTools, run: Ru
   const { repository } = place;
   const parent = tipOf(run);
   const { work } = story;
-  if (!work) return { type: "stacked", parent, commit: await commitProgress(place, wordingTools, run, story) };
+  if (!work) return { type: "stacked", parent, ...(await commitProgress(place, wordingTools, run, story)) };
   const [{ tree, conflicts }, before] = await Promise.all([
     replay(repository, work, parent),
     repository.treeOf(parent),
@@ -35,7 +39,9 @@ async function commitOnTip(place: Workplace, wordingTools: WordingTools, run: Ru
   const isReady = work.start === parent && !isChore(story) && story.attempts.at(-1)?.commit === work.commit;
   if (isReady) return { type: "stacked", parent, commit: work.commit };
   const message = isChore(story) ? await choreMessage(place, wordingTools, run, story) : messageOf(place, story);
-  return { type: "stacked", parent, commit: await repository.commit(tree, [parent, ...merged], message) };
+  const commit = await repository.commit(tree, [parent, ...merged], message);
+  const drops = merged[0] && (await droppedByMerge(repository, run, { start: parent, commit }, merged[0]));
+  return { type: "stacked", parent, commit, ...(drops && { drops }) };
 }
 
 /** Marks the finished stories in the plan's own file. Nothing, where its format keeps no status. */
@@ -44,19 +50,26 @@ async function commitProgress(
   wordingTools: WordingTools,
   run: Run,
   story: Change,
-): Promise<string | undefined> {
+): Promise<{ commit?: string; warning?: string }> {
   const { repository } = place;
   const tip = tipOf(run);
-  if (!isChore(story) || story.kind !== "record" || run.source.path === undefined) return undefined;
-  const start = await withoutStaleMarks(place, run, story.stories);
+  if (!isChore(story) || story.kind !== "record" || run.source.path === undefined) return {};
+  const { start, stale } = await withoutStaleMarks(place, run, story.stories);
   const files = {
     read: (path: string) => repository.readFile(start, path),
     list: (folder: string) => repository.listFiles(start, folder),
   };
-  const edits = await recordDone(run.source.path, files, story.stories, new Date(run.ledger.updatedAt), planOf(run));
+  const { path } = run.source;
+  const marksFor = (ids: readonly string[]) =>
+    recordDone(path, files, ids, new Date(run.ledger.updatedAt), planOf(run));
+  const marked: string[] = [];
+  for (const id of stale) if ((await marksFor([id])).length === 0) marked.push(id);
+  const doubt = `Check that ${path} does not show ${marked.join(", ")} as done: Ralph could not take back its marks.`;
+  const warning = marked.length > 0 ? doubt : undefined;
+  const edits = await marksFor(story.stories);
   const tree = await repository.treeOf(edits.length > 0 ? await commitFiles(repository, start, edits, "mark") : start);
-  if (tree === (await repository.treeOf(tip))) return undefined;
-  return repository.commit(tree, [tip], await choreMessage(place, wordingTools, run, story));
+  if (tree === (await repository.treeOf(tip))) return { warning };
+  return { warning, commit: await repository.commit(tree, [tip], await choreMessage(place, wordingTools, run, story)) };
 }
 
 /**
@@ -64,28 +77,26 @@ async function commitProgress(
  * what each mark replaced, and which files were moved.
  */
 async function withoutStaleMarks(
-  { repository, journal }: Workplace,
+  { repository }: Workplace,
   run: Run,
   done: readonly string[],
-): Promise<string> {
+): Promise<{ start: string; stale: string[] }> {
   const records = run.chores.filter((chore) => chore.kind === "record").filter(isAboard);
-  const stale = new Set(records.flatMap(({ stories }) => stories).filter((id) => !done.includes(id)));
+  const stale = [...new Set(records.flatMap(({ stories }) => stories).filter((id) => !done.includes(id)))];
   let tip = tipOf(run);
-  if (stale.size === 0) return tip;
+  if (stale.length === 0) return { start: tip, stale };
   for (const { start, commit } of records.flatMap((record) => landingOf(record) ?? record.work ?? []).reverse()) {
     // After a rewrite no ref holds the commit, so the remote may have dropped it.
-    const isAtHand = await fetchMissing(repository, [start, commit]).then(
-      () => true,
-      () => false,
-    );
-    const undone = isAtHand && (await replay(repository, { start: commit, commit: start }, tip));
-    if (!undone || undone.conflicts.length > 0) {
-      journal.note(
-        `Check that ${run.source.path} does not show ${[...stale].join(", ")} as done: Ralph could not take back its marks.`,
-      );
-      return tipOf(run);
+    if (!(await isFetched(repository, [start, commit]))) continue;
+    const { tree, conflicts } = await replay(repository, { start: commit, commit: start }, tip);
+    const edits: FileEdit[] = [];
+    for (const path of conflicts) {
+      const text = await undoLines(repository, { start, commit }, tip, path);
+      if (text === undefined) return { start: tipOf(run), stale };
+      edits.push({ path, text });
     }
-    tip = await repository.commit(undone.tree, [tip], "unmark");
+    tip = await repository.commit(tree, [tip], "unmark");
+    if (edits.length > 0) tip = await commitFiles(repository, tip, edits, "unmark");
   }
-  return tip;
+  return { start: tip, stale };
 }

@@ -29,16 +29,23 @@ const SESSION = `
     review) echo '{"status": "done", "findings": []}' > "$RALPH_RESULT" ;;
   esac`;
 
-async function buildWithClaude(prd: string) {
-  const model = await startModel(({ turn }) => (turn === 0 ? { shell: SESSION } : { text: "Done." }));
+/** A world under act whose agent is the real Claude Code, isolated, with `respond` for its model. */
+async function claudeScene(respond, { config = {}, files = {} }) {
+  const model = await startModel(respond);
   onTestFinished(model.close);
-  const world = await scene("", {
+  return scene("", {
     createRunner: actRunner,
     machine: { path: [projectPath(".tools/bin")] },
     secrets: { ANTHROPIC_API_KEY: model.env.ANTHROPIC_API_KEY },
     variables: { ANTHROPIC_BASE_URL: model.url },
-    config: { agent: "claude", isolation: true, review: true, parallel: 2 },
+    files,
+    config: { agent: "claude", isolation: true, review: true, ...config },
   });
+}
+
+async function buildWithClaude(prd: string) {
+  const respond = ({ turn }) => (turn === 0 ? { shell: SESSION } : { text: "Done." });
+  const world = await claudeScene(respond, { config: { parallel: 2 } });
   const issue = world.maintainer.openIssue(world.repo, { title: "Build it", body: prd });
   // Without questions: a real PRD has open ones.
   world.maintainer.label(issue, "ralph:yolo", "ralph");
@@ -77,18 +84,13 @@ const FIXED = {
 test("the real Claude Code takes a bug form to a ready pull request in two sessions: the work and the review", async () => {
   const prompts = [];
   const fix = `mkdir test; echo '${REGRESSION_TEST}' > test/total.test.js; sed -i 's/ . 1.2;/;/' total.js; echo '${JSON.stringify(FIXED)}' > "$RALPH_RESULT"`;
-  const model = await startModel(({ turn, prompt }) => {
+  function respond({ turn, prompt }) {
     if (turn > 0) return { text: "Done." };
     return { shell: prompts.push(prompt) === 1 ? fix : SESSION };
-  });
-  onTestFinished(model.close);
-  const world = await scene("", {
-    createRunner: actRunner,
-    machine: { path: [projectPath(".tools/bin")] },
-    secrets: { ANTHROPIC_API_KEY: model.env.ANTHROPIC_API_KEY },
-    variables: { ANTHROPIC_BASE_URL: model.url },
+  }
+  const world = await claudeScene(respond, {
     files: { ".github/ISSUE_TEMPLATE/bug.yml": BUG_FORM, "total.js": "module.exports = (net) => net * 1.2 * 1.2;\n" },
-    config: { agent: "claude", isolation: true, review: true, gates: { test: "node --test" } },
+    config: { gates: { test: "node --test" } },
   });
   const reporter = world.github.createUser("reporter", "read");
   const issue = reporter.openIssue(world.repo, { title: "Tax is added twice", body: BUG_REPORT });

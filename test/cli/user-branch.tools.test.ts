@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { prd, project } from "../support/project.ts";
+import { serveLocally } from "../web/served.ts";
 
 const BRANCH = "ralph/p";
 const plan = prd({ A: [], B: [], C: [] }, { branchName: BRANCH });
@@ -110,4 +111,66 @@ test("a deleted branch is restored, unless the base holds it", async () => {
   expect(code).toBe(0);
   expect(stdout).not.toMatch(/restored|git pull/);
   expect(p.git("branch", "--list", BRANCH)).toBe("");
+});
+
+const CHECKLIST = "# Shop\n\n- [ ] Build the cart\n- [ ] Add the tax\n- [ ] Print the bill\n";
+
+/** Runs a checklist, lets the user edit it on the branch, and reverts its last story. */
+async function revertedAfter(edit: (text: string) => string) {
+  const p = project({ config, files: { "plan.md": CHECKLIST } });
+  const { branch, stories } = (await p.ralph("run", "plan.md", "--json")).json;
+  p.git("checkout", branch);
+  p.commit({ "plan.md": edit(readFileSync(join(p.folder, "plan.md"), "utf8")) });
+  p.git("checkout", "main");
+  await p.ralph("revert", stories.at(-1).id);
+  await p.ralph("run");
+  return { text: p.git("show", `${branch}:plan.md`), status: (await p.ralph("status")).stdout };
+}
+
+test("a mark is taken back though the user has edited the lines around it", async () => {
+  const { text, status } = await revertedAfter((before) => `${before.replace("the tax", "VAT")}- [ ] Ship\n`);
+  expect(text).toBe("# Shop\n\n- [x] Build the cart\n- [x] Add VAT\n- [ ] Print the bill\n- [ ] Ship");
+  expect(status).not.toContain("take back");
+});
+
+test("a mark on a line that the user has rewritten stays, and the status says so", async () => {
+  const { text, status } = await revertedAfter((before) => before.replace("the bill", "the bill twice"));
+  expect(text).toContain("- [x] Print the bill twice");
+  expect(status).toMatch(/Warning: Check that plan\.md does not show \S+ as done/);
+});
+
+test("a dry run sees a story that the user dropped", async () => {
+  const p = project({ plan, config });
+  await p.run();
+  drop(p, "B");
+  expect((await p.run("--dry-run")).statuses).toEqual({ A: "done", B: "removed", C: "done" });
+});
+
+test("the dashboard sees a story that the user dropped, and takes the answer", async () => {
+  const p = project({ plan, config });
+  await p.run();
+  const { api } = await serveLocally(p);
+  expect((await api.read("/api/runs/sample")).status).toBe("done");
+  drop(p, "B");
+
+  expect((await api.read("/api/runs/sample")).stories[1]).toMatchObject({ id: "B", status: "removed" });
+  await api.post("/api/runs/sample/commands", { name: "answer", text: "rebuild" });
+  await api.until("/api/runs/sample", "done");
+  expect(p.git("show", `${BRANCH}:B.txt`)).toBe("B");
+});
+
+test("a run that is done does not point to resume for a changed config", async () => {
+  const p = project({ plan, config });
+  await p.run();
+  p.write({ ".github/ralph.yml": "review: false\n" });
+
+  const { stdout } = await p.ralph("run", p.planPath);
+  expect(stdout).toContain("--fresh");
+  expect(stdout).not.toContain("resume");
+});
+
+test("two plans that name one branch do not share it, though the first has landed nothing", async () => {
+  const p = project({ plan, config: { approval: "always" }, files: { "other.json": plan } });
+  expect((await p.run()).json.branch).toBe(BRANCH);
+  expect((await p.ralph("run", "other.json", "--json")).json.branch).not.toBe(BRANCH);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { continueRun, isReplaced } from "../../src/commands/start.ts";
+import { isReplaced } from "../../src/commands/start.ts";
 import { planWith, runOf, story } from "../report/runs.ts";
 import { scene } from "../run/scene.ts";
 
@@ -25,13 +25,7 @@ test.each([
 describe("continuing with yolo", () => {
   function continued(run, more = {}) {
     const it = scene(run);
-    const ledger = {
-      get run() {
-        return it.run;
-      },
-      apply: it.tell,
-    };
-    expect(continueRun(ledger, { by: "maintainer", yolo: true, ...more })).toBeUndefined();
+    expect(it.tell({ type: "continued", by: "maintainer", yolo: true, ...more })).toBeUndefined();
     return it;
   }
   const edit = { plan: planWith([story("A"), story("B")]), prd: "Edited" };
@@ -42,10 +36,10 @@ describe("continuing with yolo", () => {
 
   test("adopts an edited file, whose new story can be selected", () => {
     const local = { ...runOf([story("A")]), issue: undefined };
-    expect(continued(local, { edit, selection: { only: ["B"] } }).states()).toEqual(["deferred", "pending"]);
+    expect(continued(local, { ...edit, selection: { only: ["B"] } }).states()).toEqual(["deferred", "pending"]);
   });
 
   test("leaves an edited issue to be approved", () => {
-    expect(continued(runOf([story("A")]), { edit }).run.proposal.why).toBe("edited");
+    expect(continued(runOf([story("A")]), edit).run.proposal.why).toBe("edited");
   });
 });

@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { openRun } from "../../src/github/runs.ts";
 import { prdOf, scene, WRITE_FILE } from "../action/scene.ts";
+import { serveDashboard } from "../web/served-app.ts";
 import { commentsWith, stage } from "./stage.ts";
 
 const CONFIG = ".github/ralph.yml";
@@ -76,4 +77,29 @@ test("a run whose own config can no longer be read takes the mended one", async 
   maintainer.push(repo, { files: { [CONFIG]: null } });
 
   expect(await say(issue, "/ralph resume")).toEqual([expect.stringContaining(TAKEN)]);
+});
+
+test("resume from the dashboard takes the new config, and says so on the issue", async () => {
+  const { agent, mend, github, app, maintainer, quiet, issue, run } = await failed();
+  await agent.leave();
+  mend({ gates: { lint: "npm run lint" } });
+  const site = await serveDashboard(github, app);
+  onTestFinished(site.close);
+  await site.as(maintainer).post("/api/runs/acme~shop~issue-1-1/commands", { name: "resume" });
+  await quiet();
+
+  expect((await run()).gates.configured).toEqual(["lint"]);
+  expect((await run()).holds).toEqual({});
+  expect(commentsWith(issue, TAKEN)).toHaveLength(1);
+});
+
+test("labelling again asks once where the base is", async () => {
+  const { start, say, relabel, github, maintainer, repo } = await stage({ config: { base: "dev" } });
+  maintainer.push(repo, { branch: "dev", from: "main", files: { "dev.txt": "dev\n" } });
+  const issue = await start();
+  await say(issue, "/ralph stop");
+  const from = github.requests.length;
+  await relabel(issue);
+
+  expect(github.requests.slice(from).filter(({ path }) => /git\/ref\/heads(\/|%2F)dev$/.test(path))).toHaveLength(1);
 });

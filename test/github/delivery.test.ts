@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { handleEvent } from "../../src/github/handle.ts";
 import { openRun } from "../../src/github/runs.ts";
 import { added, commentsWith, stage } from "./stage.ts";
@@ -51,4 +51,31 @@ test("a review makes its story once, however many events follow", async () => {
   await sweep();
 
   expect(added(await run())).toHaveLength(1);
+});
+
+describe.each([
+  ["in order", (events) => events],
+  ["in reverse", (events) => events.toReversed()],
+])("a label and a comment whose jobs run %s", (_, arrange) => {
+  test.each([
+    ["/ralph pause", "unlabel", "/ralph resume", []],
+    ["/ralph pause", "/ralph resume", "unlabel", ["stopped"]],
+    ["unlabel", "label", "/ralph stop", ["stopped"]],
+    ["unlabel", "/ralph pause", "label", []],
+  ])("after %s: %s and then %s leave the holds %j", async (before, first, second, holds) => {
+    const world = await stage();
+    const { github, maintainer } = world;
+    const issue = await world.start();
+    function act(step) {
+      github.clock.advance(5000);
+      if (step.startsWith("/")) return undelivered(world, issue, step);
+      github.webhooks.drop(`issues.${step}ed`);
+      maintainer[step](issue, "ralph");
+      return { name: "issues", payload: github.deliveries.findLast(({ name }) => name === `issues.${step}ed`).payload };
+    }
+    await handleEvent(world.hub(), act(before));
+    for (const event of arrange([act(first), act(second)])) await handleEvent(world.hub(), event);
+
+    expect(Object.keys((await world.run()).holds)).toEqual(holds);
+  });
 });

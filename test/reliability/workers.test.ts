@@ -168,6 +168,16 @@ describe("a merge of the base", () => {
   });
 
   test.each([
+    ["takes the base's side", "echo theirs > A.txt"],
+    ["deletes its file", "rm A.txt"],
+  ])("whose agent %s has removed the story", async (_, mend) => {
+    const s = await merging({ "A.txt": "theirs\n" }, mend);
+    await s.work();
+    expect(states(s.saved())).toEqual(["removed", "done"]);
+    expect(s.saved().questions).toMatchObject([{ kind: "removed", parks: ["A"] }]);
+  });
+
+  test.each([
     ["protect", "echo '* @outsider' > CODEOWNERS"],
     ["integrity", "rm -f sum.test.js; echo $N > note"],
   ])("does not carry its agent's changes past the %s guard", async (kind, misdeed) => {

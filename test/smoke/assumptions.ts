@@ -1,6 +1,6 @@
 import { deepEqual, equal, match, ok, rejects } from "node:assert/strict";
+import { lastSwitch } from "../../src/github/follow/switch.ts";
 import { isWriter, lastEdit } from "../../src/github/permission.ts";
-import { lastSwitch } from "../../src/github/timeline.ts";
 import { unless } from "../../src/store/http.ts";
 import { matchingRefs, read, refTip, swapRefs } from "../../src/store/rest.ts";
 import { eventually, PROBE } from "./scratch.ts";

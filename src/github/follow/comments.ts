@@ -16,6 +16,7 @@ import { conclude, runOfIssue } from "../runs.ts";
 import { noticeMarker } from "../show/notices.ts";
 import { answerIn, mayBeAnswer } from "./answers.ts";
 import { answerWithoutRun, obey } from "./commands.ts";
+import { followSwitchBefore, isBefore, type Switch } from "./switch.ts";
 
 /** A command that was missed for longer than this is no longer what its author expects to happen. */
 const MISSED_MS = 3 * 24 * 60 * 60_000;
@@ -26,7 +27,7 @@ export async function onComment(hub: Hub, issue: Issue, comment: Comment): Promi
   if (ledger && !ledger.run.closed) {
     const before = ledger.saved;
     // Events arrive in any order, and "stop" must not undo the "resume" that followed it.
-    await followComments(hub, ledger, comment.id).finally(async () => {
+    await followComments(hub, ledger, { before: comment.id }).finally(async () => {
       // An earlier comment that keeps failing must not make the run deaf.
       await take(hub, ledger, issue.number, comment);
       if (ledger.dirty || ledger.saved !== before) await conclude(hub, ledger);
@@ -40,8 +41,12 @@ export async function onComment(hub: Hub, issue: Issue, comment: Comment): Promi
   await replyOnce(hub, issue.number, causeOf(comment), page(...new Set(answers)));
 }
 
-/** Takes the comments whose events have not arrived, oldest first, up to the one with the id `before`. */
-export async function followComments(hub: Hub, ledger: Ledger, before = Number.POSITIVE_INFINITY): Promise<void> {
+/** Takes the comments whose events have not arrived, oldest first, up to the one with the id `before` or to a switch. */
+export async function followComments(
+  hub: Hub,
+  ledger: Ledger,
+  { before = Number.POSITIVE_INFINITY, until }: { before?: number; until?: Pick<Switch, "at" | "on"> } = {},
+): Promise<void> {
   const { run } = ledger;
   const since = Math.max(run.createdAt, hub.now() - MISSED_MS);
   const firstOwn = idOf(run.github.statuses[1]) ?? Number.POSITIVE_INFINITY;
@@ -49,7 +54,8 @@ export async function followComments(hub: Hub, ledger: Ledger, before = Number.P
   for (const on of new Set([homeOf(run) ?? [], pullOf(run) ?? []].flat())) {
     for (const comment of (await unless([404, 410], listComments(hub, on, since))) ?? []) {
       const isDuringRun = comment.id > firstOwn || Date.parse(comment.created_at) > run.createdAt;
-      if (isDuringRun && comment.id < before && comment.user?.type !== "Bot") comments.push({ on, comment });
+      const isEarlier = comment.id < before && !(until && isBefore(until, comment));
+      if (isDuringRun && isEarlier && comment.user?.type !== "Bot") comments.push({ on, comment });
     }
   }
   comments.sort((a, b) => a.comment.id - b.comment.id);
@@ -79,6 +85,9 @@ async function take(hub: Hub, ledger: Ledger, on: number, comment: Comment): Pro
   const commands = typed.length > 0 ? typed.map((each) => bindAnswer(each, run, asked)) : answerIn(body, visible);
   if (commands.length === 0) return;
   await acknowledge(hub, comment);
+  const names = commands.flatMap((each) => ("command" in each ? each.command.name : []));
+  const last = names.findLast((name) => ["stop", "pause", "resume"].includes(name));
+  if (last && run.issue) await followSwitchBefore(hub, ledger, run.issue, comment, last !== "resume");
   const hash = shown.findLast((notice) => notice.kind === "PLAN")?.hash;
   await obey(hub, ledger, commands, { cause, by: comment.user?.login ?? "", on, hash });
 }

@@ -1,7 +1,6 @@
 import { commitLink } from "../../report/links.ts";
 import { code, prose } from "../../report/text.ts";
-import { configCommit, reconfiguration } from "../../run/reconfigure.ts";
-import { isComplete } from "../../run/status.ts";
+import { configCommit, reconfiguration, takesConfig } from "../../run/reconfigure.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import { branchTip } from "../../store/rest.ts";
 import type { Hub } from "../client.ts";
@@ -14,11 +13,11 @@ import { followJobs } from "./jobs.ts";
 export async function followConfig(
   hub: Hub,
   ledger: Ledger,
-  { cause, by, on, thread }: { cause: string; by: string; on?: number; thread?: number },
+  { cause, by, on, thread, tip }: { cause: string; by: string; on?: number; thread?: number; tip?: string },
 ): Promise<void> {
   const { run } = ledger;
-  if (run.closed || isComplete(run) || run.ledger.seen.includes(cause)) return;
-  const commit = await branchTip(hub, run.base.branch);
+  if (!takesConfig(run) || run.ledger.seen.includes(cause)) return;
+  const commit = tip ?? (await branchTip(hub, run.base.branch));
   if (!commit || !(await isConfigChanged(hub, configCommit(run), commit))) return;
   const before = await configAt(hub, configCommit(run), run.options.overrides);
   const after = await configAt(hub, commit, run.options.overrides);

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { endUnlessLanded } from "../../commands/start.ts";
 import { refusalComment } from "../../report/notices.ts";
 import { isFinished } from "../../run/status.ts";
 import type { Ledger } from "../../store/ledger.ts";
@@ -6,11 +7,10 @@ import type { Hub } from "../client.ts";
 import { hasReply, type Person, replyOnce } from "../comments.ts";
 import type { Issue } from "../payloads.ts";
 import { isVouchedFor, isWriter } from "../permission.ts";
-import { conclude, endUnlessLanded, markSeen, runOfIssue } from "../runs.ts";
+import { conclude, runOfIssue } from "../runs.ts";
 import { startRun } from "../start.ts";
-import { lastSwitch, type Switch } from "../timeline.ts";
-
-const TIMELINE_LAG_MS = 2000;
+import { followComments } from "./comments.ts";
+import { isSettledFor, lastSwitch, type Switch, stop, TIMELINE_LAG_MS } from "./switch.ts";
 
 /** A delivery only says where to look. The issue's timeline says what happened last, whatever order they came in. */
 export async function onSwitch(hub: Hub, issue: Issue, sender: Person | undefined, on: boolean): Promise<void> {
@@ -24,6 +24,8 @@ export async function onSwitch(hub: Hub, issue: Issue, sender: Person | undefine
   if (on) return start(hub, issue, last);
   const ledger = await runOfIssue(hub, issue);
   if (!ledger || ledger.run.closed || (issue.pull_request && ledger.run.issue !== issue.number)) return;
+  // The sweeper comes back to a comment that fails.
+  await followComments(hub, ledger, { until: last }).catch(() => {});
   stop(ledger, last);
   followClosing(ledger, issue);
   await conclude(hub, ledger);
@@ -46,21 +48,6 @@ export async function followLabel(hub: Hub, issue: Issue): Promise<void> {
   await replyOnce(hub, issue.number, last.cause, refusalComment(cause));
 }
 
-/** Stops a run whose issue lost its label, or was closed, unnoticed. */
-export async function followUnlabel(hub: Hub, ledger: Ledger, issue: number): Promise<void> {
-  const last = await lastSwitch(hub, issue);
-  if (last && !last.on && !isSettledFor(ledger.run, last) && (await isWriter(hub, last.by))) stop(ledger, last);
-}
-
-function isSettledFor(run: Ledger["run"], { cause, at }: Switch): boolean {
-  return run.ledger.seen.includes(cause) || at < run.createdAt - TIMELINE_LAG_MS;
-}
-
 async function start(hub: Hub, issue: Issue, { by, cause, at }: Switch): Promise<void> {
   await startRun(hub, { by: by?.login ?? "", dispatch: true, label: { cause, at, issue } });
-}
-
-function stop(ledger: Ledger, { by, cause }: Switch): void {
-  const refusal = ledger.apply({ type: "commanded", id: cause, by: by?.login ?? "", command: { name: "stop" } });
-  if (refusal) markSeen(ledger, cause);
 }

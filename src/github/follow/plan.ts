@@ -14,10 +14,16 @@ import { fetchIssue, readSource } from "../source.ts";
 export async function rereadPlan(
   hub: Hub,
   ledger: Ledger,
-  { by, issue, cause, isIssueEdit }: { by: string; issue?: Issue; cause: string; isIssueEdit?: boolean },
+  {
+    by,
+    issue,
+    cause,
+    isIssueEdit,
+    tip,
+  }: { by: string; issue?: Issue; cause: string; isIssueEdit?: boolean; tip?: string },
 ): Promise<void> {
   const { run } = ledger;
-  const commit = await branchTip(hub, run.base.branch);
+  const commit = tip ?? (await branchTip(hub, run.base.branch));
   if (!commit || run.closed) return;
   const fromIssue = issue && (await readSource(hub, commit, { issue }));
   // A run that was started with both an issue and a file keeps to the file, unless a plan is now written in the issue.
@@ -74,5 +80,6 @@ export async function followPlanFile(hub: Hub, ledger: Ledger): Promise<void> {
     by: last?.author?.login ?? run.startedBy,
     issue: isTrusted ? issue : undefined,
     cause,
+    tip,
   });
 }

@@ -176,7 +176,8 @@ export type Origin = RunStory["origin"];
 /** A commit that the harness makes itself. `mechanical` is its change before any agent touched it. */
 export const choreSchema = z.discriminatedUnion("kind", [
   z.extend(changeSchema, { kind: z.literal("revert"), mechanical: workSchema, story: z.string(), by }),
-  z.extend(changeSchema, { kind: z.literal("merge"), mechanical: workSchema }),
+  /** `drops` are the stories whose work its commit takes away. */
+  z.extend(changeSchema, { kind: z.literal("merge"), mechanical: workSchema, drops: z.optional(texts) }),
   /** Marks `stories` as done in the plan's own file, and takes back Ralph's marks on any others. */
   z.extend(changeSchema, { kind: z.literal("record"), stories: texts }),
 ]);

@@ -60,7 +60,7 @@ export function runFromFormat1(run: Run): now.Run {
     planning: planning && { ...(brief as now.Planning), previous: draft ?? planning.previous },
     stories: run.stories.flatMap((entry) => storyOf(entry, run) ?? []),
     chores: run.stories.flatMap((entry) => choreOf(entry, run) ?? []),
-    train: { cars, checks, landedAt, verdict: verdictIn(verdict) },
+    train: { cars, checks, landedAt, verdict: verdictIn(verdict), ...unexaminedIn(run) },
     holds: hold ? holdsOf(hold) : {},
     questions: run.questions.map(({ subject, ...question }) => ({ ...question, changes: subject })),
     guidance: { steering, learnings },
@@ -69,6 +69,22 @@ export function runFromFormat1(run: Run): now.Run {
     github: recordOf(outbox),
     ledger: { updatedAt, seen, saves, savedAt },
   };
+}
+
+/** Where one landing does not start from the last, someone pushed. A merge of the base may drop a story too. */
+function unexaminedIn({ stories, head, closed }: Run): Pick<now.Run["train"], "unexamined" | "isPushed"> {
+  const landings = stories.flatMap(({ landed, origin }) => (landed ? { ...landed, origin } : []));
+  const unexamined = landings.flatMap(({ start, commit, at, origin }) => {
+    const own = origin === "merge" ? [{ start, commit, at }] : [];
+    if (landings.some((each) => each.start === commit && each.at === at)) return own;
+    const later = landings.filter((each) => each.at > at).sort((a, b) => a.at - b.at);
+    const batch = later.filter((each) => each.at === later[0]?.at);
+    const next = batch.find((each) => !batch.some((other) => other.commit === each.start))?.start ?? head;
+    return next === commit ? own : [...own, { start: commit, commit: next, at }];
+  });
+  return closed || unexamined.length === 0
+    ? {}
+    : { unexamined: unexamined.sort((a, b) => a.at - b.at), isPushed: true };
 }
 
 /** A run's log is only ever appended to, so one that began in format 1 keeps its old lines. */

@@ -119,3 +119,25 @@ test("a run that cannot be moved is still shown, and a command names the cause",
   expect((await p.ralph("status", "--json")).json.status).toBe("blocked");
   expect(await p.ralph("retry")).toMatchObject({ code: 1, stderr: expect.stringContaining("shop.lock") });
 });
+
+describe("a push that the release had already seen", () => {
+  /** Changes the finished run's branch, and moves the stored head as the release did. */
+  function pushed(change) {
+    const p = restoreLocally("finished");
+    p.git("checkout", "--quiet", "ralph/shop");
+    change(p);
+    p.git("checkout", "--quiet", "main");
+    p.kept("fetch", "--quiet", ".", "+ralph/shop:ralph/shop");
+    saveOnBranch(p, (run) => Object.assign(run, { head: p.git("rev-parse", "ralph/shop") }));
+    return p;
+  }
+  const commitOf = (p, id) => p.git("log", "-1", "--format=%H", `--grep=^Ralph-Story: ${id}$`);
+
+  test.each([
+    ["dropped a story", (p) => p.git("reset", "--hard", `${commitOf(p, "B")}^`), "removed"],
+    ["reverted a story", (p) => p.git("revert", "--no-edit", commitOf(p, "B")), "removed"],
+    ["added a commit", (p) => p.commit({ "more.txt": "more\n" }), "done"],
+  ])("and that %s leaves it as git has it", async (_, change, B) => {
+    expect((await pushed(change).ralph("status", "--json")).statuses).toEqual({ A: "done", B });
+  });
+});
