@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import type { Evidence, RunStory } from "../run/run.ts";
 import { landingOf } from "../run/stories.ts";
 import { isProof, type ProofOf } from "../run/verdicts.ts";
@@ -20,14 +19,6 @@ const SAID_TO_EXIT = /^(?:running )?`([^`]+)` exits (?:with )?(?:code |status )?
 const PROGRAM =
   /^(?:npm|npx|pnpm|yarn|bun|node|make|just|pytest|python3?|uv|poetry|go|cargo|(?:ba)?sh|test|grep|diff) |^pytest$|^\.\//;
 const PLACEHOLDER = /<\w[\w -]*>|…| \.\.\./;
-
-/** Reads `path`, `path::name` or `path::suite::name`. Nothing, for a path that leaves the repository. */
-export function citedTest(test: string): { path: string; name: string[] } | undefined {
-  const [file = "", ...name] = test.trim().split(/::| [>›] /);
-  const path = posix.normalize(file.trim().replace(/:\d+(?::\d+)?$/, ""));
-  if (/^(?:\/|\.\.(?:\/|$))|\p{Cc}/u.test(path)) return undefined;
-  return { path, name: name.map((part) => part.trim()).filter(Boolean) };
-}
 
 /** What the plan and the agent offer for a criterion, counted from 1. */
 export function evidenceFor(story: RunStory, criterion: number): Evidence[] {

@@ -141,12 +141,12 @@ export class Checkout {
     const output = text.replaceAll(`${this.seat.checkout}/`, "").trimEnd();
     if (ok) return { name, ok, ms: exit.ms, output: output.slice(-PASSING_OUTPUT) };
     const annotations = findAnnotations(text, this.seat.checkout, dir);
-    return { name, ok, ms: exit.ms, output: `${excerpt(output)}\n${end}`.trimStart(), annotations };
+    return { name, ok, ms: exit.ms, output: `${excerpt(output, FAILING_OUTPUT)}\n${end}`.trimStart(), annotations };
   }
 }
 
 /** Compilers put what matters first, and test runners last. */
-function excerpt(output: string): string {
-  if (output.length <= FAILING_OUTPUT) return output;
-  return `${output.slice(0, FAILING_OUTPUT / 3)}\n[…]\n${output.slice((-FAILING_OUTPUT * 2) / 3)}`;
+export function excerpt(output: string, length: number): string {
+  if (output.length <= length) return output;
+  return `${output.slice(0, length / 3)}\n[…]\n${output.slice((-length * 2) / 3)}`;
 }

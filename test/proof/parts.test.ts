@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { citedTest } from "../../src/proof/criteria.ts";
+import { citedTest } from "../../src/proof/citation.ts";
 import { newDependencies } from "../../src/proof/dependencies.ts";
 import { fingerprintOf } from "../../src/proof/fingerprint.ts";
-import { testsRun } from "../../src/proof/junit.ts";
+import { readJunit } from "../../src/proof/junit.ts";
 import { commandsIn, provesNothing, word } from "../../src/proof/shell.ts";
 import { testCommand } from "../../src/proof/test-command.ts";
 
@@ -70,7 +70,7 @@ test("a test's command keeps how the project loads tests, and an unknown runner 
     return testCommand({ path, text }, [], { gates: "", read });
   };
   const { script } = await command('import "node:test"', "TZ=UTC node --import tsx --test --test-name-pattern=x src");
-  expect(script).toMatch(/^\(cd \.\/web .*; TZ=UTC node --import tsx --test --test-reporter=tap .\/a.test.ts\)$/);
+  expect(script).toMatch(/^\(cd \.\/web .*; TZ=UTC node --import tsx --test .\/a.test.ts\)$/);
   expect(await command("", "mocha")).toBeUndefined();
   expect(await command('import "@playwright/test"', "vitest")).toBeUndefined();
   expect(await command("", "jest", "web/a_spec.rb")).toBeUndefined();
@@ -110,7 +110,7 @@ test.each([
 test("a JUnit report counts the tests that ran", () => {
   const cases =
     '<testcase name="a"/><testcase><skipped/></testcase><testcase><system-out><![CDATA[<testcase/>]]></system-out></testcase>';
-  expect(testsRun(`<testsuites tests="9"><testsuite>${cases}</testsuite></testsuites>`)).toBe(2);
+  expect(readJunit(`<testsuites tests="9"><testsuite>${cases}</testsuite></testsuites>`)).toHaveLength(2);
 });
 
 test("a fingerprint changes with the files that its paths match, and with nothing else", () => {

@@ -1,5 +1,4 @@
 import { commitFiles } from "../../git/files.ts";
-import { citedTest } from "../../proof/criteria.ts";
 import { isForTests, isSample } from "../../proof/files.ts";
 import type { Gate } from "../../run/gates.ts";
 import type { ProofResult, Work } from "../../run/run.ts";
@@ -42,8 +41,7 @@ export async function tryWithoutFix({ change: story, work, inspected }: SeenCar,
   const rejected = new Set<string>();
   const failing = new Set<string>();
   for (const { test, command } of story.result.evidence ?? []) {
-    const cited = test ? citedTest(test) : undefined;
-    const found = cited && (await trial.findTest(cited.path, cited.name));
+    const found = test && (await trial.findTest(test));
     if (typeof found === "object") {
       const { outcome } = await trials.run(found);
       if (outcome === "failed") return [];
@@ -66,7 +64,7 @@ export async function tryWithoutFix({ change: story, work, inspected }: SeenCar,
 }
 
 async function fails(trials: Trials, script: string): Promise<boolean> {
-  return (await trials.run({ script, judge: (_, ok) => (ok ? "passed" : "failed") })).outcome === "failed";
+  return (await trials.run(script)).outcome === "failed";
 }
 
 /**

@@ -2,10 +2,10 @@ import { summaryOf } from "../../config/detect/recipes.ts";
 import { treeEntries } from "../../git/changes.ts";
 import { dueGates, standingResult } from "../../proof/due-gates.ts";
 import { fingerprintOf } from "../../proof/fingerprint.ts";
+import { fallenCounts } from "../../proof/integrity/counts.ts";
 import { forbidden } from "../../proof/integrity/permission.ts";
 import { lostRedTests, redTestsOf } from "../../proof/integrity/red.ts";
 import { describeWeakenings, type Weakening } from "../../proof/integrity/weakening.ts";
-import { fallenCounts } from "../../proof/junit.ts";
 import type { EventOf } from "../../run/events.ts";
 import { type Gate, gatesInForce } from "../../run/gates.ts";
 import type { CheckResult, CommandResult, NewTests, Run, RunStory, Verdict, Work } from "../../run/run.ts";
@@ -138,7 +138,9 @@ export class Checker {
     let setup = await reset();
     if (setup && deservesRetry(setup)) setup = await reset();
     if (setup && !run.gates.waived.includes(setup.name)) return conclude([{ ...setup, kind: "setup" }]);
-    const ran = await this.#gates.all(owed, { checkout, signal, reset, deservesRetry });
+    const ran = (await this.#gates.all(owed, { checkout, signal, reset, deservesRetry })).map(
+      ({ ran, ...result }) => result,
+    );
     const results = gates
       .flatMap(({ name }) => standing.get(name) ?? ran.find((result) => result.name === name) ?? [])
       .map((result): CheckResult => ({ ...result, kind: "gate", fingerprint: fingerprints.get(result.name) }));

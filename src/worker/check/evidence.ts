@@ -1,4 +1,4 @@
-import { citedTest, evidenceFor, failedOn, planCommandsOf } from "../../proof/criteria.ts";
+import { evidenceFor, failedOn, planCommandsOf } from "../../proof/criteria.ts";
 import { provesNothing } from "../../proof/shell.ts";
 import type { CommandResult, ProofResult, RunStory } from "../../run/run.ts";
 import { failedProof, type ProofOf } from "../../run/verdicts.ts";
@@ -55,16 +55,14 @@ export async function prove(story: RunStory, prover: Prover): Promise<{ checked:
 async function tryCommand(command: string, { trials, hasPassed }: Prover): Promise<Finding> {
   if (provesNothing(command)) return "unchecked";
   if (hasPassed(command)) return "proven";
-  const { result } = await trials.runPatiently({
-    script: command.trim(),
-    judge: (_, ok) => (ok ? "passed" : "failed"),
-  });
-  return result.ok ? "proven" : { ...result, output: `$ ${command}\n${result.output}` };
+  const { result } = await trials.runPatiently(command);
+  return result.ok
+    ? "proven"
+    : { ms: result.ms, annotations: result.annotations, output: `$ ${command}\n${result.output}` };
 }
 
 async function tryTest(test: string, { trials, findTest }: Prover): Promise<Finding> {
-  const cited = citedTest(test);
-  const command = cited ? await findTest(cited.path, cited.name) : "missing";
+  const command = await findTest(test);
   if (!command) return "unchecked";
   const advice = 'Write the test, or correct the evidence: "path::name", with the path from the repository\'s root.';
   if (command === "missing") return { ms: 0, output: `There is no file for the test ${test}. ${advice}` };
@@ -72,5 +70,5 @@ async function tryTest(test: string, { trials, findTest }: Prover): Promise<Find
   if (outcome === "passed") return "proven";
   if (outcome === "no runner") return "unchecked";
   const cause = outcome === "absent" ? `No test that ran matches ${test}. ${advice}` : `The test ${test} failed.`;
-  return { ...result, output: `${cause}\n${result.output}` };
+  return { ms: result.ms, annotations: result.annotations, output: `${cause}\n${result.output}` };
 }

@@ -2,12 +2,15 @@ import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import pLimit from "p-limit";
 import picomatch from "picomatch";
-import { testsRun } from "../../proof/junit.ts";
+import { readJunit } from "../../proof/junit.ts";
+import type { Entry } from "../../proof/runners/runner.ts";
+import type { Observed } from "../../proof/test-list.ts";
 import type { Gate } from "../../run/gates.ts";
 import type { CommandResult } from "../../run/run.ts";
 import { readUntrusted } from "../../sandbox/untrusted.ts";
 import type { Checkout } from "../checkout.ts";
 import type { Workplace } from "../workplace.ts";
+import { observe } from "./observe.ts";
 
 const LARGEST_REPORT = 100 * 2 ** 20;
 
@@ -29,8 +32,8 @@ export class GateRunner {
   }
 
   /** Runs each in order, and the failed ones once more. */
-  async all(gates: readonly Gate[], { checkout, signal, reset, deservesRetry }: Round): Promise<CommandResult[]> {
-    const results: CommandResult[] = [];
+  async all(gates: readonly Gate[], { checkout, signal, reset, deservesRetry }: Round): Promise<Observed[]> {
+    const results: Observed[] = [];
     for (const gate of gates) results.push(await this.one(checkout, gate, signal));
     const last = results.findLastIndex(deservesRetry);
     if (last < 0) return results;
@@ -46,22 +49,22 @@ export class GateRunner {
     return results;
   }
 
-  one(checkout: Checkout, gate: Gate, signal: AbortSignal): Promise<CommandResult> {
-    const run = async () => {
-      const result = await checkout.shell(gate.name, gate.run, this.#place.config.limits.gate, signal, gate.dir);
-      return gate.junit ? { ...result, tests: await countTests(checkout.seat.checkout, gate.junit) } : result;
-    };
+  one(checkout: Checkout, gate: Gate, signal: AbortSignal): Promise<Observed> {
+    const { name, run: script, dir, junit } = gate;
+    const timeoutMs = this.#place.config.limits.gate;
+    const reported = junit ? () => reportedTests(checkout.seat.checkout, junit) : undefined;
+    const run = async () => (await observe(checkout, { name, script, timeoutMs, signal, dir, reported })).result;
     return gate.exclusive ? this.#exclusively(run) : run();
   }
 }
 
 /** The tests run, over all the reports in a checkout that a glob matches. No link is followed. */
-async function countTests(checkout: string, glob: string): Promise<number> {
+async function reportedTests(checkout: string, glob: string): Promise<Entry[]> {
   const pattern = posix.normalize(glob);
   const isReport = picomatch(pattern, { dot: true });
   const base = `${picomatch.scan(pattern).base}/`.replace(/^\/$/, "");
   const folders = [""];
-  let count = 0;
+  const reports: Entry[][] = [];
   for (const folder of folders) {
     for (const entry of await readdir(join(checkout, folder), { withFileTypes: true }).catch(() => [])) {
       const path = folder + entry.name;
@@ -69,8 +72,8 @@ async function countTests(checkout: string, glob: string): Promise<number> {
         base.startsWith(`${path}/`) || (path.startsWith(base) && !/^(?:\.git|\.venv|node_modules)$/.test(entry.name));
       if (entry.isDirectory() && leadsThere) folders.push(`${path}/`);
       else if (isReport(path))
-        count += testsRun((await readUntrusted(join(checkout, path), LARGEST_REPORT))?.toString() ?? "");
+        reports.push(readJunit((await readUntrusted(join(checkout, path), LARGEST_REPORT))?.toString() ?? ""));
     }
   }
-  return count;
+  return reports.flat();
 }

@@ -26,7 +26,7 @@ export async function commandsFor(
 ): Promise<TestCommand[]> {
   const findTest = testFinder(place, commit, gates);
   const files = [...new Set(paths)].filter(isForTests).slice(0, MOST_FILES);
-  const found = await Promise.all(files.map((path) => findTest(path, [])));
+  const found = await Promise.all(files.map((path) => findTest(path)));
   return found.filter((command) => typeof command === "object");
 }
 
