@@ -158,8 +158,8 @@ export type OutsideEvent =
   | { type: "branchPushed"; commit: string }
   /** The base no longer merges cleanly. */
   | { type: "baseConflicted"; commit: string; mergeBase: string }
-  /** `lacking` are the commits of `comparedWith`, a head of the run's, that the merge does not hold. */
-  | { type: "pullClosed"; merged: boolean; comparedWith?: string; lacking?: string[] }
+  /** `lacking` are the commits of `comparedWith`, a head of the run's, that the merge does not hold. A push took out `dropped`. */
+  | { type: "pullClosed"; merged: boolean; comparedWith?: string; lacking?: string[]; dropped?: string[] }
   /** A run with no pull request is no longer wanted: its issue is closed, or a newer run has taken its place. */
   | { type: "ended" }
   /** Nothing can go on until a person fixes `reason`. */

@@ -2,7 +2,18 @@ import type { EventOf } from "./events.ts";
 import { notify } from "./notices.ts";
 import type { Chore, Run, RunStory } from "./run.ts";
 import { asStory, changeById, changesOf, commitsOf, isIn, isSettled, landingOf, withDependants } from "./stories.ts";
-import { abandonRevert, addChore, beginRevert, land, missMerge, relocate, restore, skip, undo } from "./story.ts";
+import {
+  abandonRevert,
+  addChore,
+  beginRevert,
+  land,
+  missMerge,
+  relocate,
+  remove,
+  restore,
+  skip,
+  undo,
+} from "./story.ts";
 import { dissolve, leaveTrain } from "./train.ts";
 
 // What becomes of stories once they are on the branch: other people's pushes, reverts, and the merge.
@@ -105,7 +116,10 @@ export function endedReverts(run: Run): ((draft: Run) => void) | undefined {
 }
 
 /** Names the stories that a merged pull request does not hold. */
-export function merged(run: Run, { comparedWith = run.head, lacking = [], at }: EventOf<"pullClosed">): void {
+export function merged(
+  run: Run,
+  { comparedWith = run.head, lacking = [], dropped = [], at }: EventOf<"pullClosed">,
+): void {
   const late = new Set(lacking);
   // What has landed since the comparison is later still.
   const parents = new Map(
@@ -116,6 +130,7 @@ export function merged(run: Run, { comparedWith = run.head, lacking = [], at }: 
   for (let commit: string | undefined = run.head; commit && commit !== comparedWith; commit = parents.get(commit))
     late.add(commit);
   for (const story of run.stories) if (late.has(landingOf(story)?.commit ?? "")) missMerge(story);
+  for (const story of run.stories) if (dropped.includes(story.id) && isIn(story, "done")) remove(story);
   const missing = run.stories.filter((story) => isIn(story, "unmerged") || !isSettled(story)).map(({ id }) => id);
   if (missing.length > 0) notify(run, at, { kind: "MERGED", lacking: missing });
 }

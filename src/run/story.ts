@@ -1,7 +1,7 @@
 import type { Story } from "../plan/plan.ts";
 import { notify } from "./notices.ts";
 import type { BranchCommit, Change, Chore, Failure, Landing, Origin, Progress, Run, RunStory, Work } from "./run.ts";
-import { asStory, changesOf, isChore, isIn, landingOf, THE_PLAN, workerOf } from "./stories.ts";
+import { asStory, changesOf, commitsOf, isChore, isIn, landingOf, THE_PLAN, workerOf } from "./stories.ts";
 
 // Every change to the progress of a story or a chore is made in this file.
 
@@ -246,6 +246,11 @@ export function relocate(story: RunStory, was: string, now: BranchCommit | undef
         : { state: "reverted", by };
   } else if (moved) story.progress = { state: "done", landing: moved };
   else if (landing) Object.assign(story, { progress: { state: "removed" }, formerLanding: landing });
+}
+
+/** None of its commits is on the branch any longer. */
+export function remove(story: RunStory): void {
+  for (const { commit } of commitsOf(story)) relocate(story, commit, undefined);
 }
 
 /** Someone's push has brought back what had left the branch. */

@@ -1,8 +1,8 @@
 import type { Step } from "../config/detect/detect.ts";
 import type { EventOf } from "./events.ts";
 import type { Change, Run } from "./run.ts";
-import { changeById, changesOf, commitsOf, isChore, isIn, isSettled, tipOf } from "./stories.ts";
-import { addChore, conflict, finish, land, queue, relocate, waitBehind } from "./story.ts";
+import { changeById, changesOf, isChore, isIn, isSettled, tipOf } from "./stories.ts";
+import { addChore, conflict, finish, land, queue, remove, waitBehind } from "./story.ts";
 import { lastGreen, redResults } from "./verdicts.ts";
 
 export function stacked(
@@ -138,8 +138,7 @@ export function landGreenCars(run: Run, at: number): void {
       run.gates.detected = withGates(run.gates.detected, change.inspection.newGates ?? []);
       if (isChore(change) && change.kind === "merge") {
         run.base.merged = change.mechanical.commit;
-        for (const story of run.stories.filter((each) => change.drops?.includes(each.id)))
-          for (const gone of commitsOf(story)) relocate(story, gone.commit, undefined);
+        for (const story of run.stories) if (change.drops?.includes(story.id)) remove(story);
       }
       land(change, {
         start: run.head,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Run } from "../../run/run.ts";
 import { unless } from "../../store/http.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import { branchTip } from "../../store/rest.ts";
@@ -7,6 +8,8 @@ import { pullOf } from "../places.ts";
 
 /** GitHub works out whether a pull request merges only once it is asked. What takes longer is left to the sweeper. */
 const MERGEABLE_WAITS_MS = [300, 1000, 3000];
+/** The most that GitHub lists of a comparison. */
+const MOST_FILES = 300;
 
 /** Notices that a run's pull request has closed, has been pushed to, or no longer merges into its base. */
 export async function followPull(hub: Hub, ledger: Ledger): Promise<void> {
@@ -24,7 +27,8 @@ export async function followPull(hub: Hub, ledger: Ledger): Promise<void> {
   }
   if (pull.state !== "open") {
     const lacking = pull.merged ? await commitsNotIn(hub, pull.head.sha, run.head) : [];
-    ledger.apply({ type: "pullClosed", merged: pull.merged, comparedWith: run.head, lacking });
+    const dropped = pull.merged && pull.head.sha !== run.head ? await storiesNotIn(hub, number, run) : [];
+    ledger.apply({ type: "pullClosed", merged: pull.merged, comparedWith: run.head, lacking, dropped });
     return;
   }
   // Until there is a plan, a worker would have no stories to look for on the branch.
@@ -45,4 +49,23 @@ async function commitsNotIn(hub: Hub, merged: string, head: string): Promise<str
   const { data } = (await unless([404], hub.octokit.repos.compareCommitsWithBasehead(query))) ?? {};
   // Commits on both sides mean that a person rewrote the branch and merged that, as they meant to.
   return data?.behind_by === 0 ? data.commits.map(({ sha }) => sha) : [];
+}
+
+/**
+ * For a push that no worker has looked at, and none will: the stories that alone changed some files, of which the merge
+ * changes none. Nothing when the merge has a file that the run does not know, since that may be one of those, moved.
+ */
+async function storiesNotIn(hub: Hub, pull_number: number, { base, head, stories }: Run): Promise<string[]> {
+  const query = { ...where(hub), basehead: `${base.merged ?? base.commit}...${head}`, per_page: 1 };
+  const compared = await unless([404], hub.octokit.repos.compareCommitsWithBasehead(query));
+  const built = new Set(compared?.data.files?.map(({ filename }) => filename));
+  if (built.size === 0 || built.size >= MOST_FILES) return [];
+  const files = await hub.octokit.paginate(hub.octokit.pulls.listFiles, { ...where(hub), pull_number, per_page: 100 });
+  if (files.some(({ status, filename }) => ["added", "renamed"].includes(status) && !built.has(filename))) return [];
+  const merged = new Set(files.map(({ filename }) => filename));
+  return stories.flatMap((story) => {
+    const isOwn = (path: string) => !stories.some((other) => other !== story && other.files?.includes(path));
+    const own = story.files?.filter((path) => built.has(path) && isOwn(path)) ?? [];
+    return own.length > 0 && !own.some((path) => merged.has(path)) ? story.id : [];
+  });
 }
