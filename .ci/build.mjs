@@ -3,7 +3,7 @@
 //   --untracked  leave the committed bundle as it is
 //   --check      write nothing; fail when the committed bundle differs from its sources
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
@@ -29,6 +29,23 @@ const smallZod = {
     onResolve({ filter: /^\./, namespace: "small-zod" }, ({ importer, path }) => own(join(dirname(importer), path)));
     onLoad({ filter: /./, namespace: "small-zod" }, async ({ path }) => ({
       contents: await readFile(join(root, "node_modules", path)),
+    }));
+  },
+};
+
+/**
+ * Makes every part that is loaded on demand import what `ralph status` needs, so that all of that lands in one chunk.
+ * Otherwise it is split over twenty, and Node takes a millisecond to find and link each.
+ */
+const commonChunk = {
+  name: "common-chunk",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path, resolveDir }) =>
+      kind === "dynamic-import" ? { path: relative(root, join(resolveDir, path)), namespace: "on-demand" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "on-demand" }, ({ path }) => ({
+      contents: `import "./src/cli/status.ts"; export * from "./${path}";`,
+      resolveDir: root,
     }));
   },
 };
@@ -71,7 +88,7 @@ async function buildCli() {
     minifySyntax: true,
     minifyWhitespace: true,
     external: ["probot"],
-    plugins: [smallZod],
+    plugins: [smallZod, commonChunk],
   });
   const entry = files.find(({ path }) => path === join(root, "dist/ralph.js"));
   const chunks = files.filter((file) => file !== entry);

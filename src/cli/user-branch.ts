@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
-import { fetchMissing } from "../git/remote.ts";
+import { fetchMissing, remoteRefs } from "../git/remote.ts";
 import { replay } from "../git/replay.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Run } from "../run/run.ts";
-import { Ledger } from "../store/ledger.ts";
+import { logOf } from "../store/branch-contents.ts";
 import type { Mirror } from "../store/mirror.ts";
 import type { Store } from "../store/store.ts";
 import type { Home } from "./home.ts";
@@ -13,14 +13,12 @@ import { runningJob } from "./jobs.ts";
 export async function currentRun(home: Home, id: string | undefined): Promise<{ run: Run; advice?: string }> {
   const stored = await home.load(id);
   if (runningJob(stored.run)) return { run: stored.run };
-  const tips = await Promise.all([
-    home.git("rev-parse", "--verify", "--quiet", `refs/heads/${stored.run.branch}`),
-    home.repository().git(["for-each-ref", "--format=%(objectname)", `refs/agreed/${stored.run.id}`]),
-  ]);
-  if (!stored.observed && tips.every((tip) => tip?.trim() === stored.run.head)) return { run: stored.run };
-  const branch = new UserBranch(home, await home.authoredRepository(), stored.run);
+  const branch = new UserBranch(home, home.repository(), stored.run);
   const hasMoved = (await branch.takeIn()) || stored.observed !== undefined;
-  const { run } = hasMoved ? ((await Ledger.open(home.store(), stored.run.id)) as Ledger) : stored;
+  if (!hasMoved) return { run: stored.run, advice: branch.advice(stored.run) };
+  // Loaded only now, since the engine is most of what `ralph status` would have to read.
+  const { Ledger } = await import("../store/ledger.ts");
+  const { run } = (await Ledger.open(home.store(), stored.run.id)) ?? stored;
   return { run, advice: branch.advice(run) };
 }
 
@@ -89,7 +87,8 @@ export class UserBranch implements Mirror {
     this.#lastSeen = theirs;
     if (!theirs || !isNews) return false;
     const repository = this.#repository;
-    const [ours, agreed] = await Promise.all([this.#resolve(this.#ref), this.#resolve(this.#agreedRef)]);
+    const refs = await remoteRefs(repository, [this.#ref, this.#agreedRef]);
+    const [ours, agreed] = [refs.get(this.#ref), refs.get(this.#agreedRef)];
     if (theirs === agreed) return false;
     await fetchMissing(this.#home.repository(repository.author, this.#home.gitFolder), [theirs]);
     const next = !ours || ours === agreed ? theirs : await this.#combine(ours, theirs, agreed);
@@ -104,28 +103,25 @@ export class UserBranch implements Mirror {
 
   /** Both copies have moved. Nothing when their new commits conflict, which only the user can settle. */
   async #combine(ours: string, theirs: string, agreed: string | undefined): Promise<string | undefined> {
+    const repository = await this.#home.authoredRepository();
     // A merge would bring back what a rewrite took out.
-    if (agreed && (await this.#repository.attempt(["merge-base", "--is-ancestor", agreed, theirs])).code === 1)
-      return this.#replayOn(theirs, `${agreed}..${ours}`);
-    const common = (await this.#repository.attempt(["merge-base", ours, theirs])).stdout.toString().trim();
+    if (agreed && !(await repository.isAncestor(agreed, theirs)))
+      return this.#replayOn(repository, theirs, `${agreed}..${ours}`);
+    const common = (await repository.attempt(["merge-base", ours, theirs])).stdout.toString().trim();
     if (common === ours || common === theirs) return common === ours ? theirs : ours;
-    const { code, stdout } = await this.#repository.attempt(["merge-tree", "--write-tree", ours, theirs]);
+    const { code, stdout } = await repository.attempt(["merge-tree", "--write-tree", ours, theirs]);
     return code === 0
-      ? this.#repository.commit(stdout.toString().trim(), [ours, theirs], "Merge local commits\n")
+      ? repository.commit(stdout.toString().trim(), [ours, theirs], "Merge local commits\n")
       : undefined;
   }
 
   /** Where a commit conflicts, none is kept: the run then finds their stories removed, and asks. */
-  async #replayOn(theirs: string, range: string): Promise<string> {
-    const repository = this.#repository;
-    const options = ["-z", "--reverse", "--topo-order", "--no-merges", "--format=%H %P%n%B"];
+  async #replayOn(repository: Repository, theirs: string, range: string): Promise<string> {
     let tip = theirs;
-    for (const entry of await repository.entries(["log", ...options, range, `^${theirs}`])) {
-      const [ids = "", ...message] = entry.split("\n");
-      const [commit = "", start = ""] = ids.split(" ");
+    for (const { start, commit, message } of await logOf(repository, "--reverse", "--no-merges", range, `^${theirs}`)) {
       const { tree, conflicts } = await replay(repository, { start, commit }, tip);
       if (conflicts.length > 0) return theirs;
-      if (tree !== (await repository.treeOf(tip))) tip = await repository.commit(tree, [tip], message.join("\n"));
+      if (tree !== (await repository.treeOf(tip))) tip = await repository.commit(tree, [tip], message);
     }
     return tip;
   }

@@ -5,7 +5,7 @@ import { type GitCall, objectId, type Repository } from "./repository.ts";
 const WAITS_MS = [100, 300, 1000, 3000, 9000];
 
 /** A local run's repository is its own remote, where one process does what a push or a listing needs several for. */
-function isOwnRemote({ remote, folder }: Repository): boolean {
+export function isOwnRemote({ remote, folder }: Repository): boolean {
   return remote.url === folder;
 }
 
@@ -48,6 +48,7 @@ export async function fetchMissing(
 ): Promise<void> {
   const wanted = [...new Set(commits)];
   const input = wanted.map((commit) => `${objectId(commit)}\n`).join("");
+  if (isOwnRemote(repository)) return;
   const found = await repository.git(["cat-file", "--batch-check"], { input });
   const missing = [...found.matchAll(/^(\w+) missing$/gm)].map(([, commit = ""]) => commit);
   if (!root || !missing.includes(root.commit)) return fetchCommits(repository, missing);

@@ -164,6 +164,10 @@ export class Repository {
     return this.#made.get(commit)?.tree ?? this.id(["rev-parse", "--verify", `${objectId(commit)}^{tree}`]);
   }
 
+  async isAncestor(commit: string, descendant: string): Promise<boolean> {
+    return (await this.attempt(["merge-base", "--is-ancestor", objectId(commit), objectId(descendant)])).code === 0;
+  }
+
   async commit(tree: string, parents: readonly string[], message: string): Promise<string> {
     const links = parents.flatMap((parent) => ["-p", objectId(parent)]);
     const signing = this.signingKey ? [`--gpg-sign=${this.signingKey}`] : [];

@@ -31,15 +31,15 @@ export async function survival(
   { newFiles = [], editedSince }: Allowances = {},
 ): Promise<number> {
   const paths = (await repository.changedPaths(start, commit)).slice(0, MOST_FILES);
-  const [before = [], after = [], now = [], unedited] = await Promise.all(
-    [start, commit, tip, ...(editedSince ? [editedSince] : [])].map((each) => textsAt(repository, each, paths)),
-  );
+  const commits = [start, commit, tip, ...(editedSince ? [editedSince] : [])];
+  const [before = [], after = [], now = [], unedited] = await textsAt(repository, commits, paths);
   const isAnyGone = paths.some((_, index) => after[index] !== undefined && now[index] === undefined);
-  const elsewhere = isAnyGone ? await textsAt(repository, tip, newFiles.slice(0, MOST_FILES)) : [];
+  const [elsewhere = []] = isAnyGone ? await textsAt(repository, [tip], newFiles.slice(0, MOST_FILES)) : [];
   const shares = paths.flatMap((_, index) => {
     // A change to nothing but layout is told by its exact lines.
-    const read = tracesOf(before[index], after[index], wordLines).length > 0 ? wordLines : exactLines;
-    const traces = tracesOf(before[index], after[index], read);
+    const ofWords = tracesOf(before[index], after[index], wordLines);
+    const read = ofWords.length > 0 ? wordLines : exactLines;
+    const traces = ofWords.length > 0 ? ofWords : tracesOf(before[index], after[index], read);
     // Such as a change of order.
     if (traces.length === 0) return before[index] === after[index] ? [] : Number(now[index] !== before[index]);
     if (after[index] !== undefined && now[index] === undefined)
@@ -78,19 +78,27 @@ function tracesOf(before: Text, after: Text, read: (text: string) => string[]): 
   ];
 }
 
-/** In one process, however many the files are. */
-async function textsAt(repository: Repository, commit: string, paths: readonly string[]): Promise<Text[]> {
+/** The files' texts at each commit. One process reads them all, and a commit that is named twice is read once. */
+async function textsAt(
+  repository: Repository,
+  commits: readonly string[],
+  paths: readonly string[],
+): Promise<Text[][]> {
   if (paths.length === 0) return [];
+  const distinct = [...new Set(commits)];
   // The request is read by lines, so a path with a line break is asked for as one that no tree holds.
-  const input = paths.map((path) => `${objectId(commit)}:${path.includes("\n") ? ".git" : path}\n`).join("");
+  const names = paths.map((path) => (path.includes("\n") ? ".git" : path));
+  const input = distinct.flatMap((commit) => names.map((name) => `${objectId(commit)}:${name}\n`)).join("");
   const { stdout } = await repository.attempt(["cat-file", "--batch=%(objectsize)"], { input });
   let offset = 0;
-  return paths.map(() => {
+  function next(): Text {
     const end = stdout.indexOf("\n", offset);
     const size = Number(stdout.toString("utf8", offset, end));
     offset = end + 1;
     if (Number.isNaN(size)) return undefined;
     offset += size + 1;
     return stdout.toString("utf8", end + 1, end + 1 + size);
-  });
+  }
+  const texts = new Map(distinct.map((commit) => [commit, paths.map(next)]));
+  return commits.map((commit) => texts.get(commit) ?? []);
 }

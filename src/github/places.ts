@@ -30,11 +30,8 @@ export function countOf(id: string, stem: string): number {
 }
 
 /** The count of the last run with that stem, archived or not; 0 for none. */
-export async function lastRunCount(hub: Hub, stem: string): Promise<number> {
-  const store = gitHubStore(hub);
-  // Live runs first: one that is archived in between is then seen twice rather than never.
-  const live = await store.list(stem);
-  return [...live, ...(await store.listArchived())].reduce((last, id) => Math.max(last, countOf(id, stem)), 0);
+export async function lastRunCount(hub: Hub, stem: string, store = gitHubStore(hub)): Promise<number> {
+  return (await store.listAll()).reduce((last, id) => Math.max(last, countOf(id, stem)), 0);
 }
 
 /** An issue's label and comments belong to its newest run. */

@@ -27,8 +27,9 @@ export async function runOfIssue(hub: Hub, issue: Issue): Promise<Ledger | undef
   const opener = issue.pull_request && (await findRun(hub, (run) => pullOf(run) === issue.number));
   if (opener) return opener;
   const stem = stemOf({ issue: issue.number });
-  const count = await lastRunCount(hub, stem);
-  return count > 0 ? openRun(hub, stem + count) : undefined;
+  const store = gitHubStore(hub);
+  const count = await lastRunCount(hub, stem, store);
+  return count > 0 ? Ledger.open(store, stem + count, hub.now) : undefined;
 }
 
 /** The open run on a pull request's branch. The run learns of the pull request if it did not know. */

@@ -87,5 +87,7 @@ function toStory(draft: DraftStory, waits: string | undefined): Story {
   if (isManual(story.title)) story.aside ??= { as: "manual" };
   if (story.done) story.aside = undefined;
   // A Plan is stored as JSON and must come back equal.
-  return Object.fromEntries(Object.entries(story).filter(([, value]) => value !== undefined)) as unknown as Story;
+  const defined: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(story)) if (value !== undefined) defined[key] = value;
+  return defined as unknown as Story;
 }

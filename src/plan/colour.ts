@@ -3,7 +3,7 @@ import stripAnsi from "strip-ansi";
 /** The text in stretches, each of which starts with at most one terminal code. */
 function stretches(text: string): string[] {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these two characters start a terminal code
-  return text.split(/(?=\u001B(?!\\)|\u009B)/);
+  return /[\u001B\u009B]/.test(text) ? text.split(/(?=\u001B(?!\\)|\u009B)/) : [text];
 }
 
 /** Text that was pasted from a terminal, without its colour codes. */

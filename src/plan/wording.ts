@@ -1,9 +1,10 @@
-const titleLength = 100;
+const titleStart = /^.{0,100}/su;
 
 /** One line without bold marks or link targets. Code spans are kept as written. */
 export function plain(text: string): string {
+  if (!/[^\S ]| {2}|\*\*|\]\(|<!--|^__/.test(text)) return text.trim();
   return text
-    .replace(/\s+/g, " ")
+    .replace(/\s{2,}|[^\S ]/g, " ")
     .replace(/(`[^`]*`)|\*\*(?!\/)|!?\[([^[\]]*)\]\([^()]*\)|<!--[^<>]*-->/g, (_, code, label) => code ?? label ?? "")
     .replace(/^__([^_]+ [^_]+)__/, "$1")
     .trim();
@@ -12,9 +13,8 @@ export function plain(text: string): string {
 /** The whole text if it is short, else its first sentence or as many words as fit. */
 export function titleFrom(text: string): string {
   const whole = plain(text.slice(0, 2000));
-  const letters = [...whole];
-  if (letters.length <= titleLength) return whole;
-  const start = letters.slice(0, titleLength).join("");
+  const start = titleStart.exec(whole)?.[0] ?? "";
+  if (start === whole) return whole;
   const sentence = /^(.{20,}?)(?:(?<!\b(?:e\.g|i\.e|etc|vs))\. |。| [—–-] )/.exec(start);
   return sentence?.[1] ?? `${start.replace(/[,;:]? \S{0,30}$/, "")}…`;
 }

@@ -4,7 +4,8 @@ import { spendOf } from "../run/status.ts";
 const BAR_CELLS = 20;
 
 export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
+  // The first use of `Intl` would take a sixth of the time of `ralph status`.
+  return `${String(count).replace(/\B(?=(?:\d{3})+$)/g, ",")} ${count === 1 ? one : many}`;
 }
 
 export function storyCount(count: number): string {

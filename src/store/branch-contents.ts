@@ -18,6 +18,7 @@ interface Logged extends Work {
   authorship: string;
   stories: string[];
   isMerge: boolean;
+  message: string;
 }
 
 interface Move {
@@ -109,12 +110,12 @@ export function storiesNamedIn(message: string): string[] {
   return [...message.matchAll(TRAILER)].map(([, id = ""]) => trailerId(id));
 }
 
-async function logOf(repository: Repository, ...revisions: string[]): Promise<Logged[]> {
+export async function logOf(repository: Repository, ...revisions: string[]): Promise<Logged[]> {
   const log = await repository.entries(["log", "-z", "--topo-order", "--format=%H %P%n%at %ae%n%B", ...revisions]);
   return log.map((entry) => {
-    const [ids = "", authorship = ""] = entry.split("\n", 2);
+    const [ids = "", authorship = "", ...message] = entry.split("\n");
     const [commit = "", start = commit, ...merged] = ids.trim().split(" ");
-    return { start, commit, authorship, stories: storiesNamedIn(entry), isMerge: merged.length > 0 };
+    return { start, commit, authorship, stories: storiesNamedIn(entry), isMerge: merged.length > 0, message: message.join("\n") };
   });
 }
 
@@ -190,8 +191,7 @@ class Branch {
     if (!this.#mayTouch(story)) return undefined;
     const share = (tip: string) => survival(this.#repository, work, tip);
     if ((await share(head)) <= 1 - REMNANT || (await share(before)) > 1 - REMNANT) return undefined;
-    const { code } = await this.#repository.attempt(["merge-base", "--is-ancestor", objectId(commit), head]);
-    if (code === 0) return work;
+    if (await this.#repository.isAncestor(commit, head)) return work;
     const [original] = await logOf(this.#repository, "-1", objectId(commit));
     return (original && (await this.#successor(story, original))) ?? { ...work, isShared: true };
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { commitFiles } from "../git/files.ts";
-import { fetchMissing, pushAtomically, remoteRefs } from "../git/remote.ts";
+import { fetchMissing, isOwnRemote, pushAtomically, remoteRefs } from "../git/remote.ts";
 import { objectId, type Repository } from "../git/repository.ts";
 import { advance } from "../run/advance.ts";
 import { textHash } from "../run/hash.ts";
@@ -64,18 +64,19 @@ export function gitStore(repository: Repository): Store {
   }
 
   async function load(id: string, known?: Stored): Promise<Stored | undefined> {
-    const refs = await lookAt(id, known?.run.branch);
+    // The feature branch's name is in the Run, and both must be seen at the same moment. Locally, branches are few.
+    const branches = known?.run.branch ?? (isOwnRemote(repository) ? "*" : undefined);
+    const refs = await lookAt(id, branches);
     const revision = refs.get(stateRef(id));
     if (revision === undefined) return undefined;
-    // The feature branch's name is in the Run, and both must be seen at the same moment.
-    if (!known) return load(id, { revision, run: await read(revision) });
-    const run = revision === known.revision ? known.run : await read(revision);
+    const run = revision === known?.revision ? known.run : await read(revision);
+    if (!branches) return load(id, { revision, run });
     const branch = `refs/heads/${run.branch}`;
     const before = seenRefs.get(id);
     const head = refs.get(branch);
     if (
       before?.get(stateRef(id)) === revision &&
-      run === known.run &&
+      run === known?.run &&
       before.get(branch) === head &&
       (known.observed || ((head === undefined || head === run.head) && !run.train.unexamined))
     )

@@ -1,5 +1,6 @@
+import type { Run } from "../run/run.ts";
 import { decodeRun, filesOf, LOG_FILE, logLines, RUN_FILE, saveMessage } from "./format.ts";
-import { ARCHIVE_REF, STATE_PREFIX, stateRef, under } from "./refs.ts";
+import { ARCHIVE_REF, STATE_PREFIX, STORAGE_PREFIX, stateRef, under } from "./refs.ts";
 import {
   type Commit,
   commitAt,
@@ -19,8 +20,10 @@ export const ARCHIVED = "archived";
 const MAX_LOST_RACES = 20;
 
 export interface RestStore extends Store {
-  /** The runs that are not archived. With a `prefix`, only those whose id starts with it. */
-  list(prefix?: string): Promise<string[]>;
+  /** The runs that are not archived. */
+  list(): Promise<string[]>;
+  /** Archived runs too. The next load, if it is of one of these, gives the run as it was then. */
+  listAll(): Promise<string[]>;
   listArchived(): Promise<string[]>;
   /** A file of a run's state, archived or not. */
   file(id: string, name: string): Promise<string | undefined>;
@@ -28,14 +31,34 @@ export interface RestStore extends Store {
   archive(id: string): Promise<void>;
 }
 
+/** A remote's last save, which spares the next save two reads, and the next load one. */
+const lastSaves = new WeakMap<Remote, Commit & { run: Run; log: string }>();
+
 /** Keeps a Run through GitHub's API, for writers that have no clone. */
 export function restStore(remote: Remote): RestStore {
-  /** The last save, which spares the next one two reads. */
-  let last: (Commit & { log: string }) | undefined;
+  let justListed: Map<string, string> | undefined;
+
+  async function listAll(): Promise<string[]> {
+    const refs = await refTips(remote, STORAGE_PREFIX);
+    justListed = under(STATE_PREFIX, refs);
+    return [...justListed.keys(), ...(await foldersAt(remote, refs.get(ARCHIVE_REF))).keys()];
+  }
+
+  async function load(id: string, known?: Stored): Promise<Stored | undefined> {
+    const listed = justListed?.get(id);
+    justListed = undefined;
+    const tip = listed ?? (await refTip(remote, stateRef(id)));
+    if (known && known.revision === tip) return { run: known.run, revision: tip };
+    const last = lastSaves.get(remote);
+    if (last && last.sha === tip) return { run: last.run, revision: tip };
+    const text = await readState(remote, id, tip, RUN_FILE);
+    return text === undefined ? undefined : { run: decodeRun(text), revision: tip ?? ARCHIVED };
+  }
 
   async function save(change: Save): Promise<string | undefined> {
     const { run, parent: sha, events } = change;
     if (sha === ARCHIVED) throw new RunArchived(`Run ${run.id} is archived, so it cannot change.`);
+    const last = lastSaves.get(remote);
     const known = last?.sha === sha ? last : undefined;
     const log = (known?.log ?? (sha && (await read(remote, sha, LOG_FILE))) ?? "") + logLines(events);
     const entries = Object.entries({ ...filesOf(change), [LOG_FILE]: log }).map(
@@ -44,25 +67,20 @@ export function restStore(remote: Remote): RestStore {
     const base = (known ?? (await commitAt(remote, sha)))?.tree;
     const made = await createCommit(remote, { base, entries, parents: sha ? [sha] : [], message: saveMessage(change) });
     const isSaved = await swapRefs(remote, [{ ref: stateRef(run.id), before: sha, after: made.sha }]);
-    last = isSaved ? { ...made, log } : undefined;
-    return last?.sha;
+    if (!isSaved) return undefined;
+    lastSaves.set(remote, { ...made, run, log });
+    return made.sha;
   }
 
   return {
-    list: async (prefix = "") => [...under(STATE_PREFIX, await refTips(remote, stateRef(prefix))).keys()],
+    list: async () => [...under(STATE_PREFIX, await refTips(remote, STATE_PREFIX)).keys()],
+    listAll,
     listArchived: async () => [...(await foldersAt(remote, await refTip(remote, ARCHIVE_REF))).keys()],
-    load: (id, known) => load(remote, id, known),
+    load,
     file: async (id, name) => readState(remote, id, await refTip(remote, stateRef(id)), name),
     save,
     archive: (id) => archive(remote, id),
   };
-}
-
-async function load(remote: Remote, id: string, known?: Stored): Promise<Stored | undefined> {
-  const tip = await refTip(remote, stateRef(id));
-  if (known && known.revision === tip) return { run: known.run, revision: tip };
-  const text = await readState(remote, id, tip, RUN_FILE);
-  return text === undefined ? undefined : { run: decodeRun(text), revision: tip ?? ARCHIVED };
 }
 
 function readState(remote: Remote, id: string, tip: string | undefined, name: string): Promise<string | undefined> {

@@ -25,6 +25,7 @@ export interface Body {
 /** `allHaveStatus` says that each story of the plan has a status line. */
 export function readBody(lines: readonly Line[], section: readonly Line[], allHaveStatus = false): Body {
   const body: Body = { description: "", criteria: [], boxes: [], doubts: [] };
+  if (section.length === 0) return body;
   const limit = (section.at(-1)?.index ?? 0) + 1;
   const taken = new Set<Line>();
   const notCriteria = new Set<Line>();

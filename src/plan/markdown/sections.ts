@@ -16,9 +16,17 @@ export interface Labelled {
   value: string;
 }
 
+/** Most readers ask about most lines, and an outline's lines never change. */
+const labels = new WeakMap<Line, Labelled | undefined>();
+
 /** Reads `**Label:** value`, `Label: value`, a line in bold or a heading. */
 export function labelled(line: Line): Labelled | undefined {
   if (line.kind === "literal" || line.kind === "blank" || line.box) return undefined;
+  if (!labels.has(line)) labels.set(line, readLabel(line));
+  return labels.get(line);
+}
+
+function readLabel(line: Line): Labelled | undefined {
   // GitHub draws `:memo:` as an emoji, so its colons end no label.
   const text = line.text.replace(/^(\*\*)?:[\w+-]{1,40}: ?/, "$1");
   const match = /^([^:：]{1,60})[:：](?:\*\*|__|[*_](?=\s|$))?(.*)$/s.exec(text);

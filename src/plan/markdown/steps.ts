@@ -20,6 +20,7 @@ export function stepNumber(line: Line): string | undefined {
  * with their code. One step makes steps of the boxes under the same heading or label.
  */
 export function stepsIn(section: readonly Line[]): Set<Line> {
+  if (!section.some((line) => line.box)) return new Set();
   const runs: { label: string; boxes: Line[]; isProcedure: boolean }[] = [{ label: "", boxes: [], isProcedure: false }];
   let followsCode = false;
   // A known label goes on under the headings below its own.

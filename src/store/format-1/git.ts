@@ -1,5 +1,5 @@
 import { fetchMissing, remoteRefs } from "../../git/remote.ts";
-import { objectId, type Repository } from "../../git/repository.ts";
+import type { Repository } from "../../git/repository.ts";
 import type { Run } from "../../run/run.ts";
 import { type RefChange, swap } from "../refs.ts";
 import type { Store } from "../store.ts";
@@ -31,8 +31,7 @@ export function gitHost(repository: Repository, isAttended: Machine["isAttended"
       await fetchMissing(repository, [commit]);
       return repository.readFile(commit, path);
     },
-    isAncestor: async (commit, descendant) =>
-      (await repository.attempt(["merge-base", "--is-ancestor", objectId(commit), objectId(descendant)])).code === 0,
+    isAncestor: (commit, descendant) => repository.isAncestor(commit, descendant),
     isArchived: async () => false,
     isAttended: async (run) => isAttended(run),
     signpost: async () => undefined,
@@ -46,8 +45,10 @@ export function movingLocalRuns(store: Store, repository: Repository, machine: M
   let ready: Promise<Store> | undefined;
 
   async function moveAll(): Promise<Store> {
+    const branches = await unmovedRuns(host);
+    if (branches.size === 0) return store;
     const unmoved = new Set<string>();
-    for (const id of (await unmovedRuns(host)).keys()) {
+    for (const id of branches.keys()) {
       const move = await moveRun(host, id);
       if (move.outcome === "stays") unmoved.add(id);
       if (move.outcome === "set aside") machine.warn(setAsideText(id, move.ref));

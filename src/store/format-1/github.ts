@@ -2,7 +2,7 @@ import type { Run } from "../../run/run.ts";
 import { decodeRun, RUN_FILE } from "../format.ts";
 import { unless } from "../http.ts";
 import { type Listing, listing } from "../listing.ts";
-import { ARCHIVE_REF } from "../refs.ts";
+import { ARCHIVE_REF, under } from "../refs.ts";
 import {
   createCommit,
   deleteRef,
@@ -121,9 +121,11 @@ export function withUnmovedGitHubRuns(store: RestStore, remote: TimedRemote): Re
   const live = withUnmovedRuns(store, host);
   return {
     ...live,
-    async list(prefix = "") {
-      const unmoved = [...(await unmovedRuns(host)).keys()].filter((id) => id.startsWith(prefix));
-      return [...new Set([...unmoved, ...(await store.list(prefix))])];
+    async listAll() {
+      // Branches first: a run that moves in between is then seen twice rather than never.
+      const refs = await branches(remote);
+      const archived = await foldersAt(remote, refs.get(ARCHIVE_BRANCH));
+      return [...new Set([...under(STATE_BRANCHES, refs).keys(), ...archived.keys(), ...(await store.listAll())])];
     },
     async listArchived() {
       const unmoved = await foldersAt(remote, await archiveTip());
