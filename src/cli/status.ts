@@ -12,7 +12,7 @@ export interface Target extends Format {
 }
 
 export function printStatus(format: Format, run: Run, ...advice: (string | false | undefined)[]): void {
-  print(format, summaryOf(run), () => [statusText(run), ...advice].filter(Boolean).join("\n\n"));
+  print(format, format.json && summaryOf(run), () => [statusText(run), ...advice].filter(Boolean).join("\n\n"));
 }
 
 export function isIssueAddress(word: string): boolean {

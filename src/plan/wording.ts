@@ -5,7 +5,7 @@ export function plain(text: string): string {
   if (!/[^\S ]| {2}|\*\*|\]\(|<!--|^__/.test(text)) return text.trim();
   return text
     .replace(/\s{2,}|[^\S ]/g, " ")
-    .replace(/(`[^`]*`)|\*\*(?!\/)|!?\[([^[\]]*)\]\([^()]*\)|<!--[^<>]*-->/g, (_, code, label) => code ?? label ?? "")
+    .replace(/(`[^`]*`)|\*\*(?!\/)|!?\[([^[\]]*)\]\([^()]*\)|<!--[^<>]*-->/g, "$1$2")
     .replace(/^__([^_]+ [^_]+)__/, "$1")
     .trim();
 }
@@ -49,11 +49,10 @@ export interface NumberedName {
 
 export function numberedName(text: string): NumberedName | undefined {
   if (!/\p{N}/u.test(text.slice(0, 32))) return undefined;
-  const start = text
-    .slice(0, 48)
-    .normalize("NFKC")
-    .replace(/[*_`\p{Cf}]/gu, "")
-    .toLowerCase();
+  const written = text.slice(0, 48);
+  // Normalising is slow, and changes nothing in ASCII.
+  const normal = /[^ -~]/.test(written) ? written.normalize("NFKC").replace(/\p{Cf}/gu, "") : written;
+  const start = normal.replace(/[*_`]/g, "").toLowerCase();
   const match =
     /^[^\p{L}\d]*(?:x\] )?((?:user )?\p{L}{1,12})[\s\p{Pd}−#.]{0,3}(\d+(?:[.-]\d+)*[a-z]?)(?![a-z\d])(\]? ?(?:[:.)|\]—–]|- |$))?/u.exec(
       start,

@@ -3,9 +3,13 @@ import { spendOf } from "../run/status.ts";
 
 const BAR_CELLS = 20;
 
+/** With commas. The first use of `Intl` would take a sixth of the time of `ralph status`. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
+}
+
 export function counted(count: number, one: string, many = `${one}s`): string {
-  // The first use of `Intl` would take a sixth of the time of `ralph status`.
-  return `${String(count).replace(/\B(?=(?:\d{3})+$)/g, ",")} ${count === 1 ? one : many}`;
+  return `${grouped(count)} ${count === 1 ? one : many}`;
 }
 
 export function storyCount(count: number): string {

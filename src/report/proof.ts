@@ -1,7 +1,7 @@
 import { criteriaOf, planChecksOf, type Requirement, type Standing, tally } from "../proof/criteria.ts";
 import type { NewTests, RunStory } from "../run/run.ts";
 import { landingOf } from "../run/stories.ts";
-import { counted } from "./figures.ts";
+import { counted, grouped } from "./figures.ts";
 import { table } from "./page.ts";
 import { code, inline } from "./text.ts";
 
@@ -51,7 +51,7 @@ export function newTestsSentence({ inspection: { newTests } }: RunStory): string
 /** Empty when the stories have no criteria. */
 export function provenShare(stories: readonly RunStory[]): string {
   const { proven, total } = tally(stories);
-  return total > 0 ? `${proven.toLocaleString("en-US")} of ${counted(total, "criterion", "criteria")} proven` : "";
+  return total > 0 ? `${grouped(proven)} of ${counted(total, "criterion", "criteria")} proven` : "";
 }
 
 export function landedStories(stories: readonly RunStory[]): RunStory[] {

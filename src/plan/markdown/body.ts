@@ -93,7 +93,10 @@ export function readBody(lines: readonly Line[], section: readonly Line[], allHa
 /** Fields in bold may share a line, or stand in a quote under the title. */
 function fieldsOn(line: Line): Labelled[] {
   const isQuoted = line.kind === "literal" && /^> ?\*\*/.test(line.text);
-  if (!isQuoted && !/[|·•] \*\*/.test(line.text)) return [labelled(line) ?? []].flat();
+  if (!isQuoted && !/[|·•] \*\*/.test(line.text)) {
+    const field = labelled(line);
+    return field ? [field] : [];
+  }
   const parts = line.text.replace(/^> ?/, "").split(/ [|·•] (?=\*\*[^*:]{1,30}(?::\*\*|\*\*:))/);
   return parts.flatMap((text) => labelled({ ...line, text, kind: isQuoted ? "text" : line.kind }) ?? []);
 }
@@ -103,6 +106,7 @@ function isField(line: Line): boolean {
 }
 
 function criterionText(item: Line, rest: readonly Line[]): string {
+  if (rest.length === 0) return item.text;
   const block = rest.findIndex((line) => line.kind !== "text");
   const wrapped = block < 0 ? rest : rest.slice(0, block);
   const sentence = [item, ...wrapped].map((line) => line.text).join(" ");

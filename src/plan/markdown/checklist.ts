@@ -1,11 +1,11 @@
 import { type Draft, type DraftStory, paragraphs } from "../draft.ts";
 import { upToLimit } from "../limits.ts";
-import { bare, manualLabel, numberedName, phaseWord, plain, titleFrom } from "../wording.ts";
+import { manualLabel, numberedName, phaseWord, plain, titleFrom } from "../wording.ts";
 import { declareDependencies, readBody } from "./body.ts";
 import { applyWaves, isKiro } from "./kiro.ts";
 import type { Line } from "./outline.ts";
 import type { Found } from "./sections.ts";
-import { render } from "./sections.ts";
+import { bareHeading, render } from "./sections.ts";
 import { isSpecKit, markParallel, specKitTasks } from "./spec-kit.ts";
 import { phaseFinder, type Task } from "./tasks.ts";
 
@@ -156,10 +156,11 @@ function asideOf(task: Task, ancestors: readonly Task[]): DraftStory["aside"] {
     return { as: "skipped", reason: "The plan marks it optional" };
   }
   if (task.line.box?.blocked) return { as: "blocked", reason: "The plan marks it [!]" };
-  if (/^~~.*~~/.test(plain(task.line.text))) return { as: "skipped", reason: "The plan strikes it out" };
-  const later = task.under.find((heading) => laterSection.test(bare(heading.text)));
+  if (task.line.text.includes("~") && /^~~.*~~/.test(plain(task.line.text)))
+    return { as: "skipped", reason: "The plan strikes it out" };
+  const later = task.under.find((heading) => laterSection.test(bareHeading(heading)));
   if (later) return { as: "skipped", reason: `The plan lists it under "${plain(later.text)}"` };
-  return task.under.some((heading) => manualLabel.test(bare(heading.text))) ? { as: "manual" } : undefined;
+  return task.under.some((heading) => manualLabel.test(bareHeading(heading))) ? { as: "manual" } : undefined;
 }
 
 function formatOf(tasks: readonly Task[]): string {

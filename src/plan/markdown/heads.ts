@@ -9,7 +9,7 @@ import {
   withPlainHyphens,
 } from "../wording.ts";
 import type { Line } from "./outline.ts";
-import { headingTrails, isBold, labelled, titleLine } from "./sections.ts";
+import { headingTrails, isBold, labelled, linesWithin, titleLine } from "./sections.ts";
 import { stepNumber } from "./steps.ts";
 import type { Task } from "./tasks.ts";
 
@@ -67,7 +67,7 @@ export function areNumbered(tasks: readonly Task[]): boolean {
 
 /** Whether "Task 3" headings are the plan, and not the groups of a numbered checklist or notes beside one. */
 function outweigh(heads: readonly Head[], lines: readonly Line[], tasks: readonly Task[]): boolean {
-  const inside = new Set(heads.flatMap(({ line }) => lines.slice(line.index, line.end)));
+  const inside = linesWithin(lines, heads);
   const own = tasks.filter((task) => inside.has(task.line));
   if (heads.length <= (own.length > 0 ? 0 : 1)) return false;
   const summaries = new Set(summaryBoxes(lines, heads).values());
@@ -174,7 +174,7 @@ function innermost(heads: readonly Head[]): Head[] {
 
 /** By a head's line, the box that stands for it in a list of progress elsewhere: `- [x] Task 2: Print it`. */
 export function summaryBoxes(lines: readonly Line[], heads: readonly Head[]): Map<Line, Line> {
-  const inside = new Set(heads.flatMap(({ line }) => lines.slice(line.index, line.end)));
+  const inside = linesWithin(lines, heads);
   const boxes = new Map<string, Line | undefined>();
   for (const line of lines) {
     const name = line.box && !inside.has(line) ? numberedName(line.text) : undefined;

@@ -1,7 +1,7 @@
 import { bare, numberedName, plain } from "../wording.ts";
 import { type Head, summaryBoxes } from "./heads.ts";
 import type { Line } from "./outline.ts";
-import { titleLine } from "./sections.ts";
+import { linesWithin, titleLine } from "./sections.ts";
 import { type Task, tasksSection } from "./tasks.ts";
 
 const phase =
@@ -26,7 +26,7 @@ export function phaseHeads(lines: readonly Line[], tasks: readonly Task[]): Head
   });
   if (areTrackedWhole(lines, phases, tasks)) return phases;
   if (phases.length < 2) return [];
-  const inside = new Set(phases.flatMap(({ line }) => lines.slice(line.index, line.end)));
+  const inside = linesWithin(lines, phases);
   const written = lines.filter((line) => line.kind !== "blank" && line.kind !== "literal");
   const share = written.filter((line) => inside.has(line)).length / written.length;
   if (tasks.some((task) => inside.has(task.line)) || share < (isPlan && tasks.length === 0 ? 0.25 : 0.5)) return [];

@@ -1,7 +1,6 @@
-import { bare } from "../wording.ts";
 import type { Line } from "./outline.ts";
 import type { Found } from "./sections.ts";
-import { headingTrails, topItems } from "./sections.ts";
+import { bareHeading, headingTrails, topItems } from "./sections.ts";
 import { notWork, tasksSection } from "./tasks.ts";
 
 const numbered = /^\**\d+(?:\.\d+)*[.)]? /;
@@ -15,7 +14,7 @@ export function sectionsWithoutBoxes(lines: readonly Line[], { stories, used }: 
   const trails = headingTrails(lines);
   const trailOf = (line: Line) => trails[line.index] ?? [];
   const parentOf = (line: Line) => trailOf(line).at(-1);
-  const isOfTasks = (heading: Line) => tasksSection.test(bare(heading.text));
+  const isOfTasks = (heading: Line) => tasksSection.test(bareHeading(heading));
   const holders = new Set(lines.filter(({ box }) => box).flatMap(trailOf));
   const excluded = notWork(lines);
   const items = topItems(lines).filter((line) => !line.box && !used.has(line) && !excluded.has(line));

@@ -16,17 +16,18 @@ export interface Labelled {
   value: string;
 }
 
-/** Most readers ask about most lines, and an outline's lines never change. */
-const labels = new WeakMap<Line, Labelled | undefined>();
+/** Several readers ask the same of one line, or of one outline, and neither changes. */
+export function remembered<Key extends object, Answer>(read: (key: Key) => Answer): (key: Key) => Answer {
+  const answers = new WeakMap<Key, Answer>();
+  return (key) => {
+    if (!answers.has(key)) answers.set(key, read(key));
+    return answers.get(key) as Answer;
+  };
+}
 
 /** Reads `**Label:** value`, `Label: value`, a line in bold or a heading. */
 export function labelled(line: Line): Labelled | undefined {
   if (line.kind === "literal" || line.kind === "blank" || line.box) return undefined;
-  if (!labels.has(line)) labels.set(line, readLabel(line));
-  return labels.get(line);
-}
-
-function readLabel(line: Line): Labelled | undefined {
   // GitHub draws `:memo:` as an emoji, so its colons end no label.
   const text = line.text.replace(/^(\*\*)?:[\w+-]{1,40}: ?/, "$1");
   const match = /^([^:：]{1,60})[:：](?:\*\*|__|[*_](?=\s|$))?(.*)$/s.exec(text);
@@ -86,7 +87,7 @@ function isEmpty(line: Line | undefined): boolean {
 }
 
 /** The headings above each line, outermost first. */
-export function headingTrails(lines: readonly Line[]): Line[][] {
+export const headingTrails = remembered((lines: readonly Line[]): Line[][] => {
   let trail: Line[] = [];
   return lines.map((line) => {
     if (line.kind !== "heading") return trail;
@@ -94,6 +95,16 @@ export function headingTrails(lines: readonly Line[]): Line[][] {
     trail = [...above, line];
     return above;
   });
+});
+
+/** A heading's text as `bare` gives it. Every task under the heading asks. */
+export const bareHeading = remembered((heading: Line) => bare(heading.text));
+
+/** The lines of the heads' sections, with the heads' own. */
+export function linesWithin(lines: readonly Line[], heads: readonly { line: Line }[]): Set<Line> {
+  const inside = new Set<Line>();
+  for (const { line } of heads) for (const each of lines.slice(line.index, line.end)) inside.add(each);
+  return inside;
 }
 
 /** The heading that names the document: the first, if it is a level 1 or stands over all the rest. */

@@ -1,6 +1,15 @@
 import { bare, criteriaLabel, plain, questionsLabel, withPlainHyphens } from "../wording.ts";
 import type { Line } from "./outline.ts";
-import { headingTrails, isBold, labelled, linesUnder, titleLine, topItems } from "./sections.ts";
+import {
+  bareHeading,
+  headingTrails,
+  isBold,
+  labelled,
+  linesUnder,
+  remembered,
+  titleLine,
+  topItems,
+} from "./sections.ts";
 import { stepNumber } from "./steps.ts";
 
 const taskId =
@@ -52,12 +61,15 @@ export function findTasks(lines: readonly Line[]): Task[] {
     const end = Math.min(task.line.end, tasks[at + 1]?.line.index ?? lines.length);
     const section = lines.slice(task.line.index + 1, end);
     const label = section.findIndex(isPhaseLabel);
-    return { ...task, section: label < 0 ? section : section.slice(0, label), under: under[task.line.index] ?? [] };
+    return Object.assign(task, {
+      section: label < 0 ? section : section.slice(0, label),
+      under: under[task.line.index] ?? [],
+    });
   });
 }
 
 /** The lines under a label that says that its list is not of tasks. */
-export function notWork(lines: readonly Line[]): Set<Line> {
+export const notWork = remembered((lines: readonly Line[]): ReadonlySet<Line> => {
   const excluded = new Set<Line>();
   let inChecks = false;
   for (const line of lines) {
@@ -75,18 +87,18 @@ export function notWork(lines: readonly Line[]): Set<Line> {
     }
   }
   return excluded;
-}
+});
 
 /** Each task's phase: the outermost heading that not all tasks share, else the nearest. */
 export function phaseFinder(tasks: readonly Task[]): (task: Task) => Line | undefined {
   const shared = new Set(tasks[0]?.under.filter((heading) => tasks.every((task) => task.under.includes(heading))));
-  const names = (heading: Line) => !tasksSection.test(bare(heading.text));
+  const names = (heading: Line) => !tasksSection.test(bareHeading(heading));
   return ({ under }) => under.find((heading) => !shared.has(heading) && names(heading)) ?? under.slice(-1).find(names);
 }
 
 function listedWork(lines: readonly Line[]): Line[] {
   const sections = lines.filter((line) => line.kind === "heading" && tasksSection.test(bare(line.text)));
-  return topItems([...new Set(sections.flatMap((line) => linesUnder(lines, line)))]).filter((line) => line.text);
+  return topItems(sections.flatMap((line) => topItems(linesUnder(lines, line)))).filter((line) => line.text);
 }
 
 /** Without headings, people name a phase on a plain or bold line, often right under the last item. */

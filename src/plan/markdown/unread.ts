@@ -130,7 +130,7 @@ function groupsOfStories(lines: readonly Line[], { format, stories }: Found): Li
 
 /** Open boxes outside every story, and items in a list of stories that lack a proper box. One run for each section. */
 function strayItems(lines: readonly Line[], { stories, used, gathering }: Found): [Line, ...Line[]][] {
-  let excluded: Set<Line> | undefined;
+  const excluded = notWork(lines);
   const listed = stories.flatMap((story) => (lines[story.line - 1]?.box ? (lines[story.line - 1] as Line) : []));
   const starts = new Set(listed.map((line) => `${line.depth} ${line.index}`));
   const ends = new Set(listed.map((line) => `${line.depth} ${line.end}`));
@@ -138,14 +138,12 @@ function strayItems(lines: readonly Line[], { stories, used, gathering }: Found)
   let run: Line[] | undefined;
   for (const line of lines) {
     if (line.kind === "heading" || used.has(line)) run = undefined;
-    if (line.kind === "literal" || !line.text || used.has(line) || gathering?.has(line)) continue;
+    if (line.kind === "literal" || !line.text || used.has(line) || excluded.has(line) || gathering?.has(line)) continue;
     const isAmongStories =
       line.kind === "item" &&
       ends.has(`${line.depth} ${line.index}`) &&
       (starts.has(`${line.depth} ${line.end}`) || !/[:：]/.test(line.text));
     if (line.box ? line.box.ticked : !isAmongStories && !oddBox.test(line.raw.trim())) continue;
-    excluded ??= notWork(lines);
-    if (excluded.has(line)) continue;
     if (run) run.push(line);
     else {
       runs.push([line]);

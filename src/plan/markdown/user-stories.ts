@@ -30,7 +30,8 @@ export function readSections(
     sections.every((section) => section.some((line) => statusLabel.test(labelled(line)?.label ?? "")));
   const found = upToLimit(heads).map((head, place) => {
     const section = sections[place] ?? [];
-    for (const line of [head.line, ...section]) used.add(line);
+    used.add(head.line);
+    for (const line of section) used.add(line);
     const body = readBody(lines, section, allHaveStatus);
     const parent = trails[head.line.index]?.findLast((line) => !headLines.has(line));
     const { name, ...progress } = progressOf(head, body, format === "impl-plan", summaries.get(head.line), parent);
