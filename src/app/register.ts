@@ -7,10 +7,9 @@ import { secureHeaders } from "hono/secure-headers";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { parse } from "yaml";
 import { shipped } from "../setup/shipped.ts";
-import { siteOf, WEBHOOK_PATH } from "./addresses.ts";
+import { listen, siteOf, WEBHOOK_PATH } from "./addresses.ts";
 import { prepareToSave, saveCredentials } from "./credentials.ts";
 import { CALLBACK_PATH } from "./dashboard/sign-in.ts";
-import { listen } from "./listen.ts";
 import { choicesPage, confirmationPage, noticePage } from "./register-pages.ts";
 import { type Environment, readServerSettings, webUrl } from "./settings.ts";
 

@@ -1,7 +1,7 @@
 import { beginRun, isReplaced } from "../commands/start.ts";
 import type { Overrides } from "../config/config.ts";
 import type { ConfigFile } from "../config/file.ts";
-import { emptyRoot } from "../git/empty-root.ts";
+import { emptyRoot } from "../git/files.ts";
 import { fetchMissing } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import { textHash } from "../run/hash.ts";

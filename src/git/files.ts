@@ -1,5 +1,7 @@
 import { objectId, type Repository } from "./repository.ts";
 
+const REF = "refs/empty-root";
+
 export interface FileEdit {
   path: string;
   /** Null deletes the file. */
@@ -40,4 +42,12 @@ export async function commitFiles(
   return repository.signingKey
     ? repository.commit(await repository.treeOf(commit), parent ? [parent] : [], message)
     : commit;
+}
+
+/** Where runs start while the base has no commit. They all share it, so that their branches can be merged. */
+export async function emptyRoot(repository: Repository): Promise<string> {
+  const commit = await commitFiles(repository, undefined, [], "Initial commit\n");
+  // Refused when there is one already.
+  await repository.attempt(["update-ref", REF, commit, ""]);
+  return repository.id(["rev-parse", "--verify", REF]);
 }

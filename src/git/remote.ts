@@ -46,22 +46,28 @@ export async function fetchMissing(
   commits: Iterable<string>,
   root?: { commit: string; depth: number },
 ): Promise<void> {
-  const wanted = [...new Set(commits)];
-  const input = wanted.map((commit) => `${objectId(commit)}\n`).join("");
+  const wanted = [...new Set(commits)].map(objectId);
+  // It has nowhere to fetch from.
   if (isOwnRemote(repository)) return;
-  const found = await repository.git(["cat-file", "--batch-check"], { input });
-  const missing = [...found.matchAll(/^(\w+) missing$/gm)].map(([, commit = ""]) => commit);
+  const missing = await missingOf(repository, wanted);
   if (!root || !missing.includes(root.commit)) return fetchCommits(repository, missing);
   await repository.shallowFetch(() => fetchCommits(repository, [root.commit], `--depth=${root.depth}`));
   if (missing.length > 1) await fetchMissing(repository, missing);
 }
 
 /** For commits that no ref holds, which the remote may have dropped. */
-export function isFetched(repository: Repository, commits: Iterable<string>): Promise<boolean> {
+export async function isFetched(repository: Repository, commits: Iterable<string>): Promise<boolean> {
+  if (isOwnRemote(repository)) return (await missingOf(repository, [...commits])).length === 0;
   return fetchMissing(repository, commits).then(
     () => true,
     () => false,
   );
+}
+
+async function missingOf(repository: Repository, commits: readonly string[]): Promise<string[]> {
+  const input = commits.map((commit) => `${objectId(commit)}\n`).join("");
+  const found = await repository.git(["cat-file", "--batch-check"], { input });
+  return [...found.matchAll(/^(\w+) missing$/gm)].map(([, commit = ""]) => commit);
 }
 
 async function fetchCommits(repository: Repository, commits: readonly string[], ...options: string[]): Promise<void> {

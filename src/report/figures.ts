@@ -16,12 +16,11 @@ export function storyCount(count: number): string {
   return counted(count, "story", "stories");
 }
 
-/** Slow to make, so it is made once, and only when needed. */
-let currency: Intl.NumberFormat | undefined;
-
 export function dollars(usd: number): string {
-  currency ??= new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
-  return usd > 0 && usd < 0.005 ? "under $0.01" : currency.format(usd);
+  if (usd > 0 && usd < 0.005) return "under $0.01";
+  // As a float, 1.005 is a little less than it reads.
+  const cents = Math.round(Number((usd * 100).toPrecision(15)));
+  return `$${grouped(Math.floor(cents / 100))}.${String(cents % 100).padStart(2, "0")}`;
 }
 
 /** A cost that an agent did not report is unknown, never zero. */

@@ -115,7 +115,14 @@ export async function logOf(repository: Repository, ...revisions: string[]): Pro
   return log.map((entry) => {
     const [ids = "", authorship = "", ...message] = entry.split("\n");
     const [commit = "", start = commit, ...merged] = ids.trim().split(" ");
-    return { start, commit, authorship, stories: storiesNamedIn(entry), isMerge: merged.length > 0, message: message.join("\n") };
+    return {
+      start,
+      commit,
+      authorship,
+      stories: storiesNamedIn(entry),
+      isMerge: merged.length > 0,
+      message: message.join("\n"),
+    };
   });
 }
 

@@ -4,9 +4,8 @@ import { type Host, refuse } from "../../web/host.ts";
 import { bearerToken, webApp } from "../../web/server.ts";
 import type { Identity } from "../identity.ts";
 import { type GitHubProject, gitHubProject, jobLogCache } from "./project.ts";
-import { remembered } from "./remembered.ts";
 import { gitHubSignIn, SIGN_IN_PATH } from "./sign-in.ts";
-import { gitHubViewers } from "./viewers.ts";
+import { gitHubViewers, remembered } from "./viewers.ts";
 
 const OWN_PATHS = ["/", "/new", "/runs/*", "/assets/*", "/auth/*", "/api/me", "/api/openapi.json", "/api/runs/*"];
 

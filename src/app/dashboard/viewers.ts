@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Octokit } from "@octokit/rest";
+import { LRUCache } from "lru-cache";
 import pMap from "p-map";
 import { createOctokit, where } from "../../github/client.ts";
 import { isWriter } from "../../github/permission.ts";
@@ -8,7 +9,8 @@ import { httpStatus, unless } from "../../store/http.ts";
 import { type Project, refuse, type Viewer } from "../../web/host.ts";
 import { gitHubControls } from "./controls.ts";
 import type { GitHubProject } from "./project.ts";
-import { remembered } from "./remembered.ts";
+
+const MOST_KEYS = 50_000;
 
 interface Options {
   apiUrl: string;
@@ -85,4 +87,17 @@ export function gitHubViewers({ apiUrl, accessMs, projects }: Options): (token: 
   }
 
   return (token) => viewers(createHash("sha256").update(token).digest("hex"), () => viewerOf(token));
+}
+
+/** Answers by key for `ttl` milliseconds. Callers that ask at once share one question, and a failure is not kept. */
+export function remembered<Value extends NonNullable<unknown>>(
+  ttl: number,
+): (key: string, ask: () => Promise<Value>) => Promise<Value> {
+  const cache = new LRUCache<string, Value, () => Promise<Value>>({
+    max: MOST_KEYS,
+    ttl,
+    ignoreFetchAbort: true,
+    fetchMethod: (_key, _stale, { context: ask }) => ask(),
+  });
+  return (key, ask) => cache.forceFetch(key, { context: ask });
 }

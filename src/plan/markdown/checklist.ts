@@ -1,13 +1,13 @@
+import { parseJson } from "../data/json.ts";
+import { field, itemsOf, textOf } from "../data/tree.ts";
 import { type Draft, type DraftStory, paragraphs } from "../draft.ts";
 import { upToLimit } from "../limits.ts";
 import { manualLabel, numberedName, phaseWord, plain, titleFrom } from "../wording.ts";
 import { declareDependencies, readBody } from "./body.ts";
-import { applyWaves, isKiro } from "./kiro.ts";
 import type { Line } from "./outline.ts";
 import type { Found } from "./sections.ts";
 import { bareHeading, render } from "./sections.ts";
-import { isSpecKit, markParallel, specKitTasks } from "./spec-kit.ts";
-import { phaseFinder, type Task } from "./tasks.ts";
+import { isSpecKit, markParallel, phaseFinder, specKitTasks, type Task } from "./tasks.ts";
 
 const laterSection = /^(?:future(?: (?:work|enhancements|improvements|ideas))?|deferred|icebox|someday)(?: ?[(/].*)?$/;
 const inlineDependency =
@@ -169,4 +169,33 @@ function formatOf(tasks: readonly Task[]): string {
   const [first] = tasks;
   if (!first?.id) return "checklist";
   return /^\d+\. /.test(first.under[0]?.text ?? "") ? "openspec" : "impl-plan";
+}
+
+/** Kiro closes a task with a line such as `_Requirements: 1.1, 2.3_`, in the plan's language. */
+function isKiro(tasks: readonly Task[]): boolean {
+  return tasks.some((task) => task.id && task.section.some((line) => /^[_*][^:：_*]+[:：] ?\d.*[_*]$/.test(line.text)));
+}
+
+/** A fenced `{"waves": [{"tasks": […]}]}` puts tasks into groups that run one after another. */
+function applyWaves(lines: readonly Line[], stories: readonly DraftStory[]): void {
+  const at = lines.findIndex((line) => line.kind === "literal" && line.text.includes('"waves"'));
+  if (at < 0) return;
+  const isFence = (line: Line) => /^(?:```|~~~)/.test(line.text);
+  const start = lines.findLastIndex((line) => line.index < at && isFence(line)) + 1;
+  const end = lines.find((line) => line.index > at && isFence(line))?.index;
+  const graph = parseJson(
+    lines
+      .slice(start, end)
+      .map((line) => line.raw)
+      .join("\n"),
+    "waves",
+  );
+  if (graph.kind === "invalid") return;
+  const byId = new Map(stories.map((story) => [story.id, story]));
+  for (const [number, wave] of itemsOf(field(graph, "waves")).entries()) {
+    for (const task of itemsOf(field(wave, "tasks") ?? wave)) {
+      const story = byId.get(textOf(task));
+      if (story) story.group = String(number);
+    }
+  }
 }

@@ -2,12 +2,11 @@ import { type JSX, render } from "preact";
 import { useState } from "preact/hooks";
 import { LocationProvider, Route, Router } from "preact-iso/router";
 import type { Me } from "../schemas.ts";
-import { call, forgetTokens, takeLaunchToken } from "./api.ts";
+import { call, forgetTokens, keepTypedToken, type Refusal, takeLaunchToken } from "./api.ts";
 import { useData } from "./hooks.ts";
-import { Pending } from "./parts.tsx";
+import { Card, Pending, submitted } from "./parts.tsx";
 import { RunPage } from "./run.tsx";
 import { RunList } from "./run-list.tsx";
-import { SignIn } from "./sign-in.tsx";
 import { StartPage } from "./start.tsx";
 
 const THEME = "ralph-theme";
@@ -33,6 +32,35 @@ async function signOut(): Promise<void> {
   // Without OAuth there is no cookie, and no such route.
   await call("/auth/logout", "POST").catch(() => {});
   location.assign("/");
+}
+
+function SignIn({ refusal }: { refusal: Refusal }): JSX.Element {
+  const enter = submitted(({ token = "" }) => {
+    keepTypedToken(token.trim());
+    location.reload();
+  });
+  return (
+    <div class="narrow">
+      <Card title="Sign in">
+        <p>{refusal.message}</p>
+        {refusal.signIn && (
+          <p>
+            <a
+              class="button primary"
+              href={`${refusal.signIn}?next=${encodeURIComponent(location.pathname)}`}
+              onClick={forgetTokens}
+            >
+              Sign in with GitHub
+            </a>
+          </p>
+        )}
+        <form class="row" onSubmit={enter}>
+          <input name="token" type="password" aria-label="Token" placeholder="Token" pattern=" *[!-~]+ *" required />
+          <button type="submit">Use this token</button>
+        </form>
+      </Card>
+    </div>
+  );
 }
 
 function App(): JSX.Element {

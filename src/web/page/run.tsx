@@ -1,13 +1,12 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { RunDetail } from "../schemas.ts";
-import { Activity } from "./activity.tsx";
-import { request, runApi, runPath } from "./api.ts";
+import type { NoticeView, RunDetail } from "../schemas.ts";
+import { everyPage, request, runApi, runPath } from "./api.ts";
 import { Attempts } from "./attempts.tsx";
 import { Attention } from "./attention.tsx";
 import { CommandButton, type View } from "./commands.tsx";
 import { Files, PlanTab } from "./documents.tsx";
-import { useAction, useClock, useData, useEvents } from "./hooks.ts";
+import { type LoggedEvent, useAction, useClock, useData, useEvents } from "./hooks.ts";
 import { Overview } from "./overview.tsx";
 import { Ago, Badge, Card, DiffView, Fault, Pending, useTitle } from "./parts.tsx";
 import { Stories } from "./stories.tsx";
@@ -108,4 +107,35 @@ function LiveRun({ id, tab = "overview", item }: Props): JSX.Element {
 
 export function RunPage(props: Props): JSX.Element {
   return <LiveRun {...props} key={props.id} />;
+}
+
+function Activity({ view, events }: { view: View; events: LoggedEvent[] }): JSX.Element {
+  const notices = useData(runApi(view.run.id, "notices"), view.version, everyPage<NoticeView>);
+  return (
+    <>
+      <Card title="Notices">
+        {!notices.data && <Pending of={notices} />}
+        {notices.data?.length === 0 && <p class="quiet">None so far.</p>}
+        {notices.data?.map(({ id, at, kind, story, text }) => (
+          <div key={id}>
+            <Badge status={kind} /> <b>{story}</b>{" "}
+            <small>
+              <Ago at={at} />
+            </small>
+            <p class="prose">{text}</p>
+          </div>
+        ))}
+      </Card>
+      <Card title="Latest events">
+        {events.toReversed().map(({ number, at, type, ...rest }) => (
+          <details key={number}>
+            <summary>
+              <small>{new Date(at).toLocaleTimeString()}</small> {type} <b>{"story" in rest && String(rest.story)}</b>
+            </summary>
+            <pre>{JSON.stringify(rest, undefined, 2)}</pre>
+          </details>
+        ))}
+      </Card>
+    </>
+  );
 }
