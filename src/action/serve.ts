@@ -22,11 +22,10 @@ import { leaveIfSurplus, work } from "../worker/worker.ts";
 import type { Access } from "./access.ts";
 import { harnessEnv, secretValues } from "./environment.ts";
 import { equip } from "./equip.ts";
-import { gitFault } from "./git-version.ts";
 import { input, type Job } from "./job.ts";
 import { jobLog } from "./journal.ts";
 import { riskyWorkflows } from "./risky-workflows.ts";
-import { platformFault } from "./runner.ts";
+import { gitFault, platformFault } from "./runner.ts";
 import { arrangeSigning, identityOf } from "./signing.ts";
 
 /** GitHub ends a hosted job at six hours. The rest is for the steps before this one and for the last push. */

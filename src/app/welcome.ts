@@ -1,9 +1,8 @@
 import { type Hub, where } from "../github/client.ts";
 import { isOwn, marker } from "../github/comments.ts";
-import { START_LABEL } from "../github/labels.ts";
+import { createLabels, START_LABEL } from "../github/labels.ts";
 import { createOnce } from "../github/retry.ts";
 import { WORKFLOW_PATH } from "../github/workflow.ts";
-import { createLabels } from "../setup/labels.ts";
 import { type ActionSource, usesOf } from "../setup/origin.ts";
 import { workflowText } from "../setup/workflow.ts";
 import { read } from "../store/rest.ts";

@@ -4,16 +4,26 @@ import type { ConfigFile } from "../config/file.ts";
 import { emptyRoot } from "../git/files.ts";
 import { fetchMissing } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
+import { advance } from "../run/advance.ts";
+import type { EventBody } from "../run/events.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run, Selection } from "../run/run.ts";
 import { isFalseStart, isFinished } from "../run/status.ts";
 import { Ledger } from "../store/ledger.ts";
 import type { Home } from "./home.ts";
-import { runningJob } from "./jobs.ts";
+import { forgetDeadJobs, runningJob } from "./jobs.ts";
 import { BadInput } from "./output.ts";
 import { configOf, freezeConfig, frozenConfig } from "./settings.ts";
 import { runName, type Source } from "./source.ts";
 import { currentRun } from "./user-branch.ts";
+
+interface Continuation {
+  by: string;
+  /** Absent for a bare `ralph run`. */
+  source?: Source;
+  selection: Selection;
+  yolo?: boolean;
+}
 
 export interface Request {
   source: Source;
@@ -118,4 +128,30 @@ async function committedFiles(repository: Repository, commit: string, { sources 
     if (unix(await repository.readFile(commit, path)) !== unix(text)) return [];
   }
   return Object.keys(sources);
+}
+
+/** Brings an earlier run in line with the command that continues it. */
+export function carryOn(ledger: Pick<Ledger, "run" | "apply">, { by, source, selection, yolo }: Continuation): void {
+  ledger.apply({ type: "timePassed" });
+  forgetDeadJobs(ledger);
+  // A bare `ralph run` after a question must not widen `--only` to the whole plan.
+  const keeps = !source && Object.keys(selection).length === 0 && !isFinished(ledger.run);
+  const chosen = keeps ? ledger.run.options.selection : selection;
+  const edit = source?.reading.kind === "plan" ? { plan: source.reading.plan, prd: source.prd } : undefined;
+  const refusal = ledger.apply({ type: "continued", by, ...edit, yolo, selection: chosen, keepBlocked: true });
+  if (refusal) throw new BadInput(refusal);
+}
+
+/** The run as `carryOn` would leave it, never saved. */
+export function imagineContinued(run: Run, continuation: Continuation): Run {
+  const ledger = {
+    run,
+    apply(body: EventBody) {
+      const advanced = advance(ledger.run, { ...body, at: Date.now() });
+      ledger.run = advanced.run;
+      return advanced.refusal;
+    },
+  };
+  carryOn(ledger, continuation);
+  return ledger.run;
 }

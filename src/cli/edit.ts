@@ -4,7 +4,7 @@ import { type Plan, WRITTEN } from "../plan/plan.ts";
 import { planAsYaml, readEditedPlan } from "../plan/written.ts";
 import { textHash } from "../run/hash.ts";
 import { basisOf, latestPlan } from "../run/plan-view.ts";
-import { openInEditor } from "../sandbox/editor.ts";
+import { openInEditor } from "../sandbox/trusted.ts";
 import { Ledger } from "../store/ledger.ts";
 import { environment, Home } from "./home.ts";
 import { BadInput } from "./output.ts";

@@ -9,14 +9,12 @@ import type { Hub } from "./client.ts";
 import { despiteFailures } from "./failures.ts";
 import { checksView } from "./show/checks.ts";
 import { dispatch, type StartedJob } from "./show/dispatch.ts";
-import { homeView } from "./show/home.ts";
 import { labelView } from "./show/label.ts";
-import { noticesView } from "./show/notices.ts";
+import { noticesView, webhookView } from "./show/notices.ts";
 import type { Pass, View } from "./show/pass.ts";
 import { pullView } from "./show/pull.ts";
-import { statusView } from "./show/status.ts";
+import { homeView, statusView } from "./show/status.ts";
 import { threadsView } from "./show/threads.ts";
-import { webhookView } from "./show/webhook.ts";
 
 const MOST_PASSES = 5;
 

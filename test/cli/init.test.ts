@@ -6,7 +6,7 @@ import { ISSUE_FORM } from "../../src/cli/init/issue-form.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { readIssue } from "../../src/plan/issue/read.ts";
 import { TEMPLATES } from "../../src/prompts/templates.ts";
-import { addressOf } from "../../src/setup/address.ts";
+import { addressOf } from "../../src/setup/origin.ts";
 import { workflowText } from "../../src/setup/workflow.ts";
 import { checkout, folder, WORKFLOW } from "./setup-scene.ts";
 

@@ -1,6 +1,6 @@
 // Usage: npm run smoke -- <address of a scratch repository>
 import { connect } from "../../src/cli/init/checkout.ts";
-import { addressOf } from "../../src/setup/address.ts";
+import { addressOf } from "../../src/setup/origin.ts";
 import { ASSUMPTIONS } from "./assumptions.ts";
 import { openScratch } from "./scratch.ts";
 

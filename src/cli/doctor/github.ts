@@ -2,17 +2,22 @@ import type { Config } from "../../config/config.ts";
 import { type Hub, where } from "../../github/client.ts";
 import { START_LABEL } from "../../github/labels.ts";
 import { WORKFLOW_FILE, WORKFLOW_PATH, workflowFault } from "../../github/workflow.ts";
+import { agentsOf, keysOf } from "../../setup/keys.ts";
 import { parseAction } from "../../setup/origin.ts";
 import { httpStatus, unless } from "../../store/http.ts";
 import { read } from "../../store/rest.ts";
 import { locateAction, missingAction } from "../init/action.ts";
-import { LABEL_COMMANDS } from "../init/advice.ts";
+import { addSecret, LABEL_COMMANDS } from "../init/advice.ts";
 import { type Checkout, connect } from "../init/checkout.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 import { checkMode } from "./mode.ts";
-import { checkSecrets } from "./secrets.ts";
-import { checkActions, checkRules } from "./settings.ts";
 import type { Workflow, WorkflowReading } from "./workflow.ts";
+
+const settings = findingsOf("settings");
+/** The rules that refuse a plain push, or the tidying afterwards. */
+const BLOCKING = /^(creation|update|deletion|pull_request|merge_queue|required_(status_checks|deployments))$/;
+
+const secrets = findingsOf("secrets");
 
 const { ok, warning, problem, skipped } = findingsOf("github");
 const UNCHECKED = "Secrets, labels and settings were not checked.";
@@ -83,4 +88,49 @@ async function checkAction(server: string, { uses }: Workflow): Promise<Finding[
   // GitHub Enterprise Server may fetch it from github.com, where this token is not valid.
   const fault = server === "https://github.com" ? problem : warning;
   return [fault(missingAction(action), "Push that commit of Ralph there, or correct the workflow's uses: lines.")];
+}
+
+async function checkSecrets(hub: Hub, { env }: Workflow, config: Config): Promise<Finding[]> {
+  const { actions, paginate } = hub.octokit;
+  const query = { ...where(hub), per_page: 100 };
+  const own = await paginate(actions.listRepoSecrets, query);
+  // A personal account has no organisation to share any.
+  const shared = (await unless([404, 422], paginate(actions.listRepoOrganizationSecrets, query))) ?? [];
+  const present = new Set([...own, ...shared].map(({ name }) => name));
+  /** The secret from which the workflow fills a variable. */
+  const sourceOf = (variable: string) => /\bsecrets\.(\w+)/.exec(env[variable] ?? "")?.[1]?.toUpperCase() ?? [];
+
+  const choices = agentsOf(config).map((agent) => keysOf(agent, env).flatMap(sourceOf));
+  const findings = [...new Map(choices.map((names) => [names.join(), names])).values()].flatMap((names) => {
+    const found = names.find((name) => present.has(name));
+    if (found) return secrets.ok(`${found} is set.`);
+    return names.length > 0 ? secrets.problem(`The secret ${names[0]} is not set.`, addSecret(names)) : [];
+  });
+  const missing = [...config.env, ...config.credentials].flatMap(sourceOf).filter((name) => !present.has(name));
+  return [...findings, ...missing.map((name) => secrets.warning(`The secret ${name} is not set.`, addSecret([name])))];
+}
+
+async function checkActions(hub: Hub, workflow: Workflow | undefined): Promise<Finding[]> {
+  const { data } = await hub.octokit.actions.getGithubActionsPermissionsRepository(where(hub));
+  const page = `${hub.url}/settings/actions`;
+  if (!data.enabled) return [settings.problem("GitHub Actions is turned off.", `Turn it on at ${page}`)];
+  const action = parseAction(workflow?.uses ?? "");
+  if (!action || data.allowed_actions === "all" || action.owner.toLowerCase() === hub.owner.toLowerCase())
+    return [settings.ok("GitHub Actions is on.")];
+  const fix = `At ${page}, allow ${action.owner}/${action.repo}/action@*, or use a fork that ${hub.owner} owns.`;
+  return data.allowed_actions === "local_only"
+    ? [settings.problem(`Only the actions of ${hub.owner} may run.`, fix)]
+    : [settings.warning("Only selected actions may run, and Ralph's must be among them.", fix)];
+}
+
+/** Only a warning, as GitHub does not say here whether Ralph may bypass a rule. */
+async function checkRules(hub: Hub, config: Config | undefined): Promise<Finding[]> {
+  const branch = (config?.branch ?? "ralph/{issue}-{slug}").replace(/\{\w+\}/g, "1");
+  // A private repository on a free plan has no rulesets, and answers 403.
+  const reply = await unless([403, 404], hub.octokit.repos.getBranchRules({ ...where(hub), branch, per_page: 100 }));
+  const rules = [...new Set(reply?.data.map(({ type }) => type))].filter((type) => BLOCKING.test(type));
+  if (rules.length === 0) return [settings.ok("No ruleset blocks Ralph's branches.")];
+  const pattern = branch.replace(/\/.*/, "/**");
+  const fix = `At ${hub.url}/settings/rules, exclude ${pattern} or let Ralph bypass the rules.`;
+  return [settings.warning(`Rules apply to ${pattern}: ${rules.join(", ")}.`, fix)];
 }

@@ -1,4 +1,4 @@
-import { LABELS } from "../../setup/labels.ts";
+import { LABELS } from "../../github/labels.ts";
 
 export const ALLOW_PULLS =
   'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General.';

@@ -6,7 +6,7 @@ import { detect, MANIFEST_PATHSPECS, type Step } from "../../config/detect/detec
 import { summaryOf } from "../../config/detect/recipes.ts";
 import type { Hub } from "../../github/client.ts";
 import { execute } from "../../sandbox/trusted.ts";
-import { type Address, addressOf } from "../../setup/address.ts";
+import { type Address, addressOf } from "../../setup/origin.ts";
 import { environment, Home } from "../home.ts";
 import { BadInput } from "../output.ts";
 import { hubAt } from "../remote.ts";

@@ -1,10 +1,15 @@
-import { COMPILED_FILES, COMPILED_HINTS, detectCargo, detectGo } from "./compiled.ts";
 import { CONVENTION_HINTS, type Conventions, detectConventions } from "./conventions.ts";
 import { detectMake, MAKEFILES } from "./make.ts";
 import { detectNode, NODE_FILES } from "./node.ts";
 import type { Folder, Gate, Project, Tree } from "./project.ts";
 import { detectPython, PYTHON_FILES, PYTHON_HINTS } from "./python.ts";
 import { commandIn, RELOCK, type Step } from "./recipes.ts";
+
+const CLIPPY_FILES = ["clippy.toml", ".clippy.toml"];
+const RUSTFMT_FILES = ["rustfmt.toml", ".rustfmt.toml"];
+
+const COMPILED_FILES = ["go.mod", "go.sum", "Cargo.toml", "Cargo.lock"];
+const COMPILED_HINTS = [...CLIPPY_FILES, ...RUSTFMT_FILES];
 
 export type { Step };
 
@@ -126,5 +131,33 @@ function folderOf(tree: Tree, dir: string, files: readonly string[]): Folder {
       const text = present.has(file) ? await tree.read(dir === "." ? file : `${dir}/${file}`) : undefined;
       return text?.replace(/^\uFEFF/, "") ?? "";
     },
+  };
+}
+
+/** Neither Go nor Cargo has a build gate: their tests compile everything. */
+async function detectGo(folder: Folder): Promise<Project | undefined> {
+  if (!folder.has("go.mod")) return undefined;
+  // Failures name their file without its folder unless asked, and only Go 1.21 and later can be asked.
+  const fullPaths = Number(/^go 1\.(\d+)/m.exec(await folder.read("go.mod"))?.[1]) >= 21;
+  return {
+    setup: folder.has("go.sum") ? ["go:download"] : [],
+    gates: [
+      { task: "lint", recipe: "go:vet" },
+      { task: "test", recipe: fullPaths ? "go:test-fullpath" : "go:test" },
+    ],
+  };
+}
+
+async function detectCargo(folder: Folder): Promise<Project | undefined> {
+  if (!folder.has("Cargo.toml")) return undefined;
+  const clippy =
+    CLIPPY_FILES.some(folder.has) || /^\[(workspace\.)?lints\.clippy\]/m.test(await folder.read("Cargo.toml"));
+  return {
+    setup: folder.has("Cargo.lock") ? ["cargo:fetch"] : [],
+    gates: [
+      ...(clippy ? [{ task: "lint", recipe: "cargo:clippy" }] : []),
+      ...(RUSTFMT_FILES.some(folder.has) ? [{ task: "format", recipe: "cargo:fmt" }] : []),
+      { task: "test", recipe: "cargo:test" },
+    ],
   };
 }

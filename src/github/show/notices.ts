@@ -1,4 +1,4 @@
-import { noticeComment } from "../../report/notices.ts";
+import { noticeComment, noticeLine } from "../../report/notices.ts";
 import { idOf } from "../../run/github-record.ts";
 import type { Notice, Post, Run } from "../../run/run.ts";
 import { unless } from "../../store/http.ts";
@@ -8,6 +8,28 @@ import { homeOf, linksOf } from "../places.ts";
 import type { Pass, View } from "./pass.ts";
 import { isPullRefused } from "./pull.ts";
 import { replyInThread } from "./threads.ts";
+
+/** A webhook that is set up late does not get the whole history. */
+const FRESH_MS = 24 * 60 * 60_000;
+const TIMEOUT_MS = 5000;
+
+/** Chat is a courtesy: each notice is sent once, and a failure holds nothing up. */
+export const webhookView: View = {
+  posts: (run, hub) =>
+    run.notices
+      .filter(({ kind, at }) => hub.webhook && kind !== "REPLY" && hub.now() - at < FRESH_MS)
+      .map(webhookPostOf),
+  async show(pass) {
+    const { hub, run } = pass;
+    const home = homeOf(run);
+    for (const notice of run.notices) {
+      if (!hub.webhook || !pass.owes(webhookPostOf(notice))) continue;
+      const text = `${noticeLine(run, notice)} ${home ? `${hub.url}/issues/${home}` : hub.url}`;
+      await send(hub.webhook, text).catch(() => {});
+      pass.posted(webhookPostOf(notice));
+    }
+  },
+};
 
 export const noticesView: View = {
   posts: (run) => run.notices.flatMap((notice) => (placeOf(run, notice) === undefined ? [] : postOf(notice))),
@@ -58,4 +80,18 @@ async function closeDecision(pass: Pass, notice: Notice): Promise<void> {
   const current = await unless([404, 410], hub.octokit.issues.getComment(comment));
   if (current && current.data.body !== body) await hub.octokit.issues.updateComment({ ...comment, body });
   pass.note({ type: "decisionClosed", notice: notice.id });
+}
+
+function webhookPostOf(notice: Notice): Post {
+  return { kind: "webhooks", key: notice.id };
+}
+
+async function send(url: string, text: string): Promise<void> {
+  const reply = await fetch(url, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ text }),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  await reply.body?.cancel();
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isRiskyWorkflow } from "../../src/config/ci-risk.ts";
+import { isRiskyWorkflow } from "../../src/action/risky-workflows.ts";
 
 const secret = "jobs: {a: {env: {KEY: '${{ secrets.KEY }}'}}}";
 
