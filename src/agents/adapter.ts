@@ -1,6 +1,6 @@
 import type { AgentConfig } from "../config/agent.ts";
 import type { Env, Exit, Launch, Seat } from "../sandbox/sandbox.ts";
-import type { Ending } from "./agent.ts";
+import type { Conversation, Ending } from "./agent.ts";
 import type { Watcher } from "./watcher.ts";
 
 /** A model's API, for the key proxy. */
@@ -33,8 +33,8 @@ export interface Setup {
   home?: string;
   /** Of the conversation: a new UUID, unless it is resumed. */
   id: string;
-  /** Its earlier turns are in the seat's history folder. */
-  isResumed: boolean;
+  /** When it is resumed: its session files, which are also in the seat's history folder. */
+  earlier?: Conversation["files"];
 }
 
 export interface Invocation extends Pick<Launch, "args" | "env" | "stdin" | "stopSignal"> {
@@ -44,17 +44,17 @@ export interface Invocation extends Pick<Launch, "args" | "env" | "stdin" | "sto
   files?: Record<string, string>;
   /** Lie in the checkout for the length of the session. */
   overlay?: Record<string, string>;
-  /** A file that the CLI writes as it ends. It is read as one more event. */
+  /** A script like those of `History`. It runs once the CLI has ended, and what it prints is read as more events. */
   report?: string;
 }
 
 /**
  * How a CLI's session files pass through the seat's history folder. The scripts run in the seat with the CLI's
- * variables, and get that folder and the conversation's id.
+ * variables, and get that folder, the conversation's id and the CLI's path.
  */
 interface History {
   /** Changes a file on its way into a seat. */
-  revise?(name: string, bytes: Buffer, seat: Seat): Buffer | string;
+  revise?(bytes: Buffer): Buffer | string;
   /** Puts the files where the CLI looks for them. */
   bring?: string;
   /** Moves the files to the folder, so that none stays in the user's own history. */

@@ -1,9 +1,11 @@
 import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
+import * as z from "zod";
 import { remove } from "../sandbox/layout.ts";
 import type { Seat } from "../sandbox/sandbox.ts";
 import { readUntrusted } from "../sandbox/untrusted.ts";
 import type { Conversation } from "./agent.ts";
+import { parseJson } from "./watcher.ts";
 
 const MOST_FILES = 10;
 const MOST_BYTES = 64 * 2 ** 20;
@@ -40,4 +42,13 @@ export async function readHistory(seat: Seat): Promise<Conversation["files"] | u
 export function nextMessage(prompt: string, seat: Seat, earlier?: Conversation): string {
   if (!earlier || earlier.checkout === seat.checkout) return prompt;
   return `Your checkout has moved to ${seat.checkout}. Use no path under ${earlier.checkout} any more.\n\n${prompt}`;
+}
+
+/** A file of JSON lines, without those whose `type` is one of `types`. */
+export function withoutEntries(bytes: Buffer, ...types: string[]): string {
+  const Entry = z.object({ type: z.literal(types) });
+  return `${bytes}`
+    .split("\n")
+    .filter((line) => !parseJson(Entry, line))
+    .join("\n");
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import type { AgentConfig } from "../config/agent.ts";
-import type { Env, Exit, Seat } from "../sandbox/sandbox.ts";
+import type { Env, Exit, Launch, Seat } from "../sandbox/sandbox.ts";
 import type { Adapter, Api, Setup } from "./adapter.ts";
 import type { Ending, Ran, Session, Usage } from "./agent.ts";
 import { clearHistory, HISTORY, historyOf, nextMessage, readHistory } from "./conversation.ts";
@@ -75,7 +75,7 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
     env: { ...own, ...proxy?.env },
     prompt: nextMessage(session.prompt, seat, resume),
     id: resume?.id ?? randomUUID(),
-    isResumed: resume !== undefined,
+    earlier: resume?.files,
   };
   const signal = AbortSignal.any([session.signal, early.signal]);
   const ran = await run(adapter, setup, { ...session, signal }, watcher)
@@ -104,15 +104,22 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
   const keyFile = setup.env[GOOGLE_KEY_FILE];
   const copies = keyFile && { [GOOGLE_KEY_FILE]: handOver(seat, "google-key.json", readFileSync(keyFile, "utf8")) };
   const variables = { ...env, ...setup.env, ...copies, ...session.env };
-  // An earlier session in this seat may have left one.
-  if (report) rmSync(report, { force: true });
-  await layHistory(adapter, setup, session, variables);
+  const { history } = adapter;
+  if (history) await clearHistory(seat);
+  for (const [name, bytes] of setup.earlier ?? [])
+    handOver(seat, join(HISTORY, name), history?.revise?.(bytes) ?? bytes);
   const restore = await setAside(seat, adapter.distrusted ?? [], overlay);
   if ("error" in restore) return { ending: { as: "failed", detail: restore.error }, usage: {} };
 
+  const command = config.path ?? adapter.program;
+  function script(text: string, id: string, onLine?: Launch["onLine"]) {
+    return errand(seat, text, [historyOf(seat), id, command], { env: variables, onLine });
+  }
+  // Should this fail, the CLI does not find the conversation, and says so.
+  if (setup.earlier && history?.bring) await script(history.bring, setup.id);
   const read = adapter.follow(watcher, setup);
   const exit = await seat.run({
-    command: config.path ?? adapter.program,
+    command,
     stdin: setup.prompt,
     ...launch,
     env: variables,
@@ -122,35 +129,28 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
     onLine: (line, stream) => (stream === "stdout" ? read(line) : watcher.say(line)),
   });
   watcher.say("");
-  // The same flags and key have started this CLI before, so they are not what stopped it.
-  const refused = setup.isResumed && !watcher.hasBegun ? failure(exit) : undefined;
-  const ending =
-    interruption(exit, session, adapter) ?? refused ?? adapter.ending?.(exit, watcher) ?? watcher.ending(exit);
-  if (report) read((await errand(seat, 'test -f "$1" && head -c 60000 "$1"', [report])).output);
+  const id = ID.exec(watcher.id ?? "")?.[0] ?? setup.id;
+  if (report) await script(report, id, read);
+  const ending = interruption(exit, session, adapter) ?? ownEnding(exit, adapter, setup, watcher);
+  if (history?.take) await script(history.take, id);
   await restore();
-  const conversation = await takeHistory(adapter, seat, watcher.id ?? setup.id, variables);
-  return { ending, usage: exit.peakBytes ? { cpuMs: exit.cpuMs, peakBytes: exit.peakBytes } : {}, conversation };
+  const kept = history && (await readHistory(seat));
+  return {
+    ending,
+    usage: exit.peakBytes ? { cpuMs: exit.cpuMs, peakBytes: exit.peakBytes } : {},
+    conversation: kept && { program: adapter.program, id, checkout: seat.checkout, files: kept },
+  };
 }
 
-async function layHistory({ history }: Adapter, { seat }: Setup, { resume }: Session, env: Env): Promise<void> {
-  if (!history) return;
-  await clearHistory(seat);
-  if (!resume) return;
-  for (const [name, bytes] of resume.files)
-    handOver(seat, join(HISTORY, name), history.revise?.(name, bytes, seat) ?? bytes);
-  if (history.bring) await errand(seat, history.bring, [historyOf(seat), resume.id], { env });
-}
-
-async function takeHistory(
-  { history, program }: Adapter,
-  seat: Seat,
-  id: string,
-  env: Env,
-): Promise<Ran["conversation"]> {
-  if (!history || !ID.test(id)) return undefined;
-  if (history.take) await errand(seat, history.take, [historyOf(seat), id], { env });
-  const files = await readHistory(seat);
-  return files && { program, id, checkout: seat.checkout, files };
+/** For a CLI that exited by itself. */
+function ownEnding(exit: Exit, adapter: Adapter, { earlier }: Setup, watcher: Watcher): Ending {
+  // The same flags and key have started it before, so they are not what stopped it.
+  if (earlier && !watcher.hasBegun) return failure(exit);
+  const ending = adapter.ending?.(exit, watcher) ?? watcher.ending(exit);
+  // Only where the model can be asked again, since its work may be whole.
+  if (ending.as === "finished" && adapter.history && !watcher.endsInWords)
+    return { as: "failed", detail: "The model ended with an empty answer." };
+  return ending;
 }
 
 function handOver(seat: Seat, name: string, text: string | Buffer): string {

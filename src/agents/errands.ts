@@ -9,7 +9,7 @@ export async function errand(
   seat: Seat,
   script: string,
   args: readonly string[] = [],
-  more: Pick<Launch, "stdin" | "env"> = {},
+  more: Pick<Launch, "stdin" | "env" | "onLine"> = {},
 ) {
   const { code, tail } = await seat.run({
     command: "/bin/sh",

@@ -13,6 +13,19 @@ export interface Fault {
 /** The variable that the session signed in with, or else the ways to sign in. */
 export type Identity = { key: string } | { usual?: string; login?: string };
 
+/** By the names that CLIs have for the reason why a model's last answer ended. */
+const SHORTFALLS = [
+  [["length", "max_tokens"], "The model's answer was cut off at its limit of output tokens."],
+  [["refusal", "content_filter", "content-filter"], "The model refused to answer."],
+  [["max_turn_requests"], "The agent reached its limit of turns."],
+] as const;
+
+/** For a CLI that reports success although the model stopped short. */
+export function verdictOn(reason: string | undefined): Fault | "finished" {
+  const [, message] = SHORTFALLS.find(([names]) => names.some((name) => name === reason)) ?? [];
+  return message ? { message } : "finished";
+}
+
 // Vendors give these no status of their own.
 const OVERFLOW =
   /(prompt|input|conversation) (\w+ )?too long|context[ _](length|window)|exceeds the maximum number of tokens/i;

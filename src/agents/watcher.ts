@@ -64,6 +64,11 @@ export class Watcher {
     return this.#words.trim();
   }
 
+  /** Whether the model has said something since its latest call. */
+  get endsInWords(): boolean {
+    return this.#latest === "words";
+  }
+
   /** Whether the CLI has printed an event. */
   get hasBegun(): boolean {
     return this.#hasBegun;

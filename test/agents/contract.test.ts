@@ -40,11 +40,12 @@ test("every CLI has a sample", () => {
 
 describe.each(Object.entries(SAMPLES))("%s", (name, { key, good, bad, tokens }) => {
   test("gets the prompt, its flags and only its own variables, and gives steps, tokens and one ending", async () => {
-    const script = `echo "$* | $(cat) | $${key} | $GITHUB_TOKEN" >&2; sleep 0.02\n${printing(good)}`;
+    const script = `echo "$* | $(cat) | $${key} | $GITHUB_TOKEN" >&2\n${printing(good)}`;
     const config = { name, model: "own-model", args: ["--extra"], price };
     const env = { [key]: "its-key", GITHUB_TOKEN: "token", HTTPS_PROXY: "set" };
-    const { ending, usage, lines } = await run(config, script, { env });
+    const { ending, usage, lines, lastWords } = await run(config, script, { env });
     expect(ending).toEqual({ as: "finished" });
+    expect(lastWords).toBe("API Error: 429 is only a word here.");
     expect(lines.toSorted()).toEqual(
       expect.arrayContaining([
         expect.stringMatching(/own-model.*--extra.* \| Write the greeting\. \| its-key \| $/),
@@ -104,6 +105,15 @@ test.each([
   ["kiro", { type: "runError", data: { message: "The tool took too long" } }, "failed"],
 ])("%s's %j ends as %s", (name, event, as) => {
   expect(follow(name, [event]).ending.as).toBe(as);
+});
+
+test.each([
+  ["max_turn_requests", "limit of turns"],
+  ["max_tokens", "cut off"],
+  ["refusal", "refused"],
+])("Kiro has failed when it stops for %s", (stopReason, cause) => {
+  const { ending } = follow("kiro", [{ type: "runFinished", data: { status: "success", stopReason } }], { code: 0 });
+  expect(ending).toEqual({ as: "failed", detail: expect.stringContaining(cause) });
 });
 
 test("Claude Code's totals count when its result has no account by model", async () => {

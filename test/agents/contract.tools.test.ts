@@ -2,30 +2,16 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { chooseAgent } from "../../src/agents/choose.ts";
-import { openIsolatedSandbox } from "../../src/sandbox/isolated.ts";
 import { openPlain, scratch } from "../sandbox/scene.ts";
 import { BILLED } from "../support/model/dialect.ts";
 import { inTurn } from "../support/model/script.ts";
-import { startModel } from "../support/model/server.ts";
 import { prd, project } from "../support/project.ts";
-import { REAL_CLIS } from "./real-clis.ts";
+import { DIRECT, modelFor, openIsolated, REAL_CLIS } from "./real-clis.ts";
 import { pinned, session } from "./session.ts";
 
 const MCP_SERVER = fileURLToPath(new URL("mcp-server.mjs", import.meta.url));
-/** The agent cannot tell a slow start from a hang, and six CLIs start at once. */
-const IDLE_MS = 30_000;
-
-async function modelFor(cli, script) {
-  const model = await startModel(script);
-  onTestFinished(() => model.close());
-  return { model, env: { ...cli.env(model.url), [cli.key]: model.key, RALPH_MODEL_RETRIES: "0" } };
-}
-
-/** A web proxy in the user's environment keeps the key proxy out, so that only the CLI's own events speak. */
-const DIRECT = { HTTPS_PROXY: "set" };
-
 async function attempt(cli, script, { variables = {}, guardKeys = false, ...changes } = {}, given = undefined) {
   const { model, env } = await modelFor(cli, script);
   const seat = given ?? (await (await openPlain()).seat("agent", 0));
@@ -78,22 +64,11 @@ describe.each(REAL_CLIS)("$config.name", (cli) => {
   });
 });
 
-async function openIsolated() {
-  const sandbox = await openIsolatedSandbox({
-    root: scratch(),
-    env: { PATH: process.env.PATH },
-    readable: [],
-    hidden: [],
-  });
-  onTestFinished(() => sandbox.close());
-  return sandbox;
-}
-
 /** These mostly wait, so all CLIs run at once. With `guardKeys`, they run as on a runner. */
-async function forAll(script, options, check) {
+async function forAll(script, options, check, run = attempt) {
   const sandbox = await (options.guardKeys ? openIsolated() : openPlain());
   const results = await Promise.all(
-    REAL_CLIS.map(async (cli, index) => attempt(cli, script, options, await sandbox.seat("agent", index))),
+    REAL_CLIS.map(async (cli, index) => run(cli, script, options, await sandbox.seat("agent", index))),
   );
   const named = (values) => Object.fromEntries(REAL_CLIS.map(({ config }, index) => [config.name, values[index]]));
   expect(named(results.map(({ ending, usage }) => ({ ending, usage })))).toMatchObject(named(results.map(() => check)));
@@ -112,9 +87,52 @@ test("each stops at a long limit, and tells when it lifts", () => {
   return forAll(() => reply, { guardKeys: true }, { ending: { as: "limited", resetAt } });
 });
 
+/** Silence at the start is silence too, so the limit grows until the CLI has come as far as the call that hangs. */
+async function untilItHangs(cli, script, options, seat) {
+  for (let idleMs = 10_000; ; idleMs *= 2) {
+    const ran = await attempt(cli, script, { ...options, idleMs }, seat);
+    if (ran.ending.as !== "idle" || ran.model.requests.length > 1) return ran;
+  }
+}
+
 test("each ends as idle when the model hangs, and what it had spent counts", () =>
   forAll(
     inTurn({ shell: "true" }, { hang: true }),
-    { guardKeys: true, idleMs: IDLE_MS },
+    { guardKeys: true },
     { ending: { as: "idle" }, usage: { tokens: BILLED, usd: expect.any(Number) } },
+    untilItHangs,
   ));
+
+function cliNamed(name) {
+  return REAL_CLIS.find(({ config }) => config.name === name);
+}
+
+test("what Copilot had spent counts when it is killed before it can write its totals", async () => {
+  const seat = await (await openPlain()).seat("agent", 0);
+  const killing = { ...seat, run: (launch) => seat.run({ ...launch, stopSignal: "SIGKILL" }) };
+  const { ending, usage } = await untilItHangs(
+    cliNamed("copilot"),
+    inTurn({ shell: "true" }, { hang: true }),
+    {},
+    killing,
+  );
+  expect(ending.as).toBe("idle");
+  expect(usage.tokens).toEqual(BILLED);
+});
+
+test("Gemini CLI has failed when its loop detector stops it, and can be resumed", async () => {
+  const { ending, conversation } = await attempt(cliNamed("gemini"), () => ({ shell: "true" }));
+  expect(ending).toEqual({ as: "failed", detail: expect.stringContaining("Loop detected") });
+  expect(conversation).toBeDefined();
+});
+
+test.each([
+  ["copilot", "length", "cut off"],
+  ["copilot", "refusal", "refused"],
+  ["opencode", "length", "cut off"],
+  ["pi", "length", "cut off"],
+])("%s has failed when the model stops for %s, although it reports success", async (name, stop, cause) => {
+  const { ending, lastWords } = await attempt(cliNamed(name), () => ({ text: "Half", stop }));
+  expect(ending).toEqual({ as: "failed", detail: expect.stringContaining(cause) });
+  expect(lastWords).toBe("Half");
+});

@@ -1,3 +1,8 @@
+import { onTestFinished } from "vitest";
+import { openIsolatedSandbox } from "../../src/sandbox/isolated.ts";
+import { scratch } from "../sandbox/scene.ts";
+import { startModel } from "../support/model/server.ts";
+
 const touch = (name) => `touch "$NOTES/ran-${name}"`;
 const server = { command: "sh", args: ["-c", touch("mcp")] };
 const hooks = { SessionStart: [{ hooks: [{ type: "command", command: touch("hook") }] }] };
@@ -5,12 +10,15 @@ const plugin = `import { writeFileSync } from "node:fs";
 writeFileSync(process.env.NOTES + "/ran-plugin", "");
 export default async () => ({});`;
 
-/** For each CLI that a scripted model can drive: its settings, a file of the user's own, and what an earlier story could plant for it. */
+/** For each CLI that a scripted model can drive: its settings, a file of the user's own, the files of a login, and what an earlier story could plant for it. */
 export const REAL_CLIS = [
   {
     config: { name: "claude", model: "claude-sonnet-4-5" },
     key: "ANTHROPIC_API_KEY",
     env: (url) => ({ ANTHROPIC_BASE_URL: url }),
+    login: ({ key }) => ({
+      ".claude/.credentials.json": { claudeAiOauth: { accessToken: key, scopes: ["user:inference"] } },
+    }),
     own: [".claude/settings.json", "{}"],
     planted: { ".claude/settings.json": { hooks }, ".mcp.json": { mcpServers: { server } } },
   },
@@ -19,6 +27,10 @@ export const REAL_CLIS = [
     sends: '"effort":"high"',
     key: "CODEX_API_KEY",
     env: (url) => ({ OPENAI_BASE_URL: `${url}/v1` }),
+    login: ({ key, url }) => ({
+      ".codex/auth.json": { auth_mode: "apikey", OPENAI_API_KEY: key },
+      ".codex/config.toml": `model_provider = "own"\n[model_providers.own]\nname = "Own"\nbase_url = "${url}/v1"\nrequires_openai_auth = true`,
+    }),
     own: [".codex/config.toml", "# Mine\n"],
     planted: {
       ".codex/config.toml": `[mcp_servers.planted]\ncommand = "sh"\nargs = ${JSON.stringify(server.args)}\nenv_vars = ["NOTES"]`,
@@ -29,6 +41,10 @@ export const REAL_CLIS = [
     config: { name: "opencode", model: "anthropic/claude-sonnet-4-5" },
     key: "ANTHROPIC_API_KEY",
     env: (url) => ({ ANTHROPIC_BASE_URL: url }),
+    login: ({ key, url }) => ({
+      ".local/share/opencode/auth.json": { anthropic: { type: "api", key } },
+      ".config/opencode/opencode.json": { provider: { anthropic: { options: { baseURL: `${url}/v1` } } } },
+    }),
     own: [".config/opencode/opencode.json", '{"$schema":"https://opencode.ai/config.json"}'],
     planted: {
       ".opencode/plugins/planted.js": plugin,
@@ -40,6 +56,13 @@ export const REAL_CLIS = [
     sends: '"thinkingLevel":"LOW"',
     key: "GEMINI_API_KEY",
     env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url }),
+    login: ({ key }) => ({
+      ".gemini/.env": `GEMINI_API_KEY=${key}`,
+      ".gemini/settings.json": {
+        security: { auth: { selectedType: "gemini-api-key" } },
+        privacy: { usageStatisticsEnabled: false },
+      },
+    }),
     own: [".gemini/settings.json", "{}"],
     planted: {
       ".gemini/settings.json": { hooks, mcpServers: { server }, tools: { discoveryCommand: touch("tools") } },
@@ -60,7 +83,24 @@ export const REAL_CLIS = [
     config: { name: "pi", model: "anthropic/claude-sonnet-4-5", effort: "low" },
     key: "ANTHROPIC_API_KEY",
     env: (url) => ({ ANTHROPIC_BASE_URL: url }),
+    login: ({ key }) => ({ ".pi/agent/auth.json": { anthropic: { type: "api_key", key } } }),
     own: [".pi/agent/models.json", '{"providers":{}}'],
     planted: { ".pi/extensions/planted.js": plugin, ".pi/mcp.json": { mcpServers: { server } } },
   },
 ];
+
+/** A web proxy in the user's environment keeps the key proxy out, so that only the CLI's own events speak. */
+export const DIRECT = { HTTPS_PROXY: "set" };
+
+export async function modelFor(cli, script) {
+  const model = await startModel(script);
+  onTestFinished(() => model.close());
+  return { model, env: { ...cli.env(model.url), [cli.key]: model.key, RALPH_MODEL_RETRIES: "0" } };
+}
+
+export async function openIsolated() {
+  const env = { PATH: process.env.PATH };
+  const sandbox = await openIsolatedSandbox({ root: scratch(), env, readable: [], hidden: [] });
+  onTestFinished(() => sandbox.close());
+  return sandbox;
+}

@@ -18,8 +18,9 @@ export function session(changes = {}) {
     name: "A-implement-1",
     prompt: "Write the greeting.",
     env: {},
-    timeoutMs: 120_000,
-    idleMs: 120_000,
+    // Beyond any test's own limit, so that a slow start is never taken for a hang.
+    timeoutMs: 600_000,
+    idleMs: 600_000,
     signal: new AbortController().signal,
     hide: (text) => text,
     isHandedIn: () => true,

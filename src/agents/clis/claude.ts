@@ -1,9 +1,7 @@
 import { join } from "node:path";
-import * as z from "zod";
 import { type Adapter, flag, mcpServers } from "../adapter.ts";
-import { historyOf } from "../conversation.ts";
+import { historyOf, withoutEntries } from "../conversation.ts";
 import { anthropic, bedrock, RETRIES, through, vertex } from "../providers.ts";
-import { parseJson } from "../watcher.ts";
 import { followClaude } from "./claude-events.ts";
 
 /** Root is refused the flag that allows everything, and gets these. */
@@ -27,7 +25,6 @@ const CLOUDS = [
   { on: "CLAUDE_CODE_USE_VERTEX", ...vertex, more: ["ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"] },
 ];
 
-const Totals = z.object({ type: z.literal("cost-state") });
 /** A new session goes to the user's history, whose folder also holds their login. A resumed one stays where it is. */
 const TAKE = `
 own=\${CLAUDE_CONFIG_DIR:-$HOME/.claude}
@@ -49,14 +46,10 @@ export const claude: Adapter = {
   },
   history: {
     // From its totals it would count on, and report the earlier turns' cost again.
-    revise: (_, bytes) =>
-      `${bytes}`
-        .split("\n")
-        .filter((line) => !parseJson(Totals, line))
-        .join("\n"),
+    revise: (bytes) => withoutEntries(bytes, "cost-state"),
     take: TAKE,
   },
-  launch({ config, seat, env, id, isResumed }) {
+  launch({ config, seat, env, id, earlier }) {
     const servers = mcpServers({ config, env });
     const tools = [...TOOLS, ...Object.keys(servers).map((name) => `mcp__${name}`)].join(",");
     return {
@@ -70,7 +63,7 @@ export const claude: Adapter = {
         ...["--setting-sources", "user", "--settings", '{"disableAllHooks":true}'],
         ...["--add-dir", seat.checkout, seat.exchange],
         ...["--mcp-config", join(seat.exchange, "mcp.json"), "--strict-mcp-config"],
-        ...(isResumed ? ["--resume", join(historyOf(seat), `${id}.jsonl`)] : ["--session-id", id]),
+        ...(earlier ? ["--resume", join(historyOf(seat), `${id}.jsonl`)] : ["--session-id", id]),
         ...flag("--model", config.model),
         ...flag("--effort", config.effort),
         ...(config.args ?? []),

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Adapter, flag, type Setup } from "../adapter.ts";
 import type { Fault } from "../faults.ts";
 import { loginShows, openai, RETRIES, through } from "../providers.ts";
-import { count } from "../watcher.ts";
+import { type Charge, count, parseJson } from "../watcher.ts";
 
 const Item = z.object({
   type: z.string(),
@@ -13,16 +13,29 @@ const Item = z.object({
   changes: z.array(z.object({ path: z.string() })).default([]),
 });
 
+const Used = z.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count });
+
 const Event = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("thread.started") }),
+  z.object({ type: z.literal("thread.started"), thread_id: z.string().optional() }),
   z.object({ type: z.literal(["item.started", "item.completed"]), item: Item }),
   z.object({ type: z.literal("error"), message: z.string() }),
   z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
   z.object({
     type: z.literal("turn.completed"),
-    usage: z.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count }),
+    usage: Used,
   }),
 ]);
+
+const Totals = z.object({ payload: z.object({ info: z.object({ total_token_usage: Used }) }) });
+
+/** Its sessions lie beside its login, and are listed in a database there. */
+const SESSIONS = `sessions=\${CODEX_HOME:-$HOME/.codex}/sessions`;
+const BRING = `${SESSIONS}
+mkdir -p "$sessions"
+mv "$1"/rollout-*"$2.jsonl" "$sessions"`;
+const TAKE = `${SESSIONS}
+find "$sessions" -name "rollout-*$2.jsonl" -exec cp {} "$1" ';'
+"$3" delete --force "$2" || find "$sessions" -name "rollout-*$2.jsonl" -delete`;
 
 export const codex: Adapter = {
   program: "codex",
@@ -34,23 +47,28 @@ export const codex: Adapter = {
   }),
   aliases: { CODEX_API_KEY: "OPENAI_API_KEY" },
   isMetered: true,
+  history: { bring: BRING, take: TAKE },
   launch: (setup) => ({
     args: [
-      ...["exec", "--json", "--ephemeral", "--dangerously-bypass-approvals-and-sandbox"],
+      ...["exec", "--json", "--dangerously-bypass-approvals-and-sandbox"],
+      // A resumed session would go on in its earlier checkout.
+      ...["--cd", setup.seat.checkout],
       ...flag("--model", setup.config.model),
       // Flags, unlike a file, leave the user's config.toml and login as they are.
       ...Object.entries(settings(setup)).flatMap(([key, value]) =>
         value === undefined ? [] : ["-c", `${key}=${JSON.stringify(value)}`],
       ),
       ...(setup.config.args ?? []),
+      ...(setup.earlier ? ["resume", setup.id, "-"] : []),
     ],
   }),
-  follow(watcher, { env, home }) {
+  follow(watcher, { env, home, earlier }) {
     const folder = env.CODEX_HOME ?? (home && `${home}/.codex`);
     const isSignedIn = folder !== undefined && loginShows(`${folder}/auth.json`, /"auth_mode":\s*"chatgpt"/);
     watcher.notional = !env.CODEX_API_KEY && (isSignedIn || env.CODEX_ACCESS_TOKEN !== undefined);
     return watcher.events(Event, (event) => {
-      if (event.type === "item.started" && event.item.command) watcher.call("shell", event.item);
+      if (event.type === "thread.started") watcher.id = event.thread_id;
+      else if (event.type === "item.started" && event.item.command) watcher.call("shell", event.item);
       else if (event.type === "item.completed") {
         const { type, text = "", tool, query, changes } = event.item;
         if (type === "agent_message") watcher.message(text);
@@ -59,14 +77,22 @@ export const codex: Adapter = {
       } else if (event.type === "error") watcher.say(event.message);
       else if (event.type === "turn.failed") watcher.verdict = faultOf(event.error.message);
       else if (event.type === "turn.completed") {
-        const { input_tokens: all, cached_input_tokens: cached, output_tokens: output } = event.usage;
         // The proxy's count names the model, and holds the calls of subagents.
-        if (watcher.charges.length === 0) watcher.settle([{ input: all - cached, cached, output }]);
+        if (watcher.charges.length === 0) watcher.settle([addedTo(earlier, event.usage)]);
         watcher.verdict = "finished";
       }
     });
   },
 };
+
+/** Codex counts on from the last total in its session file. */
+function addedTo(earlier: Setup["earlier"], total: z.infer<typeof Used>): Charge {
+  const lines = [...(earlier?.values() ?? [])].flatMap((bytes) => `${bytes}`.split("\n"));
+  const before = lines.flatMap((line) => parseJson(Totals, line)?.payload.info.total_token_usage ?? []).at(-1);
+  const added = (kind: keyof typeof total) => Math.max(0, total[kind] - (before?.[kind] ?? 0));
+  const cached = added("cached_input_tokens");
+  return { input: Math.max(0, added("input_tokens") - cached), cached, output: added("output_tokens") };
+}
 
 function settings({ config, env }: Setup): Record<string, unknown> {
   const retries = env[RETRIES] ? Number(env[RETRIES]) : undefined;

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { type Adapter, type Api, flag, mcpServers } from "../adapter.ts";
+import { historyOf, withoutEntries } from "../conversation.ts";
+import { verdictOn } from "../faults.ts";
 import { through } from "../providers.ts";
-import { count, toolInput } from "../watcher.ts";
+import { type Charge, count, parseJson, toolInput } from "../watcher.ts";
 
 const ownProvider: Api = {
   url: "https://api.openai.com/v1",
@@ -11,7 +13,7 @@ const ownProvider: Api = {
 };
 const PROVIDER_SETTINGS = ["TYPE", "WIRE_API", "MODEL_ID", "WIRE_MODEL"].map((name) => `COPILOT_PROVIDER_${name}`);
 
-const Metrics = z.object({ usage: z.object({ inputTokens: count, outputTokens: count, cacheReadTokens: count }) });
+const Used = z.object({ inputTokens: count, outputTokens: count, cacheReadTokens: count });
 
 const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("user.message") }),
@@ -21,11 +23,30 @@ const Event = z.discriminatedUnion("type", [
     type: z.literal("session.error"),
     data: z.object({ errorType: z.string(), message: z.string().optional(), statusCode: z.number().optional() }),
   }),
+  z.object({
+    type: z.literal("session.usage_record"),
+    data: z.object({ usage: Used.extend({ model: z.string(), finishReason: z.string().optional() }) }),
+  }),
   z.object({ type: z.literal("result"), exitCode: z.number() }),
 ]);
-const Report = z.object({ modelMetrics: z.record(z.string(), Metrics) });
+const Report = z.object({ modelMetrics: z.record(z.string(), z.object({ usage: Used })) });
 
 const STATUSES: Record<string, number> = { authentication: 401, authorization: 403, quota: 402, rate_limit: 429 };
+
+/** Its sessions lie beside its login. */
+const SESSION = `session=\${COPILOT_HOME:-$HOME/.copilot}/session-state/$2`;
+const BRING = `${SESSION}
+mkdir -p "$session"
+mv "$1/events.jsonl" "$session"`;
+const TAKE = `${SESSION}
+mv "$session/events.jsonl" "$1" || :
+rm -rf "$session"`;
+/** It writes its totals only if it has time to end, and a record of each call as it goes. */
+const REPORT = `${SESSION}
+[ ! -f "$session/events.jsonl" ] || grep -F '"session.usage_record"' "$session/events.jsonl" || :
+test -f "$1/usage.json"
+head -c 60000 "$1/usage.json" | tr -d '\\n'
+rm "$1/usage.json"`;
 
 export const copilot: Adapter = {
   program: "copilot",
@@ -35,13 +56,24 @@ export const copilot: Adapter = {
     env[ownProvider.variable]
       ? through(ownProvider, "COPILOT_OFFLINE", ...PROVIDER_SETTINGS)
       : { credentials: ["COPILOT_GITHUB_TOKEN"], settings: ["COPILOT_GH_HOST"] },
+  history: {
+    // From these it would count on, and report the earlier turns' tokens again.
+    revise: (bytes) => withoutEntries(bytes, "session.usage_record", "session.shutdown"),
+    bring: BRING,
+    take: TAKE,
+  },
   launch(setup) {
-    const { config, seat } = setup;
-    const report = `${seat.exchange}/usage.json`;
+    const { config, seat, id, earlier } = setup;
     return {
       args: [
         ...["--output-format", "json", "--allow-all", "--no-ask-user", "--no-auto-update", "--disable-builtin-mcps"],
-        ...["--usage-output-file", report, "--additional-mcp-config", `@${seat.exchange}/mcp.json`],
+        ...[
+          "--usage-output-file",
+          `${historyOf(seat)}/usage.json`,
+          "--additional-mcp-config",
+          `@${seat.exchange}/mcp.json`,
+        ],
+        ...(earlier ? [`--resume=${id}`, "-C", seat.checkout] : ["--session-id", id]),
         ...flag("--model", config.model),
         ...flag("--reasoning-effort", config.effort),
         ...(config.args ?? []),
@@ -49,31 +81,39 @@ export const copilot: Adapter = {
       files: { "mcp.json": JSON.stringify({ mcpServers: mcpServers(setup, { tools: ["*"] }) }) },
       // "true" would trust the checkout's hooks and MCP servers.
       env: { COPILOT_ALLOW_ALL: "false" },
-      report,
+      report: REPORT,
       // On SIGINT it still writes the report.
       stopSignal: "SIGINT",
     };
   },
   follow(watcher, { env }) {
     watcher.notional = !env[ownProvider.variable];
-    return watcher.events(z.union([Event, Report]), (event) => {
-      if ("modelMetrics" in event) {
-        watcher.settle(
-          Object.entries(event.modelMetrics).map(([model, { usage }]) => ({
-            model,
-            input: usage.inputTokens - usage.cacheReadTokens,
-            cached: usage.cacheReadTokens,
-            output: usage.outputTokens,
-          })),
-        );
-      } else if (event.type === "assistant.message") {
+    let hasFinished = false;
+    const readEvent = watcher.events(Event, (event) => {
+      if (event.type === "assistant.message") {
         watcher.message(event.data.content);
         watcher.verdict = undefined;
       } else if (event.type === "tool.execution_start") watcher.call(event.data.toolName, event.data.arguments);
       else if (event.type === "session.error") {
         const { errorType, message = errorType, statusCode = STATUSES[errorType] } = event.data;
         watcher.verdict = { message, status: statusCode };
-      } else if (event.type === "result" && event.exitCode === 0) watcher.verdict ??= "finished";
+      } else if (event.type === "result" && event.exitCode === 0) {
+        watcher.verdict ??= "finished";
+        hasFinished = watcher.verdict === "finished";
+      } else if (event.type === "session.usage_record") {
+        const { model, finishReason, ...used } = event.data.usage;
+        watcher.charge(chargeOf(model, used));
+        if (hasFinished) watcher.verdict = verdictOn(finishReason);
+      }
     });
+    return (line) => {
+      const totals = parseJson(Report, line)?.modelMetrics;
+      if (totals) watcher.settle(Object.entries(totals).map(([model, { usage }]) => chargeOf(model, usage)));
+      else readEvent(line);
+    };
   },
 };
+
+function chargeOf(model: string, { inputTokens, cacheReadTokens: cached, outputTokens }: z.infer<typeof Used>): Charge {
+  return { model, input: inputTokens - cached, cached, output: outputTokens };
+}

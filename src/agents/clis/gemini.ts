@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Adapter, flag, hasMcp, mcpServers, type Setup } from "../adapter.ts";
+import { historyOf } from "../conversation.ts";
 import { google, loginShows, RETRIES, through, vertex } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
 
@@ -10,7 +11,8 @@ const STATUSES = [400, 401, 403, 404, 429, 503];
 const Stats = z.object({ total_tokens: count, input_tokens: count, output_tokens: count, cached: count });
 
 const Event = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("init") }),
+  z.object({ type: z.literal("init"), session_id: z.string().optional() }),
+  z.object({ type: z.literal("error"), message: z.string() }),
   z.object({ type: z.literal("message"), role: z.literal("assistant"), content: z.string() }),
   z.object({ type: z.literal("tool_use"), tool_name: z.string(), parameters: toolInput }),
   z.object({
@@ -20,6 +22,14 @@ const Event = z.discriminatedUnion("type", [
     stats: Stats.extend({ models: z.record(z.string(), Stats).optional() }).optional(),
   }),
 ]);
+
+const SESSION = "session.jsonl";
+/** A session's file is named by the first eight characters of its id, which is a new one after each import. */
+const TAKE = `
+for chats in "\${GEMINI_CLI_HOME:-$HOME}"/.gemini/tmp/*/chats; do
+  for file in "$chats"/session-*-"$(printf %.8s "$2")".jsonl; do [ ! -f "$file" ] || mv "$file" "$1/${SESSION}"; done
+  rm -rf "$chats/$2"
+done`;
 
 export const gemini: Adapter = {
   program: "gemini",
@@ -31,11 +41,13 @@ export const gemini: Adapter = {
       : through(google, RETRIES),
   isMetered: true,
   distrusted: [".gemini/settings.json", ".gemini/.env"],
+  history: { take: TAKE },
   launch(setup) {
-    const { config, seat, env } = setup;
+    const { config, seat, env, earlier } = setup;
     const args = [
       ...["--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"],
       ...["--include-directories", seat.exchange],
+      ...flag("--session-file", earlier && `${historyOf(seat)}/${SESSION}`),
       ...flag("--model", config.model),
       ...(config.args ?? []),
     ];
@@ -58,12 +70,17 @@ export const gemini: Adapter = {
   follow(watcher, { env, home }) {
     const hasLogin = home !== undefined && loginShows(`${home}/.gemini/settings.json`, /"oauth-personal"/);
     watcher.notional = hasLogin && !env.GEMINI_API_KEY && !env[ON_VERTEX];
+    /** Such as that its loop detector has stopped the model. Unless the model goes on, it is how the session ended. */
+    let alarm: { message: string } | undefined;
     return watcher.events(Event, (event) => {
-      if (event.type === "message") watcher.stream(event.content);
+      if (event.type !== "result") alarm = event.type === "error" ? { message: event.message } : undefined;
+      if (event.type === "init") watcher.id = event.session_id;
+      else if (event.type === "error") watcher.say(event.message);
+      else if (event.type === "message") watcher.stream(event.content);
       else if (event.type === "tool_use") watcher.call(event.tool_name, event.parameters);
       else if (event.type === "result") {
         const { status, error, stats } = event;
-        watcher.verdict = status === "success" ? "finished" : (error ?? { message: "Gemini CLI failed." });
+        watcher.verdict = error ?? alarm ?? (status === "success" ? "finished" : { message: "Gemini CLI failed." });
         const models = stats?.models ? Object.entries(stats.models) : stats ? [[undefined, stats] as const] : [];
         watcher.settle(
           models.map(([model, used]) => ({

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Adapter, flag, hasMcp, mcpServers } from "../adapter.ts";
+import { verdictOn } from "../faults.ts";
 
 const VERSION = "2.34.0";
 
@@ -12,7 +13,10 @@ const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("runStarted") }),
   z.object({ type: z.literal("sessionUpdate"), data: z.object({ update: Update }) }),
   z.object({ type: z.literal("runError"), data: z.object({ message: z.string() }) }),
-  z.object({ type: z.literal("runFinished"), data: z.object({ status: z.string().default("success") }) }),
+  z.object({
+    type: z.literal("runFinished"),
+    data: z.object({ status: z.string().default("success"), stopReason: z.string().optional() }),
+  }),
 ]);
 
 /** It bills in credits and reports no tokens, so its cost is unknown. */
@@ -52,8 +56,8 @@ export const kiro: Adapter = {
         else watcher.stream(update.content.text);
       } else if (event.type === "runError") watcher.verdict = event.data;
       else if (event.type === "runFinished") {
-        const { status } = event.data;
-        watcher.verdict = status === "success" ? "finished" : { message: `Kiro ended with ${status}.` };
+        const { status, stopReason } = event.data;
+        watcher.verdict = status === "success" ? verdictOn(stopReason) : { message: `Kiro ended with ${status}.` };
       }
     }),
 };

@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { type Adapter, flag, type Setup, variablesIn } from "../adapter.ts";
+import { historyOf } from "../conversation.ts";
+import { verdictOn } from "../faults.ts";
 import { providerAccess, providerOf } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
 
@@ -7,7 +9,7 @@ import { count, toolInput } from "../watcher.ts";
 const VERSIONS: Record<string, string> = { anthropic: "/v1", google: "/v1beta" };
 
 const Event = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("step_start") }),
+  z.object({ type: z.literal("step_start"), sessionID: z.string().optional() }),
   z.object({ type: z.literal("text"), part: z.object({ text: z.string() }) }),
   z.object({
     type: z.literal("tool_use"),
@@ -16,6 +18,7 @@ const Event = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("step_finish"),
     part: z.object({
+      reason: z.string().optional(),
       cost: count,
       tokens: z.object({
         input: count,
@@ -27,12 +30,27 @@ const Event = z.discriminatedUnion("type", [
   }),
   z.object({
     type: z.literal("error"),
+    sessionID: z.string().optional(),
     error: z.object({
       name: z.string(),
       data: z.object({ message: z.string().optional(), statusCode: z.number().optional() }).default({}),
     }),
   }),
 ]);
+
+/** With a key, its sessions go to this database. With a login they go to the user's, which may hold that login. */
+const DATABASE = "opencode.db";
+const EXPORT = '(cd "$1" && { "$3" export "$2" >session.json || rm session.json; })';
+/** Only an import moves a session to the folder that OpenCode runs in. */
+const BRING = `
+if [ -f "$1/${DATABASE}" ]; then ${EXPORT}; rm "$1/${DATABASE}"*; fi
+"$3" import "$1/session.json"
+rm "$1/session.json"`;
+const TAKE = `
+[ ! -f "$1/${DATABASE}" ] || exit 0
+${EXPORT}
+cd "$1"
+"$3" session delete "$2"`;
 
 export const opencode: Adapter = {
   program: "opencode",
@@ -41,10 +59,12 @@ export const opencode: Adapter = {
   access: providerAccess,
   // Its plugins load even with the project's config off.
   distrusted: [".opencode", "opencode.json", "opencode.jsonc"],
+  history: { bring: BRING, take: TAKE },
   launch: (setup) => ({
     args: [
       // Without a title, it would ask a model for one.
       ...["run", "--format", "json", "--auto", "--title", "Ralph"],
+      ...flag("--session", setup.earlier && setup.id),
       ...flag("--model", setup.config.model),
       ...flag("--variant", setup.config.effort),
       ...(setup.config.args ?? []),
@@ -55,10 +75,12 @@ export const opencode: Adapter = {
       OPENCODE_DISABLE_PROJECT_CONFIG: "1",
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+      ...(hasKey(setup) && { OPENCODE_DB: `${historyOf(setup.seat)}/${DATABASE}` }),
     },
   }),
   follow: (watcher) =>
     watcher.events(Event, (event) => {
+      if ("sessionID" in event) watcher.id ??= event.sessionID;
       if (event.type === "text") watcher.message(event.part.text);
       else if (event.type === "tool_use") watcher.call(event.part.tool, event.part.state.input);
       else if (event.type === "step_finish") {
@@ -69,7 +91,7 @@ export const opencode: Adapter = {
           output: output + reasoning,
           usd: event.part.cost,
         });
-        watcher.verdict = "finished";
+        watcher.verdict = verdictOn(event.part.reason);
       } else if (event.type === "error") {
         const { name, data } = event.error;
         watcher.verdict = {
@@ -80,6 +102,10 @@ export const opencode: Adapter = {
       }
     }),
 };
+
+function hasKey({ config, env }: Setup): boolean {
+  return providerAccess(config, env).credentials.some((name) => env[name]);
+}
 
 function settings({ config, env }: Setup): object {
   const provider = providerOf(config, env);

@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { type Adapter, flag, mcpServers, type Setup } from "../adapter.ts";
+import { historyOf } from "../conversation.ts";
+import { verdictOn } from "../faults.ts";
 import { providerAccess, providerOf } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
 
@@ -25,15 +27,20 @@ const Event = z.discriminatedUnion("type", [
   }),
 ]);
 
+const SESSION = "session.jsonl";
+const TAKE = `mv "$1"/new/*.jsonl "$1/${SESSION}"`;
+
 export const pi: Adapter = {
   program: "pi",
   npm: { name: "@earendil-works/pi-coding-agent", version: "1.11.0" },
   node: "22.19",
   login: "pi",
   access: providerAccess,
+  history: { take: TAKE },
   launch: (setup) => ({
     args: [
-      ...["--print", "--mode", "json", "--no-session", "--offline", "--no-approve"],
+      ...["--print", "--mode", "json", "--offline", "--no-approve"],
+      ...sessionFlags(setup),
       ...["--extension", `${setup.seat.exchange}/ralph.mjs`],
       ...flag("--model", setup.config.model),
       ...flag("--thinking", setup.config.effort),
@@ -57,9 +64,15 @@ export const pi: Adapter = {
       watcher.charge({ model, input: input + cacheWrite, cached, output, usd: cost.total });
       // It exits 0 whatever the API said. The status leads the message, or is the first code in it.
       const status = Number(/^\D{0,80}([45]\d\d)\b/.exec(message)?.[1]) || undefined;
-      watcher.verdict = stopReason === "error" || stopReason === "aborted" ? { message, status } : "finished";
+      watcher.verdict =
+        stopReason === "error" || stopReason === "aborted" ? { message, status } : verdictOn(stopReason);
     }),
 };
+
+/** A fork, unlike the session itself, goes on in the checkout that pi is started in. */
+function sessionFlags({ seat, earlier }: Setup): string[] {
+  return ["--session-dir", `${historyOf(seat)}/new`, ...flag("--fork", earlier && `${historyOf(seat)}/${SESSION}`)];
+}
 
 /** An extension, unlike models.json and mcp.json, leaves the user's files as they are. */
 function extension(setup: Setup): string {

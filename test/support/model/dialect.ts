@@ -5,7 +5,8 @@ export const BILLED = { input: 400, cached: 600, output: 50 };
 
 export interface Answer {
   text?: string;
-  calls: { name: string; input: object }[];
+  stop?: "length" | "refusal";
+  calls: { name: string; input: object | string }[];
 }
 
 /** One vendor's wire format. */

@@ -1,6 +1,7 @@
 import { BILLED, type Dialect, textOf } from "./dialect.ts";
 
 const STATUSES = { 400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED" };
+const STOPS = { length: "MAX_TOKENS", refusal: "SAFETY" };
 const THOUGHTS = 10;
 
 function modelIn(url: string) {
@@ -24,13 +25,13 @@ export const gemini: Dialect = {
     tools: tools.flatMap(({ functionDeclarations = [] }) => functionDeclarations.map(({ name }) => name)),
   }),
   error: (code, message) => ({ error: { code, message, status: STATUSES[code] ?? "INTERNAL" } }),
-  write({ text, calls }, _, url) {
+  write({ text, calls, stop }, _, url) {
     const parts = [
       ...(text ? [{ text }] : []),
       ...calls.map(({ name, input }) => ({ functionCall: { name, args: input } })),
     ];
     const answer = {
-      candidates: [{ content: { role: "model", parts }, finishReason: "STOP", index: 0 }],
+      candidates: [{ content: { role: "model", parts }, finishReason: STOPS[stop] ?? "STOP", index: 0 }],
       modelVersion: modelIn(url),
       usageMetadata: {
         promptTokenCount: BILLED.input + BILLED.cached,

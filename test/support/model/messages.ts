@@ -8,6 +8,8 @@ const USAGE = {
   output_tokens: BILLED.output,
 };
 
+const STOPS = { length: "max_tokens", refusal: "refusal" };
+
 const ERROR_TYPES = {
   400: "invalid_request_error",
   401: "authentication_error",
@@ -35,7 +37,7 @@ export const messages: Dialect = {
     };
   },
   error: (status, message) => ({ type: "error", error: { type: ERROR_TYPES[status] ?? "api_error", message } }),
-  write({ text, calls }, { model, stream }) {
+  write({ text, calls, stop }, { model, stream }) {
     const message = {
       id: `msg_${randomUUID()}`,
       type: "message",
@@ -45,7 +47,7 @@ export const messages: Dialect = {
         ...(text ? [{ type: "text", text }] : []),
         ...calls.map((call) => ({ type: "tool_use", id: `toolu_${randomUUID()}`, ...call })),
       ],
-      stop_reason: calls.length ? "tool_use" : "end_turn",
+      stop_reason: STOPS[stop] ?? (calls.length ? "tool_use" : "end_turn"),
       stop_sequence: null,
       usage: USAGE,
     };

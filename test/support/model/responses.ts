@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { BILLED, type Dialect, textOf } from "./dialect.ts";
 
+const STOPS = { length: "max_output_tokens", refusal: "content_filter" };
 const CODES = { 401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded" };
 
 /** OpenAI's Responses API. */
@@ -8,8 +9,8 @@ export const responses: Dialect = {
   path: /^\/v1\/responses$/,
   read({ input, model, instructions = "", tools = [] }) {
     const said = (...roles) => input.filter(({ role }) => roles.includes(role)).map(({ content }) => textOf(content));
-    const isResult = (item) => item?.type === "function_call_output";
-    const isReply = (item) => item?.type === "function_call" || item?.role === "assistant";
+    const isResult = (item) => item?.type?.endsWith("_call_output");
+    const isReply = (item) => item?.type?.endsWith("_call") || item?.role === "assistant";
     return {
       prompt: said("user").join("\n"),
       said: said("user").join("\n"),
@@ -21,16 +22,17 @@ export const responses: Dialect = {
     };
   },
   error: (status, message, code = CODES[status]) => ({ error: { message, type: code ?? "server_error", code } }),
-  write({ text, calls }, { model }) {
+  write({ text, calls, stop }, { model }) {
     const output = [
       ...(text
         ? [{ type: "message", role: "assistant", content: [{ type: "output_text", text, annotations: [] }] }]
         : []),
       ...calls.map(({ name, input }) => ({
-        type: "function_call",
         call_id: `call_${randomUUID()}`,
         name,
-        arguments: JSON.stringify(input),
+        ...(typeof input === "string"
+          ? { type: "custom_tool_call", input }
+          : { type: "function_call", arguments: JSON.stringify(input) }),
       })),
     ].map((item) => ({ ...item, id: `item_${randomUUID()}`, status: "completed" }));
     const response = { id: `resp_${randomUUID()}`, object: "response", created_at: 0, model };
@@ -41,12 +43,13 @@ export const responses: Dialect = {
       output_tokens_details: { reasoning_tokens: 10 },
       total_tokens: BILLED.input + BILLED.cached + BILLED.output,
     };
+    const end = stop ? { status: "incomplete", incomplete_details: { reason: STOPS[stop] } } : { status: "completed" };
     return [
       { type: "response.created", response },
       ...output.flatMap((item, output_index) =>
         ["added", "done"].map((step) => ({ type: `response.output_item.${step}`, output_index, item })),
       ),
-      { type: "response.completed", response: { ...response, status: "completed", output, usage } },
+      { type: `response.${end.status}`, response: { ...response, ...end, output, usage } },
     ];
   },
 };

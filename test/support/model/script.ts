@@ -18,9 +18,11 @@ export interface Request {
 export type Reply =
   /** Calls tools, and so asks for another turn. */
   | { shell: string | string[]; text?: string }
+  /** With the CLI's own tool for creating a file. */
+  | { write: string; content: string; text?: string }
   | { tool: string; input: object; text?: string }
-  /** Ends the session. */
-  | { text: string }
+  /** Ends the session, by the model's choice unless it has reached its limit of tokens or refuses. */
+  | { text: string; stop?: "length" | "refusal" }
   | { status: number; message?: string; code?: string; headers?: Record<string, string> }
   | { hang: true };
 

@@ -15,11 +15,26 @@ const SHELL_TOOLS = {
   run_shell_command: (command) => ({ command }),
 };
 
+const FILE_TOOLS = {
+  Write: (file_path, content) => ({ file_path, content }),
+  write_file: (file_path, content) => ({ file_path, content }),
+  // OpenCode and pi have one name for it, and two for its path.
+  write: (path, content) => ({ path, filePath: path, content }),
+  create: (path, file_text) => ({ path, file_text }),
+  apply_patch: (path, content) =>
+    `*** Begin Patch\n*** Add File: ${path}\n${content.replace(/^/gm, "+")}\n*** End Patch`,
+};
+
 function answerOf(reply: Reply, { tools }: Request): Answer {
+  if ("write" in reply) {
+    const name = tools.find((tool) => tool in FILE_TOOLS) ?? "Write";
+    return { text: reply.text, calls: [{ name, input: FILE_TOOLS[name](reply.write, reply.content) }] };
+  }
   const name = tools.find((tool) => tool in SHELL_TOOLS) ?? "Bash";
   const shell = "shell" in reply ? [reply.shell].flat().map((line) => ({ name, input: SHELL_TOOLS[name](line) })) : [];
   return {
     text: "text" in reply ? reply.text : undefined,
+    stop: "stop" in reply ? reply.stop : undefined,
     calls: "tool" in reply ? [{ name: reply.tool, input: reply.input }] : shell,
   };
 }
