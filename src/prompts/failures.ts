@@ -1,23 +1,18 @@
 import type { CommandResult } from "../run/run.ts";
 import { block } from "./sections.ts";
 
-/** How TAP, Node, Vitest, Jest, Go, Cargo and pytest report a test that passed. */
-const PASSED = /^\s*(?:ok \d+\b|[✓✔√] |(?:--- )?PASS\b|test \S+ \.{3} ok$|\S+::\S+ PASSED\b)/;
-const TAP_FRAME = /^\s*(?:# Subtest: |# time=|\d+\.\.\d+$)/;
 /** A shorter repeat may be chance, and costs little. */
 const SHORTEST_REPEAT = 8;
 
-/** What failing checks printed, less the tests that passed and what an earlier check printed too. */
-export function failureOutputs(results: readonly CommandResult[]): string[] {
+/** What failing checks printed, less what an earlier one printed too, and where each one's whole log is. */
+export function failureOutputs(results: readonly CommandResult[], logs?: ReadonlyMap<string, string>): string[] {
   const shown: { name: string; lines: string[] }[] = [];
-  for (const { name, output } of results) {
-    const text = output
-      .split("\n")
-      .filter((line) => !PASSED.test(line) && !TAP_FRAME.test(line))
-      .join("\n");
-    shown.push({ name, lines: shown.reduce(withoutEnding, text.replace(/\n\s*\n/g, "\n\n").split("\n")) });
-  }
-  return shown.map(({ name, lines }) => `Output of ${name}:\n${block(lines.join("\n"))}`);
+  return results.map(({ name, output, log = "" }) => {
+    const lines = shown.reduce(withoutEnding, output.split("\n"));
+    shown.push({ name, lines });
+    const whole = logs?.has(log) ? `\nThe whole log: ${logs.get(log)}` : "";
+    return `Output of ${name}:\n${block(lines.join("\n"))}${whole}`;
+  });
 }
 
 /** One script often runs another, as `posttest` runs the linter, and then both end alike. */

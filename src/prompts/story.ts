@@ -25,6 +25,8 @@ import {
 export interface Circumstances {
   /** Each of the plan's attachments: where it is, or that it could not be had. */
   attachments?: readonly string[];
+  /** Where the whole logs of the last failure are, by their names. */
+  logs?: ReadonlyMap<string, string>;
   /** The output of a setup that failed in this checkout. */
   setupFailure?: string;
   /** Examples of the repository's way with commit subjects, when it has one. */
@@ -66,7 +68,7 @@ export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, no
       !isResolve && !asStory(story)?.criteria.length && NO_CRITERIA,
     ),
     role(hatFor(config, { kind, change: story }), story, config.workflow.report),
-    isResolve ? conflictBrief(run, story, now.conflicts ?? []) : progress(story, kind, config.workflow.report),
+    isResolve ? conflictBrief(run, story, now.conflicts ?? []) : progress(story, kind, config.workflow.report, now),
     ...(isResolve ? [lastError(resolveError(story))] : houseRules(story, now)),
   );
 }
@@ -119,7 +121,7 @@ function foundations(run: Run, story: Change): string[] {
     .map(describe);
 }
 
-function progress(story: Change, kind: StoryKind, isReport: boolean): string {
+function progress(story: Change, kind: StoryKind, isReport: boolean, now: Circumstances): string {
   const slice = asStory(story)?.slices?.find(({ done }) => !done);
   const { failure } = story.tries;
   const { summary } = story.result;
@@ -138,7 +140,7 @@ function progress(story: Change, kind: StoryKind, isReport: boolean): string {
         kind === "repair" ? "Repair it" : "What went wrong before",
         failure.summary,
         failure.output && block(failure.output),
-        ...failureOutputs(red),
+        ...failureOutputs(red, now.logs),
         red.length > 0 && "Reproduce the failure, find its cause and fix that.",
         red.length > 0 && hasMoved(story) && "It may come from how this story meets others that landed meanwhile.",
         kind === "repair" &&

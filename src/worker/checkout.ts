@@ -5,6 +5,7 @@ import { type Contents, Workspace } from "../git/workspace.ts";
 import { findAnnotations } from "../report/annotations.ts";
 import type { CommandResult, Run } from "../run/run.ts";
 import type { Env, Seat } from "../sandbox/sandbox.ts";
+import { keepLog, Log } from "./logs.ts";
 import { scriptOf, type Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -130,18 +131,31 @@ export class Checkout {
   ): Promise<CommandResult> {
     // In a script of several lines, any line's failure counts.
     const args = [script.trim().includes("\n") ? "-ec" : "-c", script];
-    const exit = await this.seat.run({ command: "bash", args, env: { CI: "true" }, timeoutMs, signal, onLine });
+    const printed = new Log();
+    function take(line: string): void {
+      const plain = stripVTControlCharacters(line);
+      printed.add(plain);
+      onLine?.(plain);
+    }
+    const exit = await this.seat.run({ command: "bash", args, env: { CI: "true" }, timeoutMs, signal, onLine: take });
     const ok = exit.ended === "exited" && exit.code === 0;
-    const text = stripVTControlCharacters(exit.tail);
     const end =
       exit.ended === "timeout"
         ? `Ended at its time limit of ${timeoutMs / 1000} s.`
         : `Exit code ${exit.code ?? "none"}.`;
     // Paths differ by checkout, and the output is read in another one.
-    const output = text.replaceAll(`${this.seat.checkout}/`, "").trimEnd();
+    const output = (printed.text || exit.tail).replaceAll(`${this.seat.checkout}/`, "").trimEnd();
     if (ok) return { name, ok, ms: exit.ms, output: output.slice(-PASSING_OUTPUT) };
-    const annotations = findAnnotations(text, this.seat.checkout, dir);
-    return { name, ok, ms: exit.ms, output: `${excerpt(output, FAILING_OUTPUT)}\n${end}`.trimStart(), annotations };
+    const annotations = findAnnotations(stripVTControlCharacters(exit.tail), this.seat.checkout, dir);
+    const log = await keepLog(this.#place, `${output}\n${end}\n`);
+    return {
+      name,
+      ok,
+      ms: exit.ms,
+      output: `${excerpt(output, FAILING_OUTPUT)}\n${end}`.trimStart(),
+      annotations,
+      log,
+    };
   }
 }
 

@@ -30,16 +30,18 @@ NODE_OPTIONS=\${NODE_OPTIONS% } PYTHONPATH=\${PYTHONPATH#:}
 [ -n "$NODE_OPTIONS" ] || unset NODE_OPTIONS
 [ -n "$PYTHONPATH" ] || unset PYTHONPATH
 log=$(mktemp "$ralph_probes/$program.XXXXXX") || exec "$program" "$@"
-trap 'cat "$log"' EXIT
+show() { cat "$log"; }
+trap show EXIT
 trap 'exit 143' TERM INT`;
 
 const GO = `
 [ "$1" = test ] || exec go "$@"
 for each; do
-  case $each in -c | -n | -h | -list* | -bench | -bench=* | -fuzz*) exec go "$@" ;; -json | --json) is_json=1 ;; esac
+  case $each in -c | -n | -h | -list* | -bench | -bench=* | -fuzz*) exec go "$@" ;; -json | --json) is_json=1 ;; -v | -v=*) is_loud=1 ;; esac
 done
 ${CAPTURE}
 if [ -n "$is_json" ]; then go "$@" >"$log"; exit; fi
+[ -n "$is_loud" ] || show() { grep -avE '^(=== (RUN|PAUSE|CONT|NAME) |PASS$| *--- (PASS|SKIP): )' "$log"; }
 if [ "$2" = -C ]; then go test -C "$3" -v "\${@:4}"; else go test -v "\${@:2}"; fi >"$log" 2>&1`;
 
 const CARGO = `

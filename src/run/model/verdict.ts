@@ -11,9 +11,11 @@ const commandResultSchema = z.object({
   skipped: z.optional(z.boolean()),
   /** Identifies the contents of its `paths`. */
   fingerprint: z.optional(z.string()),
-  /** How many tests its JUnit reports hold. */
+  /** How many tests it ran. */
   tests: z.optional(z.number()),
   output: z.string(),
+  /** The name of a failure's whole output, which only the machine that ran it has. */
+  log: z.optional(z.string()),
   annotations: z.optional(z.array(z.object({ path: z.string(), line: z.number(), message: z.string() }))),
 });
 export type CommandResult = z.infer<typeof commandResultSchema>;

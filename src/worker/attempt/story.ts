@@ -9,6 +9,7 @@ import { summaryAfter } from "../../run/outcomes.ts";
 import type { Signal, Work } from "../../run/run.ts";
 import { asStory, tipOf } from "../../run/stories.ts";
 import { withGates } from "../../run/train.ts";
+import { deliverLogs } from "../logs.ts";
 import { redactCredentials } from "../redact.ts";
 import { messageOf, type Wording, withResult, wordingOf } from "../wording.ts";
 import type { StoryAssignment } from "./assignment.ts";
@@ -45,6 +46,7 @@ export async function openStory(assignment: StoryAssignment) {
   const style = styleOf(checkout.toolchain.subjects, commitlint);
   const now = {
     attachments,
+    logs: await deliverLogs(place, checkout.seat, assignment.task.change.tries.failure?.verdict?.results ?? []),
     setupFailure: setup && (await redactCredentials(setup.output, place.secrets())),
     subjects: style?.examples,
     detected: withGates(run.gates.detected, gates),

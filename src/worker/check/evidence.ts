@@ -12,7 +12,7 @@ interface Prover {
   hasPassed(command: string): boolean;
 }
 
-type Finding = "proven" | "unchecked" | Pick<CommandResult, "output" | "ms" | "annotations">;
+type Finding = "proven" | "unchecked" | Pick<CommandResult, "output" | "ms" | "annotations" | "log">;
 
 export function offersProof(story: RunStory): boolean {
   return (
@@ -58,7 +58,7 @@ async function tryCommand(command: string, { trials, hasPassed }: Prover): Promi
   const { result } = await trials.runPatiently(command);
   return result.ok
     ? "proven"
-    : { ms: result.ms, annotations: result.annotations, output: `$ ${command}\n${result.output}` };
+    : { ms: result.ms, annotations: result.annotations, log: result.log, output: `$ ${command}\n${result.output}` };
 }
 
 async function tryTest(test: string, { trials, findTest }: Prover): Promise<Finding> {
@@ -70,5 +70,5 @@ async function tryTest(test: string, { trials, findTest }: Prover): Promise<Find
   if (outcome === "passed") return "proven";
   if (outcome === "no runner") return "unchecked";
   const cause = outcome === "absent" ? `No test that ran matches ${test}. ${advice}` : `The test ${test} failed.`;
-  return { ms: result.ms, annotations: result.annotations, output: `${cause}\n${result.output}` };
+  return { ms: result.ms, annotations: result.annotations, log: result.log, output: `${cause}\n${result.output}` };
 }

@@ -50,7 +50,7 @@ export async function observe(checkout: Checkout, command: Command): Promise<Obs
   // For a program that the script calls by its path, which no shim can stand in for.
   const printed = [goReader(), cargoReader()];
   let result = await checkout.shell(name, start + script, timeoutMs, signal, dir, (line) => {
-    for (const reader of printed) reader.read(stripVTControlCharacters(line));
+    for (const reader of printed) reader.read(line);
   });
   const recorded = await recordsIn(folder);
   await remove(folder);
