@@ -40,7 +40,7 @@ const gate = z
     mapping(
       {
         run: shellCommand.meta({ description: "The shell command, which must exit 0", absent: "required" }),
-        exclusive: key(onOrOff, "Never run it in two checkouts at once", "`false`"),
+        exclusive: key(onOrOff, "Never run it in two checkouts at once, or while an agent holds its port", "`false`"),
         paths: key(
           list(glob),
           "Globs. It is skipped while nothing that they match has changed since it last passed",

@@ -25,6 +25,11 @@ export class Installed {
     return this.#stamps.get(path) === this.#stampOf(path);
   }
 
+  /** Counts these files as changed, if they are setup's. */
+  giveUp(paths: readonly string[]): void {
+    for (const path of paths) if (this.#stamps.has(path)) this.#stamps.set(path, undefined);
+  }
+
   /** Removes what has been added. False when something was changed or removed, which only a new setup can mend. */
   restore(): boolean {
     let intact = 0;

@@ -1,13 +1,30 @@
-import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  appendFileSync,
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { readUntrusted } from "../sandbox/untrusted.ts";
+import { ATTRIBUTES, attributesOf, stillAsFilled } from "./conversions.ts";
 import { filterAttributes, filterSettings, lfsFilter } from "./filters.ts";
+import { type IndexEntries, parseIndex } from "./index-file.ts";
 import { Installed } from "./installed.ts";
 import { type LargeFile, takeLog } from "./lfs.ts";
 import { NEVER_COMMITTED, writeOwnGit } from "./own-git.ts";
 import { type GitCall, objectId, type Repository } from "./repository.ts";
+import { markUnread, SetupInputs } from "./setup-inputs.ts";
 import { fetchSubmodule, linksOf } from "./submodules.ts";
 
 const NO_OBJECT = "0".repeat(40);
+const LARGEST_INDEX = 256 * 2 ** 20;
 
 export interface Contents {
   /** The commit that the checkout's own git calls HEAD. */
@@ -38,6 +55,10 @@ export class Workspace {
   /** By path: what has been stored for Git LFS since the last fill. */
   readonly #stored = new Map<string, LargeFile>();
   #tree = "";
+  /** The index as it was filled. */
+  #filled: Buffer = Buffer.alloc(0);
+  /** Its entries, where it has attributes that could convert a file. */
+  #convertible: IndexEntries = new Map();
   #installed: Installed | undefined;
   /** Files from setup that no ignore rule covers. */
   #strays: readonly string[] = [];
@@ -87,6 +108,7 @@ export class Workspace {
     this.#tree = tree;
     this.#stored.clear();
     await this.#readTree(tree);
+    await this.#noteFilled();
     const cleaned = this.#clean();
     try {
       writeOwnGit(this.#repository, this.#folder, head, this.#index);
@@ -97,6 +119,18 @@ export class Workspace {
     if (!stages?.length) return;
     const removals = stages.map((stage) => `0 ${NO_OBJECT}\t${stage.slice(stage.indexOf("\t") + 1)}`);
     await this.#setEntries([...removals, ...stages], join(this.#folder, ".git/index"));
+  }
+
+  async #noteFilled(): Promise<void> {
+    const written = this.#filled.length > 0 ? attributesOf(this.#convertible) : undefined;
+    const index = readFileSync(this.#index);
+    this.#convertible = index.includes(ATTRIBUTES) ? parseIndex(index) : new Map();
+    this.#filled = index;
+    if (written === undefined || written === attributesOf(this.#convertible)) return;
+    // Git leaves the other files as the former attributes had them written.
+    rmSync(this.#index);
+    await this.#readTree(this.#tree);
+    this.#filled = readFileSync(this.#index);
   }
 
   async #readTree(tree: string): Promise<void> {
@@ -145,9 +179,29 @@ export class Workspace {
     for (const [, workspace] of this.#intactSubmodules()) await workspace.discardInstalled();
   }
 
+  /** Call it on a filled folder, just before setup. The result tells which files have been read since. */
+  async watchReads(contents: Contents): Promise<(isKnown: (path: string) => boolean) => SetupInputs> {
+    const paths = [...parseIndex(this.#filled).keys()];
+    try {
+      markUnread(this.#folder, paths);
+    } catch {
+      // An isolated seat owns the files that it has had.
+      this.#wipe();
+      await this.#fill(contents);
+      markUnread(this.#folder, paths);
+    }
+    // Otherwise a `git status` in setup would doubt every file's times, and read them all.
+    appendFileSync(join(this.#folder, ".git/config"), "[core]\ncheckStat = minimal\ntrustctime = false\n");
+    const soon = new Date(Date.now() + 1000);
+    utimesSync(join(this.#folder, ".git/index"), soon, soon);
+    return (isKnown) => new SetupInputs(this.#folder, paths, isKnown);
+  }
+
   /** Takes everything untracked for the result of setup, and undoes what setup did to tracked files. */
   async keepInstalled(tree: string): Promise<void> {
     this.#writeExcludes([]);
+    // Files that were only marked must not be written again, and so look newer than what was built from them.
+    await this.#repository.attempt(["update-index", "-q", "--ignore-submodules", "--refresh"], this.#call());
     await this.#readTree(tree);
     const [roots, strays] = await Promise.all([this.#untracked("--directory"), this.#untracked("--exclude-standard")]);
     this.#installed = new Installed(this.#folder, [...roots, ...this.#unfetched()]);
@@ -157,14 +211,63 @@ export class Workspace {
 
   /** The tree that the folder holds now. Its submodules stay at the commits that they were filled with. */
   async snapshot(): Promise<string> {
-    this.#writeExcludes(this.#strays.filter((path) => this.#installed?.isUntouched(path)));
+    const strays = this.#strays.filter((path) => this.#installed?.isUntouched(path));
+    this.#writeExcludes(strays);
     for (const path of this.#repository.submodules.keys()) this.#removeGit(path);
     rmSync(this.#lfsLog, { force: true });
     const { code, stdout } = await this.#repository.attempt(["add", "--all", "--verbose"], this.#call());
     const added = [...stdout.toString().matchAll(/^add '(.*?)'$/gms)].map(([, path = ""]) => join(this.#folder, path));
     if (code !== 0 || !added.every(isFileOrLink)) await this.#addThroughNestedRepositories();
+    const staged = await this.#staged();
+    await this.#addForced(staged, new Set(strays));
+    await this.#undoConversions(staged);
     for (const file of takeLog(this.#lfsLog)) this.#stored.set(file.path, file);
     return this.#writeTree();
+  }
+
+  /** The paths that the agent's own index holds otherwise than it was given them. */
+  async #staged(): Promise<string[]> {
+    const own = this.#holdsFolder(".git") && (await readUntrusted(join(this.#folder, ".git/index"), LARGEST_INDEX));
+    if (!own || own.equals(this.#filled)) return [];
+    const filled = parseIndex(this.#filled);
+    return [...parseIndex(own)].flatMap(([path, { id }]) => (filled.get(path)?.id === id ? [] : path));
+  }
+
+  /** The agent's git knows nothing of setup's `strays`, and stages them with everything else. */
+  async #addForced(staged: readonly string[], strays: ReadonlySet<string>): Promise<void> {
+    if (staged.length === 0) return;
+    const taken = parseIndex(readFileSync(this.#index));
+    const forced = staged.filter(
+      (path) => !taken.has(path) && !strays.has(path) && !path.startsWith(".ralph/") && this.#holdsFile(path),
+    );
+    if (forced.length === 0) return;
+    await this.#repository.attempt(["update-index", "--add", "-z", "--stdin"], {
+      ...this.#call(),
+      input: forced.join("\0"),
+    });
+    // The next fill takes them away.
+    this.#installed?.giveUp(forced);
+  }
+
+  /** A file that nobody changed keeps its blob, unless the agent changed the attributes and staged it under them. */
+  async #undoConversions(staged: readonly string[]): Promise<void> {
+    const entries = this.#convertible;
+    const index = readFileSync(this.#index);
+    if (entries.size === 0 && !index.includes(ATTRIBUTES)) return;
+    const now = parseIndex(index);
+    const filled = entries.size > 0 ? entries : parseIndex(this.#filled);
+    const wanted = new Set(attributesOf(now) === attributesOf(filled) ? [] : staged.filter((path) => now.has(path)));
+    if (wanted.size > 0) {
+      const pathspecs = [...wanted].map((path) => `:(literal)${path}\0`).join("");
+      await this.#git(["add", "--renormalize", "--pathspec-from-file=-", "--pathspec-file-nul"], pathspecs);
+    }
+    const changed = [...now].flatMap(([path, { id }]) =>
+      (filled.get(path)?.id ?? id) === id || wanted.has(path) ? [] : path,
+    );
+    const place = { repository: this.#repository, folder: this.#folder, scratch: this.#scratch, call: this.#call() };
+    const same = await stillAsFilled({ ...place, tree: this.#tree, entries: filled }, changed);
+    if (same.length > 0)
+      await this.#setEntries(same.map((path) => `${now.get(path)?.mode} ${filled.get(path)?.id}\t${path}`));
   }
 
   /** What the latest snapshot left out by a rule. A folder that is left out whole ends in a slash. */
@@ -181,8 +284,12 @@ export class Workspace {
   async editedSubmodules(): Promise<string[]> {
     const edited = [];
     for (const [path, inner] of this.#intactSubmodules()) {
-      const { code } = await inner.#repository.attempt(["diff", "--quiet", "--ignore-submodules"], inner.#call());
-      if (code === 1) edited.push(path);
+      const repository = inner.#repository;
+      const diff = ["diff", "--quiet", "--ignore-submodules", objectId(inner.#tree)];
+      if ((await repository.attempt(diff, inner.#call())).code !== 1) continue;
+      // Git also counts the files that it would only convert.
+      const changed = await repository.changedPaths(inner.#tree, await inner.snapshot(), "--diff-filter=a");
+      if (changed.length > 0) edited.push(path);
     }
     return edited;
   }
@@ -236,6 +343,16 @@ export class Workspace {
     return this.#holds(path) && !isFileOrLink(join(this.#folder, path));
   }
 
+  /** For a path that an agent gave. */
+  #holdsFile(path: string): boolean {
+    if (path.split("/").some((part) => ["", ".", "..", ".git"].includes(part))) return false;
+    try {
+      return this.#holdsFolder(dirname(path)) && isFileOrLink(join(this.#folder, path));
+    } catch {
+      return false;
+    }
+  }
+
   #removeGit(path: string): void {
     if (this.#holdsFolder(path)) rmSync(join(this.#folder, path, ".git"), { recursive: true, force: true });
   }
@@ -277,6 +394,7 @@ export class Workspace {
 
   #wipe(): void {
     this.#installed = undefined;
+    this.#filled = Buffer.alloc(0);
     this.#submodules.clear();
     for (const file of [this.#index, `${this.#index}.lock`]) rmSync(file, { force: true });
     empty(this.#folder);

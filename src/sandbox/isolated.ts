@@ -1,8 +1,9 @@
 import { chmod, mkdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { LAST_INDEX, openIsolatedSeat } from "./isolated-seat.ts";
-import { remove, toolchains } from "./layout.ts";
+import { FIRST_UID, LAST_INDEX, openIsolatedSeat } from "./isolated-seat.ts";
+import { isOutsideRange, remove, toolchains } from "./layout.ts";
+import { listSockets } from "./listeners.ts";
 import type { Env, Sandbox } from "./sandbox.ts";
 import { selfTest } from "./self-test.ts";
 import { planView } from "./view.ts";
@@ -68,6 +69,11 @@ async function open({ env, gateEnv, readable, ...options }: Options): Promise<Sa
       );
       seats.set(index, seat);
       return seat;
+    },
+    async listeners() {
+      return (await listSockets())
+        .map(({ uid = 0, port }) => ({ seat: uid - FIRST_UID, port }))
+        .filter((listener) => seats.has(listener.seat) && isOutsideRange(root, listener));
     },
     async close() {
       const open = [...seats.values()];

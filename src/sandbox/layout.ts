@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Env } from "./sandbox.ts";
+import type { Env, Listener } from "./sandbox.ts";
 import { execute } from "./trusted.ts";
 
 // Below the ports that Linux and macOS hand out on their own.
@@ -34,9 +34,19 @@ export function foldersOf(seat: string, temp: string): Folders {
   };
 }
 
-/** What keeps seats out of each other's way. Ranges start at a place set by `root`, so that runs seldom meet either. */
+/** Ranges start at a place set by `root`, so that runs seldom meet either. */
+function firstPort(root: string, index: number): number {
+  return FIRST_PORT + ((Number.parseInt(fingerprint(root), 16) + index) % PORT_RANGES) * PORTS_PER_SEAT;
+}
+
+export function isOutsideRange(root: string, { seat, port }: Listener): boolean {
+  const first = firstPort(root, seat);
+  return port < first || port >= first + PORTS_PER_SEAT;
+}
+
+/** What keeps seats out of each other's way. */
 export function seatVariables(root: string, index: number, folders: Folders): Env {
-  const first = FIRST_PORT + ((Number.parseInt(fingerprint(root), 16) + index) % PORT_RANGES) * PORTS_PER_SEAT;
+  const first = firstPort(root, index);
   return {
     PWD: folders.checkout,
     TMPDIR: folders.temp,

@@ -4,7 +4,8 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { join } from "node:path";
-import { empty, fingerprint, foldersOf, homeVariables, remove, seatVariables } from "./layout.ts";
+import { empty, fingerprint, foldersOf, homeVariables, isOutsideRange, remove, seatVariables } from "./layout.ts";
+import { heldBy, listSockets } from "./listeners.ts";
 import { makePipes, withPipes } from "./pipes.ts";
 import { family, killAll, listProcesses, type Process, send } from "./processes.ts";
 import type { Env, Launch, Sandbox } from "./sandbox.ts";
@@ -42,10 +43,12 @@ export async function openSandbox(options: Options): Promise<Sandbox> {
   });
   watchdog.unref();
   (watchdog.stdin as Socket).unref().on("error", () => {});
-  const running = new Map<number, Tree>();
+  const running = new Map<number, Tree & { seat: number; members: (processes: Process[]) => number[] }>();
+  /** By socket: the seat that holds it. Finding that takes a look at every process, so it is done once. */
+  let holders = new Map<string, number | undefined>();
   const report = () => watchdog.stdin.write(`${[...running.keys()].map((pid) => -pid).join(" ")}\n`);
 
-  async function start(launch: Launch, cwd: string, env: Env, control: string): Promise<Tree> {
+  async function start(launch: Launch, seat: number, cwd: string, env: Env, control: string): Promise<Tree> {
     const started = spawnGroup(launch, cwd, env, control);
     const { leader } = started;
     const { pid } = leader;
@@ -65,7 +68,7 @@ export async function openSandbox(options: Options): Promise<Sandbox> {
         if (running.delete(pid)) report();
       },
     };
-    running.set(pid, tree);
+    running.set(pid, { ...tree, seat, members });
     report();
     return tree;
   }
@@ -92,9 +95,32 @@ export async function openSandbox(options: Options): Promise<Sandbox> {
         refresh,
         run: (launch) =>
           supervise(launch, () =>
-            start(launch, folders.checkout, { ...env, ...launch.env, [mark]: `${process.pid}.${index}` }, control),
+            start(
+              launch,
+              index,
+              folders.checkout,
+              { ...env, ...launch.env, [mark]: `${process.pid}.${index}` },
+              control,
+            ),
           ),
       };
+    },
+    async listeners() {
+      const sockets = await listSockets();
+      const known = new Map(sockets.map(({ id }) => [id, holders.get(id)]));
+      const unknown = sockets.filter(({ id }) => !holders.has(id));
+      if (unknown.length > 0) {
+        const processes = await listProcesses();
+        for (const { seat, members } of running.values())
+          for (const { id } of heldBy(members(processes), unknown)) known.set(id, seat);
+      }
+      holders = known;
+      return sockets
+        .flatMap(({ id, port }) => {
+          const seat = known.get(id);
+          return seat === undefined ? [] : { seat, port };
+        })
+        .filter((listener) => isOutsideRange(root, listener));
     },
     async close() {
       await Promise.all([...running.values()].map((tree) => tree.kill()));

@@ -40,8 +40,17 @@ export interface Seat {
   refresh(): Promise<void>;
 }
 
+/** A TCP port on which a seat's process listens. */
+export interface Listener {
+  /** The seat's index. */
+  seat: number;
+  port: number;
+}
+
 export interface Sandbox {
   /** `index` is unique across roles, and fixes `RALPH_SLOT` and the seat's ports. */
   seat(role: "agent" | "gate", index: number): Promise<Seat>;
+  /** What seats listen on now, outside the ranges that are their own. */
+  listeners(): Promise<Listener[]>;
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { COREPACK_ENV, supplyOf } from "../config/detect/recipes.ts";
+import type { SetupInputs } from "../git/setup-inputs.ts";
 import { type Contents, Workspace } from "../git/workspace.ts";
 import { findAnnotations } from "../report/annotations.ts";
 import type { CommandResult, Run } from "../run/run.ts";
@@ -64,6 +65,8 @@ export class Checkout {
   #installedBy: string | undefined;
   /** The tree that it ran on. Absent when there is no setup. */
   #installedOn: string | undefined;
+  /** What it read there, besides manifests. */
+  #inputs: SetupInputs | undefined;
 
   constructor(place: Workplace, toolchain: Toolchain, seat: Seat, index: number) {
     this.index = index;
@@ -87,16 +90,26 @@ export class Checkout {
     ]);
     const script = config.setup ?? scriptOf(tools?.setup ?? []);
     const key = `${script}\n${tools?.setupKey}`;
-    if (this.workspace.isWarm && key === this.#installedBy) return undefined;
+    if (this.workspace.isWarm && key === this.#installedBy && (await this.#hasSameInputs(contents.tree)))
+      return undefined;
     await this.workspace.discardInstalled();
     this.#installedOn = script ? contents.tree : undefined;
     if (!script) return undefined;
     if (waiting) this.#place.journal.note(`${waiting}: setup is running, and the agent starts after it`);
+    const reads = await this.workspace.watchReads(contents);
     const result = await this.shell("setup", script, config.limits.setup, signal);
+    this.#inputs = reads((path) => tools?.setupFiles.has(path) ?? false);
     // Even a failed setup's files must not be taken for the story's.
     await this.workspace.keepInstalled(contents.tree);
     this.#installedBy = result.ok ? key : undefined;
     return result.ok ? undefined : result;
+  }
+
+  async #hasSameInputs(tree: string): Promise<boolean> {
+    const inputs = this.#inputs;
+    if (!inputs || inputs.isEmpty || !this.#installedOn || this.isSetUpOn(tree)) return true;
+    const changed = await this.#place.repository.changedPaths(this.#installedOn, tree);
+    return !changed.some((path) => inputs.includes(path));
   }
 
   /** Whether the checkout holds nothing from a setup on another tree. */

@@ -11,7 +11,11 @@ export interface Tools extends Conventions {
   gates: Step[];
   /** Changes whenever a manifest or a lockfile does. */
   setupKey: string;
+  /** The files behind that key. */
+  setupFiles: ReadonlySet<string>;
 }
+
+type Detected = Omit<Tools, "setupKey" | "setupFiles">;
 
 const TREES_REMEMBERED = 64;
 const COMMITS_READ = 20;
@@ -24,7 +28,7 @@ export class Toolchain {
   readonly subjects: readonly string[];
   readonly #repository: Repository;
   readonly #byTree = new Map<string, Promise<Tools>>();
-  readonly #byManifests = new Map<string, Promise<Omit<Tools, "setupKey">>>();
+  readonly #byManifests = new Map<string, Promise<Detected>>();
 
   private constructor(repository: Repository, listed: string[], subjects: readonly string[]) {
     this.#repository = repository;
@@ -52,10 +56,11 @@ export class Toolchain {
       read: (path: string) => remembered(texts, path, () => this.#repository.readFile(tree, path)),
     };
     const found = await remembered(this.#byManifests, textHash([...manifests].join()), () => this.#detect(files));
-    return { ...found, setupKey: textHash([...manifests].filter(([path]) => affectsSetup(path)).join()) };
+    const keyed = [...manifests].filter(([path]) => affectsSetup(path));
+    return { ...found, setupKey: textHash(keyed.join()), setupFiles: new Set(keyed.map(([path]) => path)) };
   }
 
-  async #detect(files: Tree): Promise<Omit<Tools, "setupKey">> {
+  async #detect(files: Tree): Promise<Detected> {
     const [{ setup, gates }, conventions] = await Promise.all([detect(files), conventionsOf(files)]);
     return { setup, gates: [...gates, ...listedGates(this.listed, gates, files.paths)], ...conventions };
   }

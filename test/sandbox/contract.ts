@@ -26,6 +26,22 @@ export function testSeats(open) {
     expect(readFileSync(join(seat.checkout, "odd"), "utf8")).toBe(odd + odd);
   });
 
+  test("tells which seat listens on which port, outside its own range", async () => {
+    const sandbox = await open();
+    const [, seat] = await Promise.all([sandbox.seat("gate", 0), sandbox.seat("agent", 1)]);
+    const script = `const listen = (port, then) => require("net").createServer().listen(port, "127.0.0.1", then);
+      listen(process.env.PORT, () => listen(0, function () { console.log(String(this.address().port)); }));`;
+    const stop = new AbortController();
+    let port = 0;
+    const onLine = (line) => (port = Number(line));
+    const running = seat.run({ command: "node", args: ["-e", script], signal: stop.signal, onLine });
+    await vi.waitUntil(() => port, patiently);
+    expect(await sandbox.listeners()).toEqual([{ seat: 1, port }]);
+    stop.abort();
+    await running;
+    expect(await sandbox.listeners()).toEqual([]);
+  });
+
   test("a program need not read its input", async () => {
     expect(await sh(await openSeat(), "true", { stdin: "x".repeat(5e6) })).toMatchObject({ code: 0, tail: "" });
   });

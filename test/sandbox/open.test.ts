@@ -1,5 +1,9 @@
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { heldBy, listFromLsof } from "../../src/sandbox/listeners.ts";
 import { splitLines } from "../../src/sandbox/output.ts";
 import { listFromPs } from "../../src/sandbox/processes.ts";
 import { execute } from "../../src/sandbox/trusted.ts";
@@ -42,6 +46,13 @@ describe("a seat with the caller's rights", () => {
     const found = (await listFromPs()).find((it) => it.pid === Number(pid));
     expect(found).toMatchObject({ parent: process.pid, group: Number(pid) });
     expect(found.variable("RALPH_SLOT")).toBe("7");
+  });
+
+  test.runIf(spawnSync("lsof", ["-v"]).status === 0)("has its listeners found without /proc", async () => {
+    const server = createServer().listen(0, "127.0.0.1");
+    await once(server, "listening");
+    const held = heldBy([process.pid], await listFromLsof().finally(() => setImmediate(() => server.close())));
+    expect(held.map(({ port }) => port)).toContain(server.address().port);
   });
 });
 

@@ -50,6 +50,7 @@ export const MANIFEST_PATHSPECS: string[] = [
   ...PROJECT_GROUPS.flatMap((group) =>
     [...PYTHON_FILES, ...COMPILED_FILES, ...PYTHON_HINTS, ...NODE_FILES].map((file) => `${group}/*/${file}`),
   ),
+  ...ALSO_READ_BY_SETUP,
   "*/*/package.json",
   "*/*/*/package.json",
 ].map((pattern) => `:(glob)${pattern}`);

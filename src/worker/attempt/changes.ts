@@ -25,7 +25,7 @@ export interface CollectedChanges {
   violation?: string;
 }
 
-interface Opening {
+export interface Opening {
   start: string;
   tree: string;
 }

@@ -66,7 +66,7 @@ export async function closeStory(
   const hat = hatFor(place.config, task);
   const hasResult = "result" in session;
   const isReadOnly = hat?.readOnly || place.config.workflow.report;
-  if (hasResult && !isReadOnly) await formatStory(assignment, formatters, opening.start);
+  if (hasResult && !isReadOnly) await formatStory(assignment, formatters, opening);
   const collected = isReadOnly ? await untouched(assignment, opening) : await collectChanges(assignment, opening);
   const summary = hasResult
     ? summaryAfter(story, session.told.summary, collected.tree !== opening.tree)

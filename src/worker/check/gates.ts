@@ -1,6 +1,5 @@
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
-import pLimit from "p-limit";
 import picomatch from "picomatch";
 import { readJunit } from "../../proof/junit.ts";
 import type { Entry } from "../../proof/runners/runner.ts";
@@ -10,6 +9,7 @@ import type { CommandResult } from "../../run/run.ts";
 import { readUntrusted } from "../../sandbox/untrusted.ts";
 import type { Checkout } from "../checkout.ts";
 import type { Workplace } from "../workplace.ts";
+import { ExclusiveGates } from "./exclusive.ts";
 import { observe } from "./observe.ts";
 
 const LARGEST_REPORT = 100 * 2 ** 20;
@@ -25,10 +25,11 @@ interface Round {
 /** Runs gates, for all of a worker's checkouts. */
 export class GateRunner {
   readonly #place: Workplace;
-  readonly #exclusively = pLimit(1);
+  readonly exclusive: ExclusiveGates;
 
   constructor(place: Workplace) {
     this.#place = place;
+    this.exclusive = new ExclusiveGates(place);
   }
 
   /** Runs each in order, and the failed ones once more. */
@@ -54,7 +55,7 @@ export class GateRunner {
     const timeoutMs = this.#place.config.limits.gate;
     const reported = junit ? () => reportedTests(checkout.seat.checkout, junit) : undefined;
     const run = async () => (await observe(checkout, { name, script, timeoutMs, signal, dir, reported })).result;
-    return gate.exclusive ? this.#exclusively(run) : run();
+    return gate.exclusive ? this.exclusive.run(name, checkout, signal, run) : run();
   }
 }
 
