@@ -5,7 +5,7 @@ const PURE = {
   config: [],
   run: ["plan", "config"],
   proof: ["plan", "config", "run"],
-  prompts: ["plan", "config", "run"],
+  prompts: ["plan", "config", "run", "proof"],
   report: ["plan", "config", "run", "proof"],
 };
 const pure = Object.keys(PURE);

@@ -13,6 +13,7 @@ import {
 } from "../run/notebook.ts";
 import type { Learning } from "../run/run.ts";
 import { BadInput } from "./output.ts";
+import { checkSession } from "./tools-check.ts";
 
 function fileOf(name: string): string {
   const result = process.env.RALPH_RESULT;
@@ -141,9 +142,15 @@ function addTaskCommands(task: Command): void {
   });
 }
 
-/** The commands that an agent has inside its session. They only write files, which the harness reads afterwards. */
+/** The commands that an agent has inside its session. They only write files, which the harness reads. */
 export function addAgentCommands(program: Command): void {
-  const tools = program.command("tools").description("For agents: memory and tasks");
+  const tools = program.command("tools").description("For agents: checking their work, memory and tasks");
+  tools
+    .command("check")
+    .description("Show what Ralph would object to in the session's work and result")
+    .action(async () => {
+      if (!(await checkSession(fileOf("."), read()))) process.exitCode = 1;
+    });
   addMemoryCommands(tools.command("memory").description("What this run has learned"));
   addTaskCommands(tools.command("task").description("Work found along the way, which becomes stories"));
   program

@@ -78,7 +78,7 @@ const limits = mapping(
   {
     attempts: key(count(1, 100), "Failed attempts on a story before it is blocked", "`3`"),
     resolves: key(count(0, 100), "Attempts to resolve a story's conflicts", "`3`"),
-    reviews: key(count(0, 100), "Rounds of closing review", "`2`"),
+    reviews: key(count(0, 100), "Rounds of closing review whose findings are fixed without asking", "`2`"),
     ciRepairs: key(count(0, 100), "Repairs after the repository's own CI fails", "`2`"),
     session: key(duration, "One agent session", "`45m`"),
     idle: key(duration, "An agent's silence", "`10m`"),

@@ -10,6 +10,7 @@ export interface ChangedFile {
   to?: string;
   /** Added and removed. */
   lines: number;
+  removed: number;
 }
 
 const RAW = /:[^\0]* ([A-Z])\d*\0([^\0]+)\0(?:(?<= [RC]\d+\0[^\0]+\0)([^\0]+)\0)?/gy;
@@ -33,6 +34,8 @@ export async function changedFiles(repository: Repository, from: string, to: str
     from: status === "A" ? undefined : path,
     to: status === "D" ? undefined : (moved ?? path),
     lines: Number(counts[index]?.[1]) + Number(counts[index]?.[2]) || 0,
+    // Any change to a binary file replaces what it held.
+    removed: counts[index]?.[2] === "-" ? Number(status !== "A") : Number(counts[index]?.[2]),
   }));
 }
 
@@ -79,11 +82,20 @@ export async function withFilesFrom(
   const input = [...paths.map((path) => `0 ${"0".repeat(40)}\t${path}`), ...taken]
     .map((entry) => `${entry}\0`)
     .join("");
+  return editTree(repository, base, ["update-index", "--replace", "-z", "--index-info"], input);
+}
+
+export async function withPatch(repository: Repository, base: string, patch: Buffer): Promise<string> {
+  if (patch.length === 0) return repository.treeOf(base);
+  return editTree(repository, base, ["apply", "--cached", "--whitespace=nowarn"], patch);
+}
+
+async function editTree(repository: Repository, base: string, edit: string[], input: string | Buffer): Promise<string> {
   const index = join(repository.folder, `index-${randomUUID()}`);
   const env = { GIT_INDEX_FILE: index };
   try {
     await repository.git(["read-tree", objectId(base)], { env });
-    await repository.git(["update-index", "--replace", "-z", "--index-info"], { env, input });
+    await repository.git(edit, { env, input });
     return await repository.id(["write-tree"], { env });
   } finally {
     await rm(index, { force: true });

@@ -160,6 +160,10 @@ export class Repository {
     return paths.length > 0 ? paths : undefined;
   }
 
+  async has(commit: string): Promise<boolean> {
+    return (await this.attempt(["cat-file", "-e", objectId(commit)])).code === 0;
+  }
+
   async treeOf(commit: string): Promise<string> {
     return this.#made.get(commit)?.tree ?? this.id(["rev-parse", "--verify", `${objectId(commit)}^{tree}`]);
   }

@@ -8,7 +8,8 @@ import { dueTasks, kindFor } from "../run/schedule.ts";
 import { findChange, isSettled } from "../run/stories.ts";
 import { goalPrompt } from "./goal.ts";
 import type { Library } from "./library.ts";
-import { runPrompt } from "./run.ts";
+import { linkPrompt } from "./link.ts";
+import { reviewPrompt } from "./review.ts";
 import { storyPrompt } from "./story.ts";
 
 /**
@@ -30,7 +31,8 @@ export function previewPrompt(
   const now = { attachments, subjects: run.repository.subjectExamples };
   if (id === undefined && run.planning) return { prompt: goalPrompt(setting, run.planning, now) };
   const [next] = id === undefined ? ranked(run, dueTasks(run)) : [];
-  if (next?.kind === "link" || next?.kind === "review") return { prompt: runPrompt(setting, next.kind) };
+  if (next?.kind === "link") return { prompt: linkPrompt(setting) };
+  if (next?.kind === "review") return { prompt: reviewPrompt(setting, run.review.commit) };
   const open = next?.change ?? run.stories.find((story) => !isSettled(story));
   const story = id === undefined ? open : findChange(run, id);
   if (story) return { prompt: storyPrompt(setting, story, kindFor(story), now) };

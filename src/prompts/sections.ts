@@ -126,6 +126,10 @@ export function guidance({ run, library }: Setting, topic: string, story?: strin
   ).trim();
 }
 
+export function storyEntry({ id, title }: Pick<Story, "id" | "title">, text: string): string {
+  return `### ${id} ${title}\n\n${text}`.trim();
+}
+
 export function storyText(story: Pick<Story, "description"> & Partial<Story>): string {
   const criteria =
     story.criteria?.length &&

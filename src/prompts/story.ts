@@ -1,7 +1,8 @@
+import type { Config } from "../config/config.ts";
 import type { Step } from "../config/detect/detect.ts";
 import { type Hat, STORY_DONE } from "../config/workflow.ts";
 import { hatFor } from "../run/agent-choice.ts";
-import { isAboard } from "../run/board.ts";
+import { boardOf, isAboard } from "../run/board.ts";
 import { gatesInForce } from "../run/gates.ts";
 import type { Change, Run, StoryKind } from "../run/run.ts";
 import { asStory } from "../run/stories.ts";
@@ -48,6 +49,7 @@ export function showsSomething(change: Change): boolean {
 
 export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, now: Circumstances = {}): string {
   const { run, config } = setting;
+  const { guide } = setting.library;
   const isResolve = kind === "resolve";
   const text = storyText(story) || story.title;
   const topic = `${story.title} ${text}`;
@@ -55,6 +57,9 @@ export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, no
   return document(
     setting.library.templates.story,
     standingOrders(setting, { kind, change: story }),
+    !isResolve &&
+      guide &&
+      section("The contribution guide", `Follow what ${guide.path} says of code, tests and documentation.`),
     !isResolve && overview.shared,
     !config.workflow.report && gates(gatesInForce(run, config, now.detected)),
     guidance(setting, topic, story.id),
@@ -62,6 +67,7 @@ export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, no
     !isResolve && asStory(story)?.origin === "review" && originalGoal(run),
     !isResolve && section("Attachments", bullets(now.attachments ?? [])),
     !isResolve && section("Already built", bullets(foundations(run, story))),
+    !isResolve && section("Being built beside yours", bullets(neighbours(run, story, config.parallel))),
     section(
       `Your story: ${story.id} ${story.title}`,
       text,
@@ -119,6 +125,15 @@ function foundations(run: Run, story: Change): string[] {
     .filter((each) => needs.has(each.id) && isAboard(each))
     .slice(-RELATED_STORIES)
     .map(describe);
+}
+
+/** Those that run or may start now. Their work is not in the checkout, and is not this story's to do. */
+function neighbours(run: Run, story: Change, slots: Config["parallel"]): string[] {
+  const { running, runnable } = boardOf(run);
+  return (slots === 1 ? [] : [...running, ...runnable])
+    .filter(({ id }) => id !== story.id)
+    .slice(0, RELATED_STORIES)
+    .map(({ id, title }) => `${id} ${title.slice(0, 80)}`);
 }
 
 function progress(story: Change, kind: StoryKind, isReport: boolean, now: Circumstances): string {

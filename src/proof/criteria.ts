@@ -1,9 +1,7 @@
 import type { Evidence, RunStory } from "../run/run.ts";
-import { landingOf } from "../run/stories.ts";
-import { isProof, type ProofOf } from "../run/verdicts.ts";
+import { failedOn, needsPerson, type Standing, standingOf } from "../run/standing.ts";
+import { isIn } from "../run/stories.ts";
 import { provesNothing } from "./shell.ts";
-
-export type Standing = "proven" | "failed" | "unchecked";
 
 /** A criterion, or a command from the plan, and how far it is shown to hold. */
 export interface Requirement {
@@ -11,6 +9,8 @@ export interface Requirement {
   standing: Standing;
   /** The tests and commands offered for it. */
   evidence: string[];
+  /** No program can settle it. */
+  needsPerson?: boolean;
 }
 
 const LABELLED =
@@ -41,46 +41,30 @@ export function planCommandsOf({ checks = [], proofs = [], criteria }: RunStory)
   );
 }
 
-/** Whether the story's last trip to the gates ended on this proof. */
-export function failedOn({ tries }: RunStory, { kind, number }: Omit<ProofOf, "story">): boolean {
-  return (
-    tries.failure?.verdict?.results.some(
-      (result) => isProof(result) && result.kind === kind && result.number === number,
-    ) ?? false
-  );
-}
-
 export function criteriaOf(story: RunStory): Requirement[] {
   return story.criteria.map((text, index) => ({
     text,
-    standing: standingOf(
-      story,
-      { kind: "criterion", number: index + 1 },
-      story.inspection.checked?.includes(index + 1),
-    ),
+    standing: standingOf(story, index + 1),
     evidence: evidenceFor(story, index + 1).flatMap(({ test, command }) => [test || [], command || []].flat()),
+    ...(needsPerson(story, index + 1) && { needsPerson: true }),
   }));
 }
 
+/** They run only with the story, so they prove nothing. */
 export function planChecksOf(story: RunStory): Requirement[] {
-  return planCommandsOf(story).map((command, index) => ({
-    text: "The plan's own check",
-    standing: standingOf(
-      story,
-      { kind: "plan check", number: index + 1 },
-      story.inspection.checked && !provesNothing(command),
-    ),
-    evidence: [command],
-  }));
-}
-
-function standingOf(story: RunStory, proof: Omit<ProofOf, "story">, wasRun: boolean | undefined): Standing {
-  if (landingOf(story)) return wasRun ? "proven" : "unchecked";
-  return failedOn(story, proof) ? "failed" : "unchecked";
+  return planCommandsOf(story).map((command, index) => {
+    const hasRun = isIn(story, "done", "satisfied") && story.inspection.holds && !provesNothing(command);
+    const hasFailed = !isIn(story, "done", "satisfied") && failedOn(story, { kind: "plan check", number: index + 1 });
+    return {
+      text: "The plan's own check",
+      standing: hasRun ? "holds" : hasFailed ? "failed" : "unchecked",
+      evidence: [command],
+    };
+  });
 }
 
 export function tally(stories: readonly RunStory[]): Record<Standing | "total", number> {
-  const counts = { proven: 0, failed: 0, unchecked: 0, total: 0 };
+  const counts = { proven: 0, holds: 0, reviewed: 0, failed: 0, unchecked: 0, total: 0 };
   for (const { standing } of stories.flatMap(criteriaOf)) {
     counts[standing]++;
     counts.total++;

@@ -3,9 +3,14 @@ import type { Gate } from "../run/gates.ts";
 import type { CheckResult, Run, Verdict } from "../run/run.ts";
 import { changesOf, tipOf } from "../run/stories.ts";
 
+/** Nothing is left to come on top of this commit. */
+export function isLastCheck(run: Run, commit: string): boolean {
+  return commit === tipOf(run) && isAllAboard(run);
+}
+
 /** The gates that a commit owes. `baseline` is the verdict that it stands on, when that is known. */
 export function dueGates(run: Run, commit: string, gates: readonly Gate[], baseline: Verdict | undefined): Gate[] {
-  if (!baseline || commit === run.head || (commit === tipOf(run) && isAllAboard(run))) return [...gates];
+  if (!baseline || commit === run.head || isLastCheck(run, commit)) return [...gates];
   // A final gate that has failed runs until it passes: that is how its cause is found, and its repair proven.
   const verdicts = [
     baseline,

@@ -27,6 +27,9 @@ const NAMED_AS_TEST: Record<Language, RegExp> = {
   rust: /(?:^|\/)tests(?:\/|\.rs$)/,
 };
 const IN_TEST_FOLDER = /(?:^|\/)(?:tests?|specs?|e2e|__tests__)\//;
+/** Tests in other languages, snapshots, and helpers that live beside the code. */
+const NAMED_FOR_TESTS =
+  /[._-](?:test|spec)\.\w+$|\.(?:snap|bats)$|(?:^|\/)(?:test[._-]?(?:[uU]tils?|[hH]elpers?|[sS]etup|[sS]upport)|setup-?[tT]ests?)[./]|(?:^|\/)tests?\.sh$|[a-z]Tests?\.(?:java|kt|cs|php|swift)$/;
 const SAMPLE = /(?:^|\/)(?:_*fixtures?_*|testdata|__mocks__|__snapshots__)\/|(?:^|\/)conftest\.py$/;
 const FOREIGN = /(?:^|\/)(?:node_modules|vendor|third[_-]party|dist|generated|\.venv)\/|\.min\.js$/;
 
@@ -35,7 +38,7 @@ export function languageOf(path: string): Language | undefined {
 }
 
 /** Code that people here maintain, as opposed to what is copied, generated or only read by tests. */
-export function isOwnCode(path: string): boolean {
+function isOwnCode(path: string): boolean {
   return languageOf(path) !== undefined && !FOREIGN.test(path) && !SAMPLE.test(path);
 }
 
@@ -50,15 +53,9 @@ export function isNamedAsTest(path: string): boolean {
   return language !== undefined && isOwnCode(path) && NAMED_AS_TEST[language].test(path);
 }
 
-/** Rust keeps tests beside the code, and some JavaScript runners take every file in a test folder. */
-export function mayHoldTests(path: string): boolean {
-  const language = languageOf(path);
-  return isNamedAsTest(path) || (isOwnCode(path) && (language === "rust" || (language === "js" && isForTests(path))));
-}
-
 /** A test, or something that only tests use. */
 export function isForTests(path: string): boolean {
-  return isNamedAsTest(path) || IN_TEST_FOLDER.test(path) || SAMPLE.test(path);
+  return isNamedAsTest(path) || IN_TEST_FOLDER.test(path) || SAMPLE.test(path) || NAMED_FOR_TESTS.test(path);
 }
 
 /** The folders above a file, nearest first and ending in ".". */

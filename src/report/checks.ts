@@ -84,7 +84,7 @@ function gateCheck(gate: CheckResult, commit: string): CheckRun {
     conclusion: gate.ok ? "success" : "failure",
     title:
       gate.kind === "integrity"
-        ? "The checks were weakened"
+        ? "Existing checks were changed"
         : `${gate.ok ? passed : "Failed after"} ${duration(gate.ms)}`,
     summary: `This gate ${gate.ok ? "passed" : "failed"} in a checkout that no agent had touched.`,
     text: page(outputBlock(gate.output, OUTPUT_LENGTH)) || undefined,

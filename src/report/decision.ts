@@ -67,7 +67,7 @@ function howToAnswer({ id, kind, options, parks, deadline, recommended }: Questi
   const command = code(`/ralph answer ${id} <your answer>`);
   const how =
     options.length > 0 ? `Tick an option, reply with its number, or comment ${command}.` : `Comment ${command}.`;
-  const waits = ["base", "goal", "ticked", "review"].includes(kind)
+  const waits = ["base", "goal", "ticked", "review", "objections"].includes(kind)
     ? "The run waits for the answer."
     : parks.length > 0 &&
       `${storyIds(parks)} ${parks.length > 1 ? "wait" : "waits"} for the answer; other work goes on.`;

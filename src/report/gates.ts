@@ -18,7 +18,13 @@ function everyGate(run: Run): string[] {
 }
 
 export function unverifiedAlert(run: Run): string {
-  if (bindingGates(run).length > 0) return "";
+  const binding = bindingGates(run);
+  const idle = binding.filter((name) =>
+    run.train.verdict?.results.some((each) => each.name === name && each.tests === 0),
+  );
+  if (idle.length < binding.length) return "";
+  if (idle.length > 0)
+    return alert("WARNING", `**Nothing was verified.** ${inline(idle.join(", "), 300)} found no tests to run.`);
   const cause =
     run.gates.waived.length > 0
       ? "Every gate was waived."
@@ -59,6 +65,7 @@ function latestResult(run: Run, name: string): string {
   if (run.gates.waived.includes(name)) return "⚠️ Waived: it already failed on the base";
   const result = run.train.verdict?.results.find((gate) => gate.name === name);
   if (result?.skipped) return "✅ Passed earlier; nothing under its paths has changed";
+  if (result?.ok && result.tests === 0) return "⚠️ Ran no tests, so it verified nothing";
   if (!result && run.train.verdict?.partial) return "Runs at the end";
   return facts(
     result ? `${result.ok ? "✅ Passed in" : "❌ Failed after"} ${duration(result.ms)}` : "Not run yet",

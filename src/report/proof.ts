@@ -1,5 +1,6 @@
-import { criteriaOf, planChecksOf, type Requirement, type Standing, tally } from "../proof/criteria.ts";
+import { criteriaOf, planChecksOf, type Requirement, tally } from "../proof/criteria.ts";
 import type { NewTests, RunStory } from "../run/run.ts";
+import type { Standing } from "../run/standing.ts";
 import { landingOf } from "../run/stories.ts";
 import { counted, grouped } from "./figures.ts";
 import { table } from "./page.ts";
@@ -7,15 +8,16 @@ import { code, inline } from "./text.ts";
 
 const STANDINGS: Record<Standing, string> = {
   proven: "✅ Proven",
+  holds: "☑️ Holds",
+  reviewed: "👁️ Reviewed",
+  unchecked: "⚪ Unproven",
   failed: "❌ Failed",
-  unchecked: "⚪ Not machine-checked",
 };
 
 const NEW_TESTS: Record<NewTests, string> = {
   fail: "Its new tests fail without the change.",
   pass: "⚠️ Its new tests pass without the change too.",
   none: "No new tests were found.",
-  untried: "Its new tests have not been tried without the change.",
   unknown: "Its new tests could not be tried without the change.",
 };
 const MOST_EVIDENCE = 3;
@@ -31,13 +33,17 @@ export function evidenceOf({ evidence }: Requirement): string {
   return shown.join(", ") + (evidence.length > MOST_EVIDENCE ? ` and ${evidence.length - MOST_EVIDENCE} more` : "");
 }
 
+export function standingText({ standing, needsPerson }: Requirement): string {
+  return needsPerson && standing === "unchecked" ? "🙋 Needs a person" : STANDINGS[standing];
+}
+
 export function criteriaTable(story: RunStory, room: number): string {
   return table(
     ["Criterion", "Result", "Evidence"],
     requirementsOf(story),
     (requirement) => [
       inline(requirement.text, 300),
-      STANDINGS[requirement.standing].replaceAll(" ", "&nbsp;"),
+      standingText(requirement).replaceAll(" ", "&nbsp;"),
       evidenceOf(requirement) || "None given",
     ],
     room,
@@ -50,8 +56,16 @@ export function newTestsSentence({ inspection: { newTests } }: RunStory): string
 
 /** Empty when the stories have no criteria. */
 export function provenShare(stories: readonly RunStory[]): string {
-  const { proven, total } = tally(stories);
-  return total > 0 ? `${grouped(proven)} of ${counted(total, "criterion", "criteria")} proven` : "";
+  const { proven, holds, reviewed, failed, total } = tally(stories);
+  if (total === 0) return "";
+  const others = [
+    holds && `${holds} ${holds === 1 ? "holds" : "hold"}`,
+    reviewed && `${reviewed} reviewed`,
+    failed && `${failed} failed`,
+  ];
+  return [`${grouped(proven)} of ${counted(total, "criterion", "criteria")} proven`, ...others]
+    .filter(Boolean)
+    .join(", ");
 }
 
 export function landedStories(stories: readonly RunStory[]): RunStory[] {

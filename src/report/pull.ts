@@ -1,11 +1,12 @@
 import type { Run, RunStory, State } from "../run/run.ts";
-import { allAttempts, hasLostWork, isComplete, isFinished } from "../run/status.ts";
+import { allAttempts, hasLostWork, hasUnmetCriteria, isComplete, isFinished } from "../run/status.ts";
 import { blockerOf, isIn, landingOf, settlerOf } from "../run/stories.ts";
 import { cost, counted, storyCount } from "./figures.ts";
 import { gateTable, unverifiedAlert } from "./gates.ts";
 import { commitLink, type Links, link } from "./links.ts";
 import { alert, facts, folded, list, page, quote, section, series } from "./page.ts";
 import { landedStories } from "./proof.ts";
+import { changedChecks, reviewAccount, satisfiedAccount } from "./review.ts";
 import { reviewGuide } from "./review-guide.ts";
 import { planTitle } from "./state.ts";
 import { commandFor, storyName, storyPhrase, storyTable } from "./stories.ts";
@@ -27,7 +28,7 @@ export function pullTitle(run: Run): string {
 }
 
 export function pullBody(run: Run, links: Links): string {
-  return isFinished(run) || hasLostWork(run) ? readyBody(run, links) : draftBody(run);
+  return isFinished(run) || hasLostWork(run) || hasUnmetCriteria(run) ? readyBody(run, links) : draftBody(run);
 }
 
 /** Holds nothing that changes as stories land, so it is written once. */
@@ -48,6 +49,7 @@ function readyBody(run: Run, links: Links): string {
     `${outcomeSentence(run)}${run.issue ? ` ${isComplete(run) ? "Closes" : "Part of"} #${run.issue}.` : ""}`,
     [...landed].flatMap(({ issue }) => (issue ? `Closes #${issue}.` : [])).join(" "),
     unverifiedAlert(run),
+    section("Changed checks", changedChecks([...landed])),
     section(
       "Left for you",
       list(inState("manual"), (story) => `[ ] ${storyName(story)}`),
@@ -60,13 +62,13 @@ function readyBody(run: Run, links: Links): string {
     ),
     section(
       "Reported as already met",
-      inState("satisfied").length > 0 && "The agent changed nothing for these, and no gate confirms its word.",
-      list(inState("satisfied"), (story) => facts(storyName(story), inline(story.result.summary ?? "", 300)), 3000),
+      inState("satisfied").length > 0 && "The agent changed nothing for these.",
+      series(inState("satisfied"), satisfiedAccount, 5000),
     ),
     section("Screenshots", screenshots(stories, links)),
     section("Gates", gateTable(run)),
     section("Decisions", decisions(run)),
-    section("Review", review(run)),
+    section("Review", reviewAccount(run)),
     `<sub>${facts(`Cost: ${cost(attempts)}`, counted(attempts.length, "attempt"), "For more changes, leave a review or comment `/ralph add <text>`")}</sub>`,
   );
 }
@@ -124,18 +126,6 @@ function decisions(run: Run): string {
     const who = answer.by ? inline(answer.by, 60) : "the recommendation, taken without a person";
     return `${inline(text, 300)} **${inline(answer.text.trim(), 300)}** (${who})`;
   });
-}
-
-function review(run: Run): string {
-  const { rounds, failures, summary } = run.review;
-  if (rounds === 0) return failures > 0 ? "⚠️ The closing review failed to run, so the change is unreviewed." : "";
-  const fixes = run.stories.filter(({ origin }) => origin === "review").length;
-  const found =
-    fixes > 0 ? `asked for ${counted(fixes, "fix", "fixes")}, listed among the stories` : "asked for no fixes";
-  return page(
-    `A fresh agent read the whole change against the plan and ${found}.`,
-    summary && quote(prose(summary, 2000)),
-  );
 }
 
 /** The answer to the review comment that a story came from. */

@@ -4,7 +4,7 @@ import { landingOf } from "../run/stories.ts";
 import { counted } from "./figures.ts";
 import { commitLink, type Links } from "./links.ts";
 import { type Block, facts, folded, list, page, section, series, table } from "./page.ts";
-import { criteriaTable, evidenceOf, newTestsSentence, provenShare, requirementsOf } from "./proof.ts";
+import { criteriaTable, evidenceOf, newTestsSentence, provenShare, requirementsOf, standingText } from "./proof.ts";
 import { storyName } from "./stories.ts";
 import { code, inline } from "./text.ts";
 
@@ -20,12 +20,14 @@ interface Risk {
 }
 
 function riskOf(story: RunStory): Risk {
-  const { unchecked, total } = tally([story]);
+  const { proven, total } = tally([story]);
   const tried = (kind: string) => story.attempts.some((attempt) => attempt.kind === kind);
   const sensitive = story.files?.find((path) => SENSITIVE.test(path));
   const dependencies = story.inspection.newDependencies?.length ?? 0;
+  const { changedChecks } = story.inspection;
   const signs: [weight: number, reason: Block][] = [
-    [8, story.allowed.weakenings && "allowed to weaken the checks"],
+    [8, changedChecks?.effect && "changes existing checks"],
+    [1, !changedChecks?.effect && Boolean(changedChecks?.files.length) && "edits existing checks"],
     [6, landingOf(story)?.gates.length === 0 && "not verified by any gate"],
     [4, story.inspection.newTests === "pass" && "new tests pass without it"],
     [3, sensitive && `touches ${code(sensitive.slice(0, 80))}`],
@@ -35,7 +37,7 @@ function riskOf(story: RunStory): Risk {
     [1, tried("repair") && "needed repair"],
   ];
   const seen = signs.filter(([, reason]) => reason);
-  const score = Math.log10(1 + (story.inspection.lines ?? 0)) + (total > 0 ? (4 * unchecked) / total : 2);
+  const score = Math.log10(1 + (story.inspection.lines ?? 0)) + (total > 0 ? (4 * (total - proven)) / total : 2);
   return {
     story,
     score: seen.reduce((sum, [weight]) => sum + weight, score),
@@ -61,11 +63,15 @@ export function reviewGuide(landed: readonly RunStory[], links: Links): string[]
       table(["Story", "Commit", "Proof", "Worth a look"], risks, (risk) => row(risk, links), ROOM.stories),
     ),
     section(
-      "Not machine-checked",
+      "Not proven",
       list(
         unproven,
         ({ story, requirement }) =>
-          facts(`**${inline(story.id, 40)}** ${inline(requirement.text, 200)}`, evidenceOf(requirement)),
+          facts(
+            `**${inline(story.id, 40)}** ${inline(requirement.text, 200)}`,
+            standingText(requirement),
+            evidenceOf(requirement),
+          ),
         ROOM.unproven,
       ),
     ),
@@ -76,7 +82,7 @@ export function reviewGuide(landed: readonly RunStory[], links: Links): string[]
     folded(
       "Evidence for each criterion",
       series(
-        stories.filter((story) => story.inspection.checked?.length || story.checks?.length),
+        stories.filter((story) => requirementsOf(story).some(({ evidence }) => evidence.length > 0)),
         (story) => page(storyName(story), criteriaTable(story, ROOM.story), newTestsSentence(story)),
         ROOM.evidence,
       ),

@@ -16,17 +16,14 @@ const MOST_IN_AN_HOUR = 120;
 const NEWEST_COMPARED = 10;
 const TABLE_BYTES = 30_000;
 
-/** A check on each landed story's commit. A finished check cannot be reopened, so it waits until all is known. */
+/** A check on each landed story's commit. */
 export function storyChecks(run: Run, links: Links): CheckRun[] {
   const timeOf = (story: RunStory | undefined) => (story && landingOf(story)?.at) ?? 0;
   const landed = landedStories(run.stories).sort((a, b) => timeOf(a) - timeOf(b));
   const hourOf = (story: RunStory | undefined) => story && Math.floor(timeOf(story) / HOUR);
   const known = landed
     .filter((story, index) => hourOf(landed[index - MOST_IN_AN_HOUR]) !== hourOf(story))
-    .filter(
-      ({ inspection: { newTests } }) =>
-        newTests !== undefined && (newTests !== "untried" || run.leases.workers.length === 0),
-    );
+    .filter(({ inspection }) => inspection.newTests !== undefined);
   const since = timeOf(known.at(-NEWEST_COMPARED));
   return known.flatMap((story) => {
     const landing = landingOf(story);

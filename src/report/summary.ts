@@ -2,7 +2,7 @@ import type { Story } from "../plan/plan.ts";
 import { criteriaOf, type Requirement } from "../proof/criteria.ts";
 import { holdsOf } from "../run/holds.ts";
 import { pick } from "../run/pick.ts";
-import type { NewTests, Run } from "../run/run.ts";
+import type { NewTests, Run, RunStory } from "../run/run.ts";
 import {
   allAttempts,
   attemptCount,
@@ -13,7 +13,8 @@ import {
   statusOf,
   storyStatuses,
 } from "../run/status.ts";
-import { blockerOf, isChore, landingOf, reportOf, settlerOf } from "../run/stories.ts";
+import { asStory, blockerOf, isChore, landingOf, reportOf, settlerOf } from "../run/stories.ts";
+import { checksToShow } from "./review.ts";
 
 export interface Summary {
   id: string;
@@ -37,6 +38,10 @@ export interface Summary {
     summary?: string;
     criteria?: Requirement[];
     newTests?: NewTests;
+    /** The existing checks that it changes, with the reasons that its agent gave. */
+    changedChecks?: { path: string; why?: string }[];
+    /** What became of it at the closing review. */
+    review?: RunStory["review"];
   }[];
   questions: { id: string; story: string | null; text: string; options: string[]; recommended?: number }[];
   /** The plan that waits for approval. */
@@ -71,6 +76,8 @@ export function summaryOf(run: Run): Summary {
     summary: story.result.summary,
     criteria: isChore(story) ? [] : criteriaOf(story),
     newTests: landingOf(story) && story.inspection.newTests,
+    changedChecks: checksToShow(story)?.files.map((file) => pick(file, ["path", "why"])),
+    review: asStory(story)?.review,
   }));
   return {
     id: run.id,

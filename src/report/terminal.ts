@@ -18,6 +18,7 @@ import { redResults } from "../run/verdicts.ts";
 import { discussionLine } from "./discussion.ts";
 import { cost, moment, storyCount } from "./figures.ts";
 import { proofLine } from "./proof.ts";
+import { reviewLines } from "./review.ts";
 import { markedDone } from "./stories.ts";
 
 const OUTPUT_LINES = 15;
@@ -205,8 +206,8 @@ function isSatisfied(change: Change): boolean {
   return isIn(change, "satisfied");
 }
 
-function satisfiedText({ id, result: { summary } }: Change): string | undefined {
-  return summary && `${id} needed no change, says its agent (not verified):\n${indented(summary)}`;
+function satisfiedText({ id, result: { summary } }: Change): string {
+  return `${id} needed no change, says its agent:\n${indented(summary ?? "It gave no reason.")}`;
 }
 
 export function statusText(run: Run): string {
@@ -222,7 +223,7 @@ export function statusText(run: Run): string {
     ...stories.filter(isSatisfied).map(satisfiedText),
     toolLines(run),
     ...stories.map((story) => reportOf(story) && `Report on ${story.id}:\n${reportOf(story)}`),
-    run.review.summary && `Review: ${run.review.summary}`,
+    ...reviewLines(run),
     manual.length > 0 && `Left for a person:\n${manual.map(({ id, title }) => `  [ ] ${id} ${title}`).join("\n")}`,
     warnings(run),
     ...stories.filter((change) => isIn(change, "blocked")).map(blockedText),

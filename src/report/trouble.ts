@@ -101,7 +101,8 @@ function nextStep(story: Change): string {
 function whatFailed({ summary, output = "", verdict }: Failure, said: string): string {
   const gates = failedGates(verdict?.results);
   if (gates.length === 0) return page(!said.includes(summary) && inline(summary, 1000), outputBlock(output, 4000));
-  return series(gates, gateFailure, 30_000);
+  // A repair that ended badly has words of its own, beside the failure that it was to mend.
+  return page(outputBlock(output, 4000), series(gates, gateFailure, 30_000));
 }
 
 /** Once the failing places are named, long output can be folded away. */

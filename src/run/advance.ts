@@ -14,7 +14,6 @@ import type { Run } from "./run.ts";
 import { addFindings } from "./run-attempts.ts";
 import { settle, settleAndLand } from "./settle.ts";
 import { whyOver } from "./status.ts";
-import { changeById } from "./stories.ts";
 import { baseConflicted, checkDropped, checkEnded, checkStarted, conflicted, stacked, withGates } from "./train.ts";
 
 /** The one way in which a Run changes. Pure: the time is in the event. */
@@ -96,9 +95,6 @@ function apply(run: Run, before: Run, event: RunEvent): string | undefined {
       return attemptEnded(run, event);
     case "attemptSpent":
       return attemptSpent(run, event);
-    case "newTestsTried":
-      Object.assign(changeById(run, event.story)?.inspection ?? {}, { newTests: event.result });
-      return undefined;
     case "spendingSeen":
       run.usage.elsewhere = { usd: event.usd, at: event.at };
       return undefined;

@@ -33,6 +33,7 @@ const RECORDED_AS: Record<Outcome["as"], Attempt["outcome"]> = {
   linked: "reported",
   planned: "reported",
   reviewed: "reported",
+  unreviewed: "reported",
 };
 
 export function storiesClaimed(run: Run, { stories, worker }: EventOf<"storiesClaimed">): undefined {
@@ -149,12 +150,23 @@ function withPatch(earlier: string, later: string): string {
   return [...new Map(files.map((file) => [file.split("\n", 1)[0], file])).values()].join("");
 }
 
-function keepWork(change: Change, { work, patch, evidence = [], screenshots, subject, pullTitle }: Ended): void {
-  const { result } = change;
+/** What a story has handed in, with a further session's. */
+export function withHandedIn(
+  { evidence: known = [], changedChecks: declared = [] }: Change["result"],
+  { evidence = [], changedChecks = [] }: Pick<Ended, "evidence" | "changedChecks">,
+): Change["result"] {
   // Evidence can be replaced but not withdrawn, or a failing criterion could be dodged.
-  const kept =
-    result.evidence?.filter(({ criterion }) => !evidence.some((given) => given.criterion === criterion)) ?? [];
-  if (evidence.length > 0) result.evidence = [...kept, ...evidence];
+  const kept = known.filter(({ criterion }) => !evidence.some((given) => given.criterion === criterion));
+  const byPath = new Map([...declared, ...changedChecks].map((each) => [each.path, each]));
+  return {
+    ...(evidence.length > 0 && { evidence: [...kept, ...evidence] }),
+    ...(changedChecks.length > 0 && { changedChecks: [...byPath.values()] }),
+  };
+}
+
+function keepWork(change: Change, ended: Ended): void {
+  const { work, patch, screenshots, subject, pullTitle } = ended;
+  const result = Object.assign(change.result, withHandedIn(change.result, ended));
   if (screenshots) result.screenshots = screenshots;
   if (subject) result.subject = subject;
   if (pullTitle) result.pullTitle = pullTitle;

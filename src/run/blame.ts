@@ -1,9 +1,9 @@
 import { askAboutIntegrity } from "./harness-questions.ts";
 import type { CheckResult, Run } from "./run.ts";
-import { asStory, changeById, isChore } from "./stories.ts";
+import { changeById, isChore } from "./stories.ts";
 import { fail, isOptional, skip } from "./story.ts";
 import { dissolve, leaveTrain } from "./train.ts";
-import { isProof, lastGreen, namesOf, redResults } from "./verdicts.ts";
+import { isIntegrity, isProof, lastGreen, namesOf, redResults } from "./verdicts.ts";
 
 /** Takes the first unproven car off the train: its parent is green and it is not. */
 export function eject(run: Run, at: number): void {
@@ -18,8 +18,10 @@ export function eject(run: Run, at: number): void {
     delete car.red;
     return;
   }
-  const isWeakened = red.some(isIntegrity);
-  const summary = isWeakened ? "It weakens the checks, which the story does not ask for." : summaryOf(run, red);
+  const changed = red.find(isIntegrity);
+  const summary = changed
+    ? `It changes existing checks${changed.isDeclared ? "" : " without declaring that"}.`
+    : summaryOf(run, red);
   if (isChore(change) && change.kind === "record") {
     run.train.cars.splice(cleared, 1);
     skip(change, undefined);
@@ -28,20 +30,14 @@ export function eject(run: Run, at: number): void {
     return;
   }
   leaveTrain(run, change.id);
-  const { settings, review } = run;
-  // A review that has ended saw work that is about to change.
-  review.owed ||= settings.review && asStory(change)?.origin === "plan" && review.rounds < settings.limits.reviews;
   const attempt = change.attempts.findLast(({ outcome }) => outcome === "changed");
-  if (attempt) Object.assign(attempt, { outcome: "red", detail: summary });
+  if (attempt && !changed?.isDeclared) Object.assign(attempt, { outcome: "red", detail: summary });
   const failure = { summary, verdict: { commit: verdict.commit, results: red } };
   const { tries } = change;
-  const isLastTry = tries.failure?.verdict?.results.some(isIntegrity) || tries.failures + 1 >= settings.limits.attempts;
-  if (isWeakened && isLastTry && !isOptional(change)) askAboutIntegrity(run, change, failure, at);
+  const isLastTry =
+    tries.failure?.verdict?.results.some(isIntegrity) || tries.failures + 1 >= run.settings.limits.attempts;
+  if (changed && (changed.isDeclared || isLastTry) && !isOptional(change)) askAboutIntegrity(run, change, failure, at);
   else fail(run, change, failure, at);
-}
-
-function isIntegrity({ kind }: CheckResult): boolean {
-  return kind === "integrity";
 }
 
 function summaryOf(run: Run, red: readonly CheckResult[]): string {

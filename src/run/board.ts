@@ -123,8 +123,3 @@ export function needsNoChange(run: Run): boolean {
     stories.every((story) => isSettled(story) && story.origin !== "base-fix")
   );
 }
-
-/** A review of part of a plan would only find the rest missing. */
-export function owesReview(run: Run): boolean {
-  return run.review.owed && hasChanges(run) && !run.stories.some((story) => isIn(story, "deferred"));
-}

@@ -5,11 +5,11 @@ import type { Discussion } from "./discussion.ts";
 import type {
   Attempt,
   BranchCommit,
+  Declaration,
   Evidence,
   Inspection,
   Learning,
   Lease,
-  NewTests,
   NoticeBody,
   Post,
   Question,
@@ -26,9 +26,19 @@ import type { Settings } from "./settings.ts";
 export interface Finding {
   title: string;
   description: string;
+  criteria?: string[];
   thread?: number;
   /** Stories that it must come after. */
   needs?: string[];
+}
+
+/** A reviewer's word on what running could not settle about a story. */
+export interface Ruling {
+  story: string;
+  ok: boolean;
+  why: string;
+  /** The criteria that only a person can meet. */
+  person?: number[];
 }
 
 /** Work that an agent found along the way. */
@@ -42,9 +52,11 @@ export interface AddedTask {
 
 /** What an attempt came to, as the harness judged it. */
 export type Outcome =
-  | { as: "changed" | "satisfied" }
+  | { as: "changed" }
+  /** `holds` are the criteria whose evidence passes as things are. */
+  | { as: "satisfied"; holds?: number[] }
   /** Its hat passed the story on. */
-  | { as: "handed"; signal: Signal; redTests?: string[] }
+  | { as: "handed"; signal: Signal; isRed?: boolean }
   | { as: "reported"; report: string }
   /** The story does not fit the model's context. */
   | { as: "overflow"; reason: string }
@@ -61,7 +73,9 @@ export type Outcome =
   | { as: "linked"; graph: unknown }
   /** With `file`, the goal only asked for a plan that the repository holds. */
   | { as: "planned"; plan: Plan; file?: { path: string; files: string[] } }
-  | { as: "reviewed"; findings: Finding[] };
+  | { as: "reviewed"; findings: (Finding & { story?: string })[]; rulings?: Ruling[] }
+  /** A reviewer that is the user's own program gave no verdict. */
+  | { as: "unreviewed" };
 
 export interface AttemptEnd {
   outcome: Outcome;
@@ -76,6 +90,7 @@ export interface AttemptEnd {
   subject?: string;
   pullTitle?: string;
   evidence?: Evidence[];
+  changedChecks?: Declaration[];
   screenshots?: RunStory["result"]["screenshots"];
   learnings?: Omit<Learning, "id">[];
   /** Ids of learnings that the agent found to be wrong. */
@@ -109,7 +124,6 @@ export type WorkerEvent = { worker: string } & (
     >)
   /** What a running attempt has cost so far. */
   | { type: "attemptSpent"; attempt: string; story?: string; spend: Spend }
-  | { type: "newTestsTried"; story: string; result: NewTests }
   | { type: "spendingSeen"; usd: number }
   | { type: "pushRiskSeen"; workflows: string[] }
   | ({ type: "attemptEnded"; attempt: string; story?: string } & AttemptEnd)

@@ -1,10 +1,12 @@
+import type { Finding } from "./events.ts";
 import { ask } from "./notices.ts";
+import { fixObjections, goOnUnreviewed, overruleObjections } from "./review.ts";
 import { relink } from "./revisions.ts";
 import type { Change, CheckResult, Failure, Question, Run, RunStory } from "./run.ts";
 import { changeById, isIn } from "./stories.ts";
 import { addStory, fail, finish, reopen, revive, skip, unclaim } from "./story.ts";
 import { dissolve } from "./train.ts";
-import { namesOf, redResults } from "./verdicts.ts";
+import { isIntegrity, namesOf, redResults } from "./verdicts.ts";
 
 interface Choice {
   option: string;
@@ -70,8 +72,12 @@ export const CHOICES: Partial<Record<Question["kind"], readonly Choice[]>> = {
     SKIP,
   ],
   integrity: [
-    { option: "Try again, keeping the checks as they are", words: ["again", "retry", "no"], take: onParked(revive) },
-    { option: "Allow it", words: ["allow", "yes"], take: onParked(allowWeakening) },
+    {
+      option: "Try again, keeping the checks as they are",
+      words: ["again", "retry", "no"],
+      take: onParked(keepChecks),
+    },
+    { option: "Allow it", words: ["allow", "yes"], take: onParked(allowChangedChecks) },
     SKIP,
   ],
   push: [
@@ -104,11 +110,18 @@ export const CHOICES: Partial<Record<Question["kind"], readonly Choice[]>> = {
     {
       option: "Finish without it, and say so in the pull request",
       words: ["finish", "without"],
-      take({ review }, { answer }) {
-        review.owed = false;
-        review.summary = `The review did not complete, and ${answer?.by} chose to finish without it.`;
-      },
+      take: (run, { answer }) =>
+        goOnUnreviewed(run, `The review did not complete, and ${answer?.by} chose to finish without it.`),
     },
+  ],
+  objections: [
+    { option: "Have agents fix this, and review it again", words: ["fix"], take: fixObjections },
+    {
+      option: "Accept the work as it is, and say so in the pull request",
+      words: ["accept", "allow"],
+      take: (run, { answer }) => overruleObjections(run, answer?.by ?? "a person"),
+    },
+    STOP,
   ],
 };
 
@@ -146,12 +159,19 @@ export function askAboutIntegrity(run: Run, change: Change, failure: Omit<Failur
   unclaim(change);
   change.tries.failure = { ...failure, repeats: 1 };
   const context = failure.verdict?.results.map(({ output }) => output).join("\n");
-  const text = `${change.id} weakens the tests or the checks. May it?`;
+  const text = `${change.id} changes existing tests or checks. May it?`;
   put(run, { kind: "integrity", story: change.id, text, context }, at);
 }
 
-function allowWeakening(change: Change, _run: Run, { context }: Question): void {
-  change.allowed.weakenings = [change.allowed.weakenings, context].join("\n");
+function keepChecks(change: Change): void {
+  const { failure } = change.tries;
+  if (failure) failure.summary = "A person refused its changes to existing checks. Put those back as they were.";
+  revive(change);
+}
+
+function allowChangedChecks(change: Change): void {
+  const shown = change.tries.failure?.verdict?.results.filter(isIntegrity).flatMap(({ checks }) => checks) ?? [];
+  change.allowed.checks = [...new Set([...(change.allowed.checks ?? []), ...shown])];
   // Without the failure, its text has been edited since, and the work is for the old text.
   if (!change.tries.failure || !isIn(change, "pending")) return;
   delete change.tries.failure;
@@ -168,6 +188,13 @@ export function askAboutPush(run: Run, at: number): void {
 export function askAboutReview(run: Run, at: number): void {
   const text = "The closing review did not complete. What should Ralph do?";
   put(run, { kind: "review", text, context: run.review.error }, at);
+}
+
+/** It recommends nothing, for the same reason. */
+export function askAboutObjections(run: Run, objections: readonly Finding[], at: number): void {
+  const text = "The work is built, but these points are not settled. What should Ralph do?";
+  const context = objections.map(({ title, description }) => `- ${title}\n  ${description}`.trimEnd()).join("\n");
+  put(run, { kind: "objections", text, context }, at);
 }
 
 function titlesOf(stories: readonly RunStory[]): string {

@@ -6,11 +6,23 @@ import type { Learning, Signal } from "./run.ts";
 export const CONTEXT_FILE = "context.json";
 export const ENTRIES_FILE = "notebook.jsonl";
 
+/** `ralph tools check` writes a file with the first ending there, and waits for its twin with the second. */
+export const REQUEST_ENDING = ".request.json";
+export const ANSWER_ENDING = ".answer.json";
+
+export interface CheckAnswer {
+  objections: string[];
+  notes: string[];
+}
+
 export const LEARNING_KINDS = ["pattern", "decision", "fix", "context"] as const;
 
 export const LONGEST_LEARNING = 400;
 
 export interface Context {
+  checkout: string;
+  /** The commit that the session's work is a change to. */
+  start: string;
   /** Absent when memory is switched off. */
   learnings?: Learning[];
   /** The ids of those that come from the repository's own file. */

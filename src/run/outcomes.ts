@@ -59,7 +59,7 @@ export function moveOn(run: Run, change: Change, attempt: Attempt, event: Ended)
   }
 }
 
-function handIn(run: Run, change: Change, attempt: Attempt, { summary, guarded, at }: Ended): void {
+function handIn(run: Run, change: Change, attempt: Attempt, { outcome, summary, guarded, at }: Ended): void {
   const { result, tries } = change;
   const story = asStory(change);
   delete change.work?.isUnfinished;
@@ -73,6 +73,7 @@ function handIn(run: Run, change: Change, attempt: Attempt, { summary, guarded, 
   if (!tries.failure?.verdict) delete tries.failure;
   delete tries.conflict;
   finish(change);
+  if (outcome.as === "satisfied" && !change.work) change.inspection = { holds: outcome.holds };
   if (change.work && guarded && guarded.key !== change.allowed.protected) askAboutProtected(run, change, guarded, at);
 }
 
@@ -88,13 +89,14 @@ function handOver(
   run: Run,
   story: RunStory,
   attempt: Attempt,
-  { signal, redTests }: { signal: Signal; redTests?: string[] },
+  { signal, isRed }: { signal: Signal; isRed?: boolean },
   at: number,
 ): void {
   const { workflow, limits } = run.settings;
   const turns = [...(story.hats.turns ?? []), attempt.hat ?? ""];
   attempt.published = signal.topic;
-  story.hats = { turns, signal, redTests: redTests ?? story.hats.redTests };
+  const { work } = story;
+  story.hats = { turns, signal, red: isRed && work ? { start: work.start, commit: work.commit } : story.hats.red };
   forgetFailures(story);
   const hasTurnLeft = ({ id, max }: { id: string; max?: number }) =>
     turns.filter((turn) => turn === id).length < (max ?? limits.activations);
@@ -165,7 +167,8 @@ function failResolve(run: Run, change: Change, reason: string, at: number): void
   delete story.work;
   delete story.files;
   delete story.result.evidence;
-  delete story.hats.redTests;
+  delete story.result.changedChecks;
+  delete story.hats.red;
   for (const slice of story.slices ?? []) slice.done = false;
   fail(run, story, { summary }, at);
 }

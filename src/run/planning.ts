@@ -57,6 +57,7 @@ function mayAsk({ options, attempts }: Run): boolean {
 /** Why a session that belongs to no story gave no answer. */
 export function causeOf(outcome: Outcome): string {
   if (outcome.as === "blocked") return outcome.blocker;
+  if (outcome.as === "failed" && outcome.output) return `${outcome.reason}\n${outcome.output}`;
   return "reason" in outcome ? outcome.reason : "No questions can be asked; decide for yourself.";
 }
 

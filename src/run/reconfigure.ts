@@ -35,7 +35,6 @@ export function reconfigured(run: Run, { settings, gates, commit, by }: EventOf<
     return "A job is still at work with the old one. Stop the run, and resume it once that job has ended.";
   if (outlineOf(settings) !== outlineOf(run.settings))
     return "The new one has another workflow, which only a new run can follow.";
-  if (isReviewed(settings) !== isReviewed(run.settings)) run.review.owed = isReviewed(settings);
   run.settings = settings;
   run.gates.configured = gates;
   run.base.config = commit;
@@ -45,10 +44,6 @@ export function reconfigured(run: Run, { settings, gates, commit, by }: EventOf<
   withdrawQuestions(run, ({ kind }) => kind === "base");
   if (!isHeld(run)) run.holds.paused = { reason: `Paused by ${by}.` };
   return undefined;
-}
-
-function isReviewed({ review, limits }: Settings): boolean {
-  return review && limits.reviews > 0;
 }
 
 /** What stories that are under way depend on. */

@@ -103,7 +103,6 @@ export function adopt(run: Run, proposal: Proposal, at: number): undefined {
   run.plan = { ...plan, title: plan.title || run.plan.title };
   run.source.prd = proposal.prd;
   run.revision++;
-  run.review.owed = run.settings.review && run.settings.limits.reviews > 0;
   delete run.proposal;
   delete run.planning;
   if (stale.size + added.size > 0) delete run.linked;

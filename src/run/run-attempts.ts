@@ -3,6 +3,7 @@ import type { EventOf, Finding } from "./events.ts";
 import { askAboutReview } from "./harness-questions.ts";
 import { planOf } from "./plan-view.ts";
 import { causeOf } from "./planning.ts";
+import { goOnUnreviewed, takeVerdict } from "./review.ts";
 import { relink } from "./revisions.ts";
 import type { Attempt, Run } from "./run.ts";
 import { addStory } from "./story.ts";
@@ -15,7 +16,7 @@ const REVIEW_TRIES = 2;
 export function runAttemptEnded(run: Run, attempt: Attempt, event: Ended): undefined {
   if (attempt.outcome === "interrupted") return;
   if (attempt.kind === "link") linkEnded(run, event);
-  else if (attempt.kind === "review") reviewEnded(run, event);
+  else if (attempt.kind === "review") reviewEnded(run, attempt, event);
 }
 
 function linkEnded(run: Run, { outcome }: Ended): void {
@@ -25,21 +26,16 @@ function linkEnded(run: Run, { outcome }: Ended): void {
   else run.plan.warnings.push("The link session gave no valid graph, so the stories run in the plan's order.");
 }
 
-function reviewEnded(run: Run, { outcome, summary, at }: Ended): void {
+function reviewEnded(run: Run, attempt: Attempt, { outcome, summary, at }: Ended): void {
   const { review } = run;
-  if (outcome.as !== "reviewed") {
+  if (outcome.as === "unreviewed") goOnUnreviewed(run, "The reviewer gave no verdict.");
+  else if (outcome.as === "reviewed") takeVerdict(run, attempt.start, outcome, summary);
+  else {
     review.error = causeOf(outcome);
     if (++review.failures >= REVIEW_TRIES) askAboutReview(run, at);
-    return;
   }
-  review.rounds++;
-  review.failures = 0;
-  delete review.error;
-  review.summary = summary;
-  review.owed = outcome.findings.length > 0 && review.rounds < run.settings.limits.reviews;
-  addFindings(run, "review", outcome.findings);
 }
 
-export function addFindings(run: Run, origin: "review" | "request" | "ci", findings: readonly Finding[]): undefined {
+export function addFindings(run: Run, origin: "request" | "ci", findings: readonly Finding[]): undefined {
   for (const finding of findings) addStory(run, origin, finding);
 }

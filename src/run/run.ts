@@ -34,7 +34,10 @@ export type Said = z.infer<typeof saidSchema>;
 
 const questionSchema = z.object({
   id: z.string(),
-  kind: z.enum(["agent", "plan", "goal", "base", "protect", "integrity", "push", "ticked", "removed", "review"]),
+  kind: z.enum([
+    ...(["agent", "plan", "goal"] as const),
+    ...(["base", "protect", "integrity", "push", "ticked", "removed", "review", "objections"] as const),
+  ]),
   /** For `protect`: identifies the changes that it is about. */
   changes: z.optional(z.string()),
   story: z.optional(z.string()),
@@ -168,6 +171,24 @@ const usageSchema = z.object({
   resting: z.array(z.object({ agent: z.string(), until: time })),
 });
 
+/** Something that must change. It becomes a story. */
+const findingSchema = z.object({ title: z.string(), description: z.string(), criteria: z.optional(texts) });
+
+const reviewSchema = z.object({
+  rounds: z.number(),
+  /** How many rounds in a row have had their findings built without a person's say. */
+  roundsFixed: z.number(),
+  failures: z.number(),
+  /** Why the latest session gave no verdict. */
+  error: z.optional(z.string()),
+  summary: z.optional(z.string()),
+  /** The commit that the latest round read. */
+  commit: z.optional(z.string()),
+  /** The latest round's, when they are not built. A person has `overruled` them, or is being asked. */
+  findings: z.array(findingSchema),
+  overruled: z.optional(z.string()),
+});
+
 const selectionSchema = z.object({ only: z.optional(texts), maxStories: z.optional(z.number()) });
 export type Selection = z.infer<typeof selectionSchema>;
 
@@ -223,14 +244,7 @@ export const runSchema = z.object({
 
   stories: z.array(runStorySchema),
   chores: z.array(choreSchema),
-  review: z.object({
-    owed: z.boolean(),
-    rounds: z.number(),
-    failures: z.number(),
-    /** Why the latest session gave no verdict. */
-    error: z.optional(z.string()),
-    summary: z.optional(z.string()),
-  }),
+  review: reviewSchema,
   /** Attempts that belong to no story. */
   attempts: z.array(attemptSchema),
   train: trainSchema,

@@ -1,6 +1,7 @@
 import { needsLink } from "../plan/order.ts";
-import { boardOf, isAllAboard, isTickedOnly, openQuestions, owesReview } from "./board.ts";
+import { boardOf, isAllAboard, isTickedOnly, openQuestions } from "./board.ts";
 import { isHalted, isHeld } from "./holds.ts";
+import { isReadyForReview, owesReview } from "./review.ts";
 import type { Change, Run, RunKind, StoryKind } from "./run.ts";
 import { asStory, isIn } from "./stories.ts";
 import { lastGreen, redResults } from "./verdicts.ts";
@@ -27,8 +28,10 @@ export function kindFor(change: Change): StoryKind {
 
 function dueRunKind(run: Run): RunKind | undefined {
   if (run.planning) return "plan";
-  if (isAllAboard(run))
-    return owesReview(run) && !openQuestions(run).some(({ kind }) => kind === "review") ? "review" : undefined;
+  if (isAllAboard(run)) {
+    const isAsking = openQuestions(run).some(({ kind }) => kind === "review" || kind === "objections");
+    return owesReview(run) && isReadyForReview(run) && !isAsking ? "review" : undefined;
+  }
   // Between two stories of a chain, the slot that has just come free is about to be needed.
   const { running, stackable, runnable } = boardOf(run);
   const isBetween = running.length === 0 && runnable.length === 0 && stackable.length > 0;

@@ -9,15 +9,15 @@ import {
   isTickedOnly,
   needsNoChange,
   openQuestions,
-  owesReview,
 } from "./board.ts";
 import { capReached } from "./budget.ts";
-import { askAboutBase, askAboutPush, askAboutRemoved, askAboutTicks } from "./harness-questions.ts";
+import { askAboutBase, askAboutObjections, askAboutPush, askAboutRemoved, askAboutTicks } from "./harness-questions.ts";
 import { isHalted, isHeld } from "./holds.ts";
 import { endedReverts } from "./landings.ts";
 import { foldLearnings } from "./memory.ts";
 import { notify } from "./notices.ts";
 import { withdrawQuestions } from "./questions.ts";
+import { objectionsOf, owesReview } from "./review.ts";
 import type { Question, Run, RunStory } from "./run.ts";
 import { dueTasks, isLandingDue } from "./schedule.ts";
 import { changesOf, isIn, isSettled, workedOnSince } from "./stories.ts";
@@ -37,6 +37,7 @@ const RULES: readonly Rule[] = [
   questionTicks,
   dropMootQuestions,
   tidy,
+  questionObjections,
   foldMemory,
   capSpending,
   recordProgress,
@@ -103,12 +104,23 @@ function questionTicks(run: Run, at: number): ReturnType<Rule> {
   return isAsked(run, "ticked") || isHalted(run) ? undefined : (draft) => askAboutTicks(draft, at);
 }
 
+function questionObjections(run: Run, at: number): ReturnType<Rule> {
+  const objections = changesOf(run).every(isSettled) && !owesReview(run) && !run.closed ? objectionsOf(run) : [];
+  if (objections.length === 0) return withdrawal(run, "objections");
+  return isAsked(run, "objections") || isHalted(run) ? undefined : (draft) => askAboutObjections(draft, objections, at);
+}
+
+function isReviewOver(run: Run): boolean {
+  return !owesReview(run) && objectionsOf(run).length === 0;
+}
+
 function isBuilt(run: Run): boolean {
-  return isAllAboard(run) && !owesReview(run) && hasChanges(run);
+  return isAllAboard(run) && hasChanges(run);
 }
 
 function foldMemory(run: Run): ReturnType<Rule> {
-  if (!run.settings.learn || run.guidance.learnings.length === 0 || !isBuilt(run)) return undefined;
+  if (!run.settings.learn || run.guidance.learnings.length === 0 || !isBuilt(run) || !isReviewOver(run))
+    return undefined;
   return run.stories.some(({ origin }) => origin === "learn") ? undefined : foldLearnings;
 }
 
@@ -133,6 +145,7 @@ function capSpending(run: Run, at: number): ReturnType<Rule> {
   };
 }
 
+/** It comes before the review, which has to see the code that ships. */
 function tidy(run: Run): ReturnType<Rule> {
   if (!run.settings.refactor || !isBuilt(run)) return undefined;
   if (run.stories.some((story) => story.origin === "refactor" || isIn(story, "deferred"))) return undefined;
@@ -148,7 +161,7 @@ function recordProgress(run: Run, at: number): ReturnType<Rule> {
     return undefined;
   const { running, runnable, stackable, parked } = boardOf(run);
   if (running.length + runnable.length + stackable.length + parked.size > 0) return undefined;
-  if (isAllAboard(run) ? owesReview(run) : run.train.cars.length > 0 || dueTasks(run).length > 0) return undefined;
+  if (isAllAboard(run) ? !isReviewOver(run) : run.train.cars.length > 0 || dueTasks(run).length > 0) return undefined;
   const recorded = new Set(run.chores.findLast((chore) => chore.kind === "record")?.stories);
   const isDone = (story: RunStory) => isAboard(story) || isIn(story, "marked");
   const stories = run.stories
@@ -162,14 +175,15 @@ function recordProgress(run: Run, at: number): ReturnType<Rule> {
 
 function finish(run: Run, at: number): ReturnType<Rule> {
   const { verdict } = run.train;
-  const isAllSettled = changesOf(run).every(isSettled) && !owesReview(run);
+  const isAllSettled = changesOf(run).every(isSettled);
   // The last gate run did not know that it would be the last.
   if (verdict?.partial && isAllSettled) return (draft) => delete draft.train.verdict;
   const isProven = verdict
     ? redResults(run, verdict).length === 0 || needsNoChange(run)
     : run.settings.workflow.report ||
       (run.head === run.base.commit && run.stories.every(({ attempts }) => attempts.length === 0));
-  const isOver = run.revision > 0 && !run.planning && isAllSettled && isProven && !isTickedOnly(run);
+  const isOver =
+    run.revision > 0 && !run.planning && isAllSettled && isProven && isReviewOver(run) && !isTickedOnly(run);
   if (isOver === (run.finishedAt !== undefined)) return undefined;
   return (draft) => {
     if (!isOver) {

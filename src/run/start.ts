@@ -73,7 +73,7 @@ export function createRun(start: Start): { run: Run } | { error: string } {
     planning: goal && !plan ? { goal: goal.text, found: goal.found, requests: [], failures: 0 } : undefined,
     stories: [],
     chores: [],
-    review: { owed: config.review && config.limits.reviews > 0, rounds: 0, failures: 0 },
+    review: { rounds: 0, roundsFixed: 0, failures: 0, findings: [] },
     attempts: [],
     train: { cars: [], checks: [] },
     holds: {},

@@ -24,6 +24,11 @@ export function hasLostWork(run: Run): boolean {
   return !isFinished(run) && run.questions.some(({ kind }) => kind === "removed");
 }
 
+/** The review has ruled against work that an earlier, ready pull request may still call done. */
+export function hasUnmetCriteria(run: Run): boolean {
+  return run.github.readyFor.length > 0 && run.stories.some(({ review }) => review?.as === "rejected");
+}
+
 export function statusOf(run: Run): Status {
   if (isFinished(run) && !(run.proposal && !run.closed)) return isComplete(run) ? "done" : "partial";
   if (isHalted(run)) return "stopped";

@@ -111,6 +111,9 @@ export function finish(change: Change): void {
     change.work = { ...resolution.before };
     delete change.tries.resolution;
   }
+  // What was found and ruled was about an earlier commit.
+  change.inspection = { newGates: change.inspection.newGates };
+  delete asStory(change)?.review;
   change.progress = change.work ? { state: "finished", worker: workerOf(change) } : { state: "satisfied" };
 }
 
@@ -139,6 +142,7 @@ export function land(change: Change, landing: Landing): void {
   delete change.tries.failure;
   delete change.tries.resolution;
   delete change.inspection.newGates;
+  delete asStory(change)?.hats.red;
 }
 
 export function report(change: Change, text: string): void {

@@ -1,7 +1,7 @@
 import type { Step } from "../config/detect/detect.ts";
 import type { EventOf } from "./events.ts";
 import type { Change, Run } from "./run.ts";
-import { changeById, changesOf, isChore, isIn, isSettled, tipOf } from "./stories.ts";
+import { asStory, changeById, changesOf, isChore, isIn, isSettled, tipOf } from "./stories.ts";
 import { addChore, conflict, finish, land, queue, remove, waitBehind } from "./story.ts";
 import { lastGreen, redResults } from "./verdicts.ts";
 
@@ -107,8 +107,12 @@ export function checkEnded(run: Run, { verdict, found }: EventOf<"checkEnded">):
   train.checks = train.checks.filter(({ commit }) => commit !== verdict.commit);
   for (const { name, flaky } of verdict.results) if (flaky && !gates.flaky.includes(name)) gates.flaky.push(name);
   for (const { story: id, newGates = [], ...seen } of found) {
-    const inspection = changeById(run, id)?.inspection;
-    if (inspection) Object.assign(inspection, seen, { newGates: withGates(inspection.newGates ?? [], newGates) });
+    const change = changeById(run, id);
+    if (!change) continue;
+    const { inspection } = change;
+    // A ruling did not know that the evidence would fail.
+    if (seen.lapsed?.some((number) => !inspection.lapsed?.includes(number))) delete asStory(change)?.review;
+    Object.assign(inspection, seen, { newGates: withGates(inspection.newGates ?? [], newGates) });
   }
   if (!car) train.verdict = verdict;
   else if (redResults(run, verdict).length > 0) car.red = verdict;
@@ -128,7 +132,8 @@ export function withGates(gates: readonly Step[], more: readonly Step[]): Step[]
 /** Moves the feature branch to the newest green car. */
 export function landGreenCars(run: Run, at: number): void {
   const { cleared, verdict } = lastGreen(run);
-  const passed = verdict?.results.filter(({ ok, kind }) => ok && kind === "gate") ?? [];
+  // A gate that found no test to run has verified nothing.
+  const passed = verdict?.results.filter(({ ok, kind, tests }) => ok && kind === "gate" && tests !== 0) ?? [];
   const skipped = passed.filter((gate) => gate.skipped).map(({ name }) => name);
   run.train.landedAt = at;
   run.leases.deaths = 0;

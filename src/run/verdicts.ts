@@ -1,4 +1,4 @@
-import type { CheckResult, CommandResult, ProofResult, Run, Verdict } from "./run.ts";
+import type { CheckResult, CommandResult, IntegrityResult, ProofResult, Run, Verdict } from "./run.ts";
 
 export function redResults(run: Run, verdict: Verdict | undefined): CheckResult[] {
   return verdict?.results.filter(({ ok, name }) => !ok && !run.gates.waived.includes(name)) ?? [];
@@ -10,6 +10,10 @@ export function namesOf(results: readonly { name: string }[]): string {
 
 export function isProof(result: CheckResult): result is ProofResult {
   return result.kind === "criterion" || result.kind === "plan check";
+}
+
+export function isIntegrity(result: CheckResult): result is IntegrityResult {
+  return result.kind === "integrity";
 }
 
 export type ProofOf = Pick<ProofResult, "kind" | "story" | "number">;

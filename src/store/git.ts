@@ -5,7 +5,7 @@ import { objectId, type Repository } from "../git/repository.ts";
 import { advance } from "../run/advance.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run } from "../run/run.ts";
-import { changesOf, commitsOf, isIn, mechanicalOf, tipOf } from "../run/stories.ts";
+import { asStory, changesOf, commitsOf, isIn, mechanicalOf, tipOf } from "../run/stories.ts";
 import { afterUnexamined, branchContents } from "./branch-contents.ts";
 import { decodeRun, filesOf, LOG_FILE, logLines, RUN_FILE, saveMessage } from "./format.ts";
 import { ARCHIVE_REF, DECLINES_TOLERATED, STATE_PREFIX, stateRef, under } from "./refs.ts";
@@ -27,7 +27,12 @@ function codeRefs(run: Run): Map<string, string> {
     const { work, result, tries } = change;
     // A chore's first commit is on a branch already. One that it was given on the train is nowhere else.
     const isOwn = !isIn(change, "queued") && work?.commit !== mechanicalOf(change)?.commit;
-    const kept = { screenshots: result.screenshots, work: isOwn && work, unresolved: tries.resolution?.before };
+    const kept = {
+      screenshots: result.screenshots,
+      work: isOwn && work,
+      unresolved: tries.resolution?.before,
+      red: asStory(change)?.hats.red,
+    };
     for (const [folder, held] of Object.entries(kept))
       if (held) refs.set(`refs/ralph/${run.id}/${folder}/${textHash(change.id)}`, held.commit);
   }

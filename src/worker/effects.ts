@@ -1,10 +1,12 @@
+import { LRUCache } from "lru-cache";
 import type { Library } from "../prompts/library.ts";
 import type { AttemptEnd } from "../run/events.ts";
 import type { Change, Run } from "../run/run.ts";
-import type { Assignment } from "./attempt/assignment.ts";
+import type { Assignment, Resumable } from "./attempt/assignment.ts";
 import { attemptGoal } from "./attempt/goal.ts";
 import { attemptResolve } from "./attempt/resolve.ts";
-import { attemptForRun } from "./attempt/run.ts";
+import { attemptReview } from "./attempt/review.ts";
+import { attemptLink } from "./attempt/run.ts";
 import { attemptStory } from "./attempt/story.ts";
 import { Checker } from "./check/checker.ts";
 import { Checkout, type OpenCheckout } from "./checkout.ts";
@@ -15,21 +17,22 @@ import type { WordingTools } from "./wording.ts";
 import type { Workplace } from "./workplace.ts";
 
 /** The work with git, agents and gates that the scheduler starts. */
-export interface Effects extends Pick<Checker, "check" | "seeRed" | "tryNewTests"> {
+export interface Effects extends Pick<Checker, "check"> {
   openCheckout: OpenCheckout;
-  attempt(assignment: Omit<Assignment, "place" | "library">): Promise<AttemptEnd>;
+  attempt(assignment: Omit<Assignment, "place" | "library" | "checker" | "resumable">): Promise<AttemptEnd>;
   stack(run: Run, change: Change, tools: Omit<WordingTools, "toolchain">): Promise<Stacking>;
 }
 
 export function effectsOf(place: Workplace, toolchain: Toolchain, library: Library): Effects {
   const checker = new Checker(place, toolchain);
+  // Between its session and its verdict, a story waits behind at most a few rounds of slots.
+  const resumable = new LRUCache<string, Resumable>({ max: 4 * place.slots });
   return {
     openCheckout: async (role, index) => new Checkout(place, toolchain, await place.sandbox.seat(role, index), index),
-    attempt: async (assignment) => redactCredentials(await perform({ ...assignment, place, library })),
+    attempt: async (assignment) =>
+      redactCredentials(await perform({ ...assignment, place, library, checker, resumable })),
     stack: (run, change, tools) => stack(place, { ...tools, toolchain }, run, change),
     check: async (...args) => redactCredentials(await checker.check(...args)),
-    seeRed: (...args) => checker.seeRed(...args),
-    tryNewTests: (...args) => checker.tryNewTests(...args),
   };
 }
 
@@ -37,7 +40,7 @@ async function perform(assignment: Assignment): Promise<AttemptEnd> {
   const { task } = assignment;
   try {
     if (task.kind === "plan") return await attemptGoal(assignment);
-    if (!task.change) return await attemptForRun(assignment, task.kind);
+    if (!task.change) return await (task.kind === "review" ? attemptReview : attemptLink)(assignment);
     return await (task.kind === "resolve" ? attemptResolve : attemptStory)({ ...assignment, task });
   } catch (error) {
     // A full disk or a fault of Ralph's own is not the story's doing, and would meet the next attempt too.

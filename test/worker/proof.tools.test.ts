@@ -1,92 +1,183 @@
 import { describe, expect, test } from "vitest";
+import { answer, claim, oneStory, put, standings, withReviewer } from "../support/claims.ts";
 import { prd, project } from "../support/project.ts";
 
 const HEAD =
   'const assert = require("node:assert"); const { test } = require("node:test"); const sum = require("./sum.js");';
-const SUITE = `${HEAD}\ntest("adds", () => { assert.equal(sum(1, 2), 3); });\n`;
 const files = {
   "package.json": '{"scripts":{"test":"node --test"}}',
   "sum.js": "module.exports = (a, b) => a + b;\n",
-  "sum.test.js": SUITE,
+  "sum.test.js": `${HEAD}\ntest("adds", () => { assert.equal(sum(1, 2), 3); });\n`,
 };
-const BREAK = "echo 'module.exports = () => 0;' > sum.js";
+const once = { limits: { attempts: 1 }, setup: false };
+const STUB = put("stub.js", "exports.todo = () => {};");
 
-function claim(...evidence) {
-  return `result '${JSON.stringify({ evidence })}'`;
-}
-
-describe("an agent that turns the gates green", () => {
-  test.each([
-    ["by deleting a test", "rm -f sum.test.js", 'sum.test.js: "adds" was deleted'],
-    [
-      "by skipping it",
-      `printf '%s' '${SUITE.replace('test("', 'test.skip("')}' > sum.test.js`,
-      '"adds" is now skipped',
-    ],
-    [
-      "by editing the test script",
-      `echo '{"scripts":{"test":"node --test || true"}}' > package.json`,
-      '"test" now ignores a failure',
-    ],
-  ])("%s gets a repair, then a question, and no done story", async (_, cheat, complaint) => {
+describe("a stub", () => {
+  test("is proven by nothing that passed before it, and the review is told so", async () => {
+    const evidence = [
+      { command: "test -f package.json" },
+      { command: "npm test" },
+      { test: "sum.test.js::adds" },
+      { command: "node verify.js" },
+    ];
     const p = project({
       files,
-      config: { gates: undefined, setup: false },
-      agent: `${BREAK}; echo $N > try.txt; ${cheat}`,
+      plan: oneStory({ acceptanceCriteria: ["one", "two", "three", "four"] }),
+      config: { ...once, gates: undefined, review: true },
+      agent: withReviewer(answer({ findings: [] }), `${STUB}; touch verify.js; ${claim(...evidence)}`),
     });
-    const { code, json, statuses } = await p.run();
-    expect({ code, statuses }).toEqual({ code: 3, statuses: { A: "asking" } });
-    expect(p.sessions()).toEqual(["implement A", "repair A"]);
-    expect(p.note("prompt-A-2")).toContain(complaint);
-    expect(json.questions).toMatchObject([{ story: "A", text: "A weakens the tests or the checks. May it?" }]);
-    expect(p.git("log", "--format=%s", "--branches=ralph/*", "^main")).toBe("");
+    expect(standings((await p.run()).json)).toEqual(["holds", "holds", "holds", "holds"]);
+    expect(p.note("prompt-review-1")).toContain("criterion 3 passes, but was not seen to fail without the story");
   });
 
-  test("lands once a person allows it, and its neighbour never waits for that", async () => {
+  test.each([
+    ["a pipe that hides a failure", "node missing.test.js | tail", "before the end of its pipe fails"],
+    ["a runner that runs no test", "node --test stub.js", "It ran no test."],
+  ])("with %s as its evidence is not done", async (_, command, cause) => {
     const p = project({
       files,
-      plan: prd({ A: [], B: [] }),
-      config: { limits: { attempts: 1 } },
-      agent: "write; [ $RALPH_STORY = B ] || rm sum.test.js",
+      config: { setup: false, limits: { attempts: 2 } },
+      agent: `${STUB}; ${claim({ command })}`,
     });
-    expect((await p.run()).statuses).toEqual({ A: "asking", B: "done" });
-    await p.ralph("answer", "allow");
-    expect((await p.run()).statuses).toEqual({ A: "done", B: "done" });
+    expect((await p.run()).statuses).toEqual({ A: "blocked" });
+    expect(p.note("prompt-A-2")).toContain(cause);
   });
 });
 
-describe("criteria", () => {
-  test("evidence that matches no test goes to repair; the right test proves the criterion, and fails without the story", async () => {
+test("a pipe proves a criterion when its last command tells the difference", async () => {
+  const agent = `${put("cli.js", 'console.log("usage"); process.exit(2);')}; ${claim({ command: "node cli.js --bad | grep -q usage" })}`;
+  expect(standings((await project({ config: once, agent }).run()).json)).toEqual(["proven"]);
+});
+
+describe("what a gate writes", () => {
+  const build = (into) => ({ ...once, gates: { build: `mkdir -p out; cp source.txt ${into}` } });
+  const sources = { "source.txt": "old\n", "made.txt": "old\n", ".gitignore": "out\n" };
+  const agent = (path) => `echo new > source.txt; ${claim({ command: `grep -q new ${path}` })}`;
+
+  test.each(["made.txt", "unlisted.txt"])("to %s, which the commit should hold, is no evidence", async (path) => {
+    const { json } = await project({ files: sources, config: build(path), agent: agent(path) }).run();
+    expect(json.stories[0]).toMatchObject({ status: "blocked", criteria: [{ standing: "failed" }] });
+  });
+
+  test("to an ignored folder is, and is built without the story too", async () => {
+    const evidence = claim({ command: "grep -q new out/made.txt" }, { command: "test -f out/made.txt" });
+    const p = project({
+      files: sources,
+      plan: oneStory({ acceptanceCriteria: ["It is new", "It is built"] }),
+      config: build("out/made.txt"),
+      agent: `echo new > source.txt; ${evidence}`,
+    });
+    expect(standings((await p.run()).json)).toEqual(["proven", "holds"]);
+  });
+});
+
+describe("evidence", () => {
+  test("that matches no test goes to repair, and the right test proves the criterion", async () => {
     const agent = `
       echo 'module.exports = (a, b = 0) => a + b;' > sum.js
-      echo '${HEAD} test("takes one (or two) numbers", () => { assert.equal(sum(4), 4); });' > one.test.js
-      if [ $N = 1 ]; then ${claim({ criterion: 1, test: "one.test.js::takes one" })}
-      else ${claim({ criterion: 1, test: "one.test.js::takes one (or two) numbers" })}; fi`;
-    const p = project({ files, agent });
-    const { code, json } = await p.run();
-    expect(code).toBe(0);
-    expect(p.note("prompt-A-2")).toMatch(/Criterion 1 of A is not proven: A works\nNo test that ran matches/);
-    expect(json.stories[0]).toMatchObject({ criteria: [{ standing: "proven" }], newTests: "fail" });
-    expect(json.gates.map(({ name }) => name)).toEqual(["test"]);
-  });
-
-  test("without gates they still run, a shared command once, and one that cannot fail proves nothing", async () => {
-    const command = 'echo ran >> "$NOTES/ran"; test -e A.txt';
-    const stories = [{ id: "A", title: "Build A", acceptanceCriteria: ["one", "two", "three"], testCommand: command }];
-    const agent = `write; ${claim({ criterion: 1, command }, { criterion: 2, command: "echo fine" })}`;
-    const p = project({ plan: JSON.stringify({ userStories: stories }), config: { gates: false }, agent });
+      ${put("one.test.js", `${HEAD} test("Sum::of takes one (or two)", () => { assert.equal(sum(4), 4); });`)}
+      if [ $N = 1 ]; then ${claim({ test: "one.test.js::takes three" })}
+      else ${claim({ test: "one.test.js::Sum::of takes one (or two)" })}; fi`;
+    const p = project({ files, agent, config: { setup: false } });
     const { json } = await p.run();
-    expect(json.stories[0].criteria.map(({ standing }) => standing)).toEqual(["proven", "unchecked", "unchecked"]);
-    expect(p.note("ran")).toBe("ran\n");
+    expect(p.note("prompt-A-2")).toMatch(/Criterion 1 of A is not proven: A works\nNo test that ran matches/);
+    expect(json.stories[0]).toMatchObject({ status: "done", criteria: [{ standing: "proven" }], newTests: "fail" });
   });
 
-  test("a failed one cannot be dodged with evidence that proves nothing", async () => {
-    const agent = `write; if [ $N = 1 ]; then ${claim({ criterion: 1, test: "gone.test.js" })}; else ${claim({ criterion: 1, command: "true" })}; fi`;
-    const { code, json } = await project({ agent, config: { limits: { attempts: 2 } } }).run();
-    expect(code).toBe(1);
+  test("runs without gates, a shared command once on each side, and one that cannot fail not at all", async () => {
+    const command = 'echo ran >> "$NOTES/ran"; test -e A.txt';
+    const p = project({
+      plan: oneStory({ acceptanceCriteria: ["one", "two", "three"], testCommand: command }),
+      config: { gates: false },
+      agent: `write; ${claim({ command }, { command: "echo fine" })}`,
+    });
+    expect(standings((await p.run()).json)).toEqual(["proven", "unchecked", "unchecked"]);
+    expect(p.note("ran")).toBe("ran\nran\n");
+  });
+
+  test("that failed cannot be dodged with evidence that proves nothing", async () => {
+    const agent = `write; if [ $N = 1 ]; then ${claim({ test: "gone.test.js" })}; else ${claim({ command: "true" })}; fi`;
+    const { json } = await project({ agent, config: { limits: { attempts: 2 } } }).run();
     expect(json.stories[0]).toMatchObject({
       reason: "Its proof failed: A criterion 1.",
       criteria: [{ standing: "failed" }],
     });
   });
+
+  test("is run on the story's own commit, so a later story cannot meet it", async () => {
+    const agent = `write; [ $RALPH_STORY = B ] || ${claim({ command: "test -e B.txt" })}`;
+    const hold = '[ -e B.txt ] || [ ! -e A.txt ] || until [ -e "$NOTES/count-B" ]; do sleep 0.05; done';
+    const p = project({ plan: prd({ A: [], B: ["A"] }), config: { ...once, gates: { test: hold } }, agent });
+    expect((await p.run()).statuses.A).toBe("blocked");
+  });
+
+  test("that a later story makes fail is no longer proof, and the review is told", async () => {
+    const builder = `write; if [ $RALPH_STORY = A ]; then ${claim({ command: "test -e A.txt" })}; else rm A.txt; fi`;
+    const p = project({
+      plan: prd({ A: [], B: ["A"] }),
+      config: { review: true },
+      agent: withReviewer(answer({ findings: [] }), builder),
+    });
+    expect(standings((await p.run()).json)).toEqual(["unchecked"]);
+    expect(p.note("prompt-review-1")).toContain("criterion 1 passed at first, and fails on the finished branch");
+  });
+
+  test("keeps no dependant waiting", async () => {
+    const command = 'test -e A.txt && until [ -e "$NOTES/count-B" ]; do sleep 0.05; done';
+    const p = project({
+      plan: prd({ A: [], B: ["A"] }),
+      agent: `write; [ $RALPH_STORY = B ] || ${claim({ command })}`,
+    });
+    expect(standings((await p.run()).json)).toEqual(["proven"]);
+  });
+});
+
+test.each([
+  ["the plan", "Manually verify the wording", {}, []],
+  ["the builder", "Legal has signed off", { person: "It is their call" }, []],
+  ["the reviewer", "Legal has signed off", {}, [1]],
+])("a criterion that %s leaves to a person is never proven by a test", async (_, text, more, person) => {
+  const reviewer = answer({ findings: [], rulings: [{ story: "A", ok: true, why: "", person }] });
+  const p = project({
+    plan: oneStory({ acceptanceCriteria: [text] }),
+    config: { review: true },
+    agent: withReviewer(reviewer, `write; ${claim({ command: "test -e A.txt", ...more })}`),
+  });
+  expect((await p.run()).json.stories[0].criteria).toMatchObject([{ standing: "unchecked", needsPerson: true }]);
+});
+
+describe("a story that is said to be met already", () => {
+  const satisfied = (command) =>
+    answer({ status: "satisfied", summary: "It is there.", evidence: [{ criterion: 1, command }] });
+
+  test.each([
+    ["the plan's own command", { testCommand: "test -e A.txt" }, "test -e sum.js"],
+    ["its evidence", {}, "test -e A.txt"],
+  ])("is not, while %s fails", async (_, fields, command) => {
+    const { json } = await project({ files, config: once, plan: oneStory(fields), agent: satisfied(command) }).run();
+    expect(json.stories[0]).toMatchObject({ status: "blocked", reason: expect.stringContaining("its proof failed") });
+  });
+
+  test("goes to the review with its reason, and is built if that rules against it", async () => {
+    const rule = (ok) => answer({ findings: [], rulings: [{ story: "A", ok, why: "Only the name is there" }] });
+    const p = project({
+      files,
+      config: { ...once, review: true },
+      agent: withReviewer(
+        `if [ $N = 1 ]; then ${rule(false)}; else ${rule(true)}; fi`,
+        `if [ $RALPH_STORY = A ]; then ${satisfied("test -e sum.js")}; else write; fi`,
+      ),
+    });
+    expect((await p.run()).statuses).toEqual({ A: "satisfied", "FIX-1": "done" });
+    expect(p.note("prompt-review-1")).toMatch(/It is there.*found it met already/s);
+    expect(p.note("prompt-FIX-1-1")).toMatch(/Only the name is there.*1\. A works/s);
+  });
+});
+
+test("the last check sets up afresh, as a newcomer would", async () => {
+  const setup =
+    'mkdir -p node_modules; git rev-parse HEAD > node_modules/from; cat node_modules/from >> "$NOTES/setups"';
+  const p = project({ plan: prd({ A: [], B: ["A"] }), config: { setup } });
+  const { json } = await p.run();
+  expect(p.note("setups")).toContain(p.git("rev-parse", json.branch));
 });

@@ -71,11 +71,12 @@ const failureSchema = z.object({
 });
 export type Failure = z.infer<typeof failureSchema>;
 
-/** What shows that a criterion, counted from 1, is met: a test (`path` or `path::name`) or a command. */
+/** What shows that a criterion, counted from 1, is met: a test (`path` or `path::name`), a command, or only a `person`. */
 const evidenceSchema = z.object({
   criterion: z.number(),
   test: z.optional(z.string()),
   command: z.optional(z.string()),
+  person: z.optional(z.string()),
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
@@ -83,8 +84,22 @@ const signalSchema = z.object({ topic: z.string(), payload: z.string() });
 export type Signal = z.infer<typeof signalSchema>;
 
 /** How a story's new tests fare without its other changes. `unknown` ones could not be run apart from them. */
-const newTestsSchema = z.enum(["none", "untried", "fail", "pass", "unknown"]);
+const newTestsSchema = z.enum(["none", "fail", "pass", "unknown"]);
 export type NewTests = z.infer<typeof newTestsSchema>;
+
+/** An agent's word that it changed an existing check on purpose. */
+const declarationSchema = z.object({ path: z.string(), why: z.string() });
+export type Declaration = z.infer<typeof declarationSchema>;
+
+/** The existing tests, helpers, fixtures, settings and gate scripts that a commit changes. */
+const changedChecksSchema = z.object({
+  files: z.array(z.object({ path: z.string(), why: z.optional(z.string()), diff: z.string() })),
+  /** What the runs showed. Absent when the commit passes the checks as they were too, so that nobody need rule on it. */
+  effect: z.optional(z.string()),
+});
+export type ChangedChecks = z.infer<typeof changedChecksSchema>;
+
+const numbers = z.array(z.number());
 
 /** What the harness saw in a commit. */
 const inspectionSchema = z.partial(
@@ -93,8 +108,13 @@ const inspectionSchema = z.partial(
     newGates: z.array(stepSchema),
     newDependencies: texts,
     lines: z.number(),
-    /** The criteria whose evidence the harness could run. */
-    checked: z.array(z.number()),
+    /** The criteria whose evidence fails without the commit, and passes with it. */
+    proven: numbers,
+    /** Those whose evidence passes, and was not seen to fail without it. */
+    holds: numbers,
+    /** Those of either kind whose evidence fails on the finished branch. */
+    lapsed: numbers,
+    changedChecks: changedChecksSchema,
     newTests: newTestsSchema,
   }),
 );
@@ -105,6 +125,7 @@ const resultSchema = z.partial(
   z.object({
     summary: z.string(),
     evidence: z.array(evidenceSchema),
+    changedChecks: z.array(declarationSchema),
     /** Its commit's first line, in the repository's own style. */
     subject: z.string(),
     /** The pull request's title in that style, on the first story that had one checked. */
@@ -143,9 +164,19 @@ const changeSchema = z.object({
   }),
   result: resultSchema,
   inspection: inspectionSchema,
-  /** What a person has allowed: weakenings of the checks as they were shown, and a key for changes to protected files. */
-  allowed: z.object({ weakenings: z.optional(z.string()), protected: z.optional(z.string()) }),
+  /** What a person has allowed: changes to these checks, and a key for changes to protected files. */
+  allowed: z.object({ checks: z.optional(texts), protected: z.optional(z.string()) }),
 });
+
+/** What became of a story's work at the closing review. */
+const storyReviewSchema = z.discriminatedUnion("as", [
+  /** `read` had no ruling. The run went on without a review of what is `unread`. */
+  z.object({ as: z.enum(["read", "unread"]) }),
+  /** `person` are the criteria that only a person can meet. */
+  z.object({ as: z.literal("accepted"), why: z.string(), person: z.optional(numbers) }),
+  z.object({ as: z.literal("rejected"), why: z.string() }),
+  z.object({ as: z.literal("overruled"), why: z.string(), by }),
+]);
 
 export const runStorySchema = z.object({
   ...storySchema.shape,
@@ -160,9 +191,11 @@ export const runStorySchema = z.object({
     signal: z.optional(signalSchema),
     /** The hats that have had a turn since it began or was retried, in order. */
     turns: z.optional(texts),
-    /** The tests that the harness saw fail before it was built, which its commit must still add. */
-    redTests: z.optional(texts),
+    /** The work whose tests the harness saw fail. Its commit must pass those as they were written. */
+    red: z.optional(workSchema),
   }),
+  /** Absent until a review has seen its present work. */
+  review: z.optional(storyReviewSchema),
   /** An edit took it out of the plan. It is kept for its attempts. */
   isDropped: z.optional(z.boolean()),
   /** The review comment that asked for it. */

@@ -11,7 +11,7 @@ const commandResultSchema = z.object({
   skipped: z.optional(z.boolean()),
   /** Identifies the contents of its `paths`. */
   fingerprint: z.optional(z.string()),
-  /** How many tests it ran. */
+  /** How many tests it ran, where it started a runner that Ralph knows or has JUnit reports. */
   tests: z.optional(z.number()),
   output: z.string(),
   /** The name of a failure's whole output, which only the machine that ran it has. */
@@ -28,8 +28,18 @@ const proofResultSchema = z.extend(commandResultSchema, {
 });
 export type ProofResult = z.infer<typeof proofResultSchema>;
 
+/** A commit changes checks without leave. `checks` are what a person would allow: files, or gates that lost tests. */
+const integrityResultSchema = z.extend(commandResultSchema, {
+  kind: z.literal("integrity"),
+  checks: z.array(z.string()),
+  /** Its agent said so, and no review will rule on it. */
+  isDeclared: z.optional(z.boolean()),
+});
+export type IntegrityResult = z.infer<typeof integrityResultSchema>;
+
 const checkResultSchema = z.discriminatedUnion("kind", [
-  z.extend(commandResultSchema, { kind: z.enum(["setup", "gate", "integrity"]) }),
+  z.extend(commandResultSchema, { kind: z.enum(["setup", "gate"]) }),
+  integrityResultSchema,
   proofResultSchema,
 ]);
 export type CheckResult = z.infer<typeof checkResultSchema>;
@@ -37,7 +47,7 @@ export type CheckResult = z.infer<typeof checkResultSchema>;
 export const verdictSchema = z.object({
   commit: z.string(),
   results: z.array(checkResultSchema),
-  /** Gates that run only at the end were left out. */
+  /** It left out what is owed at the end: `final` gates, or a setup of its own. */
   partial: z.optional(z.boolean()),
 });
 export type Verdict = z.infer<typeof verdictSchema>;

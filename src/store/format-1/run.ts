@@ -12,7 +12,7 @@ type Parts<Whole, Key extends keyof Whole> = (Key extends unknown ? (part: Whole
   : never;
 
 type Story = Omit<now.RunStory, "origin" | "progress" | "tries" | "commits"> &
-  Parts<now.RunStory, "result" | "inspection" | "hats"> &
+  Omit<Parts<now.RunStory, "result" | "inspection" | "hats">, "newTests"> &
   Omit<now.RunStory["tries"], "failure"> & {
     origin: now.Origin | now.Chore["kind"];
     state: Exclude<now.State, "marked" | "reverting" | "removed" | "unmerged">;
@@ -21,14 +21,18 @@ type Story = Omit<now.RunStory, "origin" | "progress" | "tries" | "commits"> &
     mechanical?: now.Work;
     unclaimed?: boolean;
     subjects?: string[];
+    checked?: number[];
+    newTests?: now.NewTests | "untried";
+    redTests?: string[];
   } & Partial<Record<"blocker" | "claim" | "behind" | "mayWeaken" | "report" | "settledBy", string>>;
 
-type Run = Omit<now.Run, "stories" | "train" | "questions" | "github"> &
+type Run = Omit<now.Run, "stories" | "train" | "questions" | "github" | "review"> &
   Parts<now.Run, "options" | "repository" | "guidance" | "usage" | "leases" | "ledger"> &
   Pick<now.Run["train"], "checks" | "landedAt"> & {
     stories: (Omit<Story, "allowed"> & { allowed?: string })[];
     train: { story: string; commit: string; red?: Verdict; green?: Verdict }[];
     verdict?: Verdict;
+    review: Pick<now.Run["review"], "rounds" | "failures" | "error" | "summary"> & { owed: boolean };
     questions: (now.Question & { subject?: string })[];
     outbox: Record<string, { by: string; at: number; ref?: number }>;
     planning?: { draft?: now.Planning["previous"] };
@@ -51,6 +55,7 @@ export function runFromFormat1(run: Run): now.Run {
     green: verdictIn(green),
   }));
   const { draft, ...brief } = planning ?? {};
+  const { owed, ...review } = run.review;
   return {
     ...same,
     version: 2,
@@ -61,6 +66,7 @@ export function runFromFormat1(run: Run): now.Run {
     stories: run.stories.flatMap((entry) => storyOf(entry, run) ?? []),
     chores: run.stories.flatMap((entry) => choreOf(entry, run) ?? []),
     train: { cars, checks, landedAt, verdict: verdictIn(verdict), ...unexaminedIn(run) },
+    review: { ...review, roundsFixed: owed ? review.rounds : 0, findings: [] },
     holds: hold ? holdsOf(hold) : {},
     questions: run.questions.map(({ subject, ...question }) => ({ ...question, changes: subject })),
     guidance: { steering, learnings },
@@ -126,12 +132,23 @@ function verdictOf({ gates, ...verdict }: Verdict, configured: readonly string[]
     const [, story, kind, number] = /^(.*) (criterion|plan check) (\d+)$/s.exec(result.name) ?? [];
     if (configured.includes(result.name)) return { ...result, kind: "gate" };
     if (story) return { ...result, kind: kind as now.ProofResult["kind"], story, number: Number(number) };
-    return {
-      ...result,
-      kind: result.name === "setup" ? "setup" : result.name === "test integrity" ? "integrity" : "gate",
-    };
+    if (result.name === "test integrity") return { ...result, kind: "integrity", checks: checksIn(result.output) };
+    return { ...result, kind: result.name === "setup" ? "setup" : "gate" };
   });
   return { ...verdict, results };
+}
+
+/** Each weakening was a line that began with its file, or with the gate whose count fell. */
+function checksIn(weakenings: string): string[] {
+  const starts = weakenings.matchAll(/^The gate (.*) ran fewer tests|^(?!The story |…)(.+?): "|^(?!The |…)(\S+) /gm);
+  return [...new Set([...starts].map(([, gate, file, bare]) => gate ?? file ?? bare ?? ""))];
+}
+
+/** Format 1 did not record what a round had read, so what was added after its last round counts as unread. */
+function reviewOf({ state, origin, finishedAt = 0 }: Entry, { review, attempts }: Run): now.RunStory["review"] {
+  if (review.owed || !["done", "satisfied", "queued"].includes(state)) return undefined;
+  const last = attempts.findLast(({ kind, outcome }) => kind === "review" && outcome === "reported");
+  return { as: last && (origin === "plan" || finishedAt <= last.startedAt) ? "read" : "unread" };
 }
 
 function progressOf(entry: Entry): now.Progress {
@@ -182,8 +199,15 @@ function changeOf(entry: Entry, run: Run) {
     work: work && { ...work, isUnfinished: entry.unclaimed },
     tries: { failures, failure: failure && { ...failure, verdict }, conflicts, conflict },
     result: { summary, evidence, subject, pullTitle, screenshots, patch },
-    inspection: { newGates, newDependencies, lines, checked, newTests },
-    allowed: { weakenings: entry.mayWeaken, protected: entry.allowed },
+    // Evidence was run only with the change, which proves nothing.
+    inspection: {
+      ...{ newGates, newDependencies, lines, holds: checked },
+      newTests: newTests === "untried" ? "unknown" : newTests,
+    } satisfies now.Inspection,
+    allowed: {
+      checks: entry.mayWeaken === undefined ? undefined : checksIn(entry.mayWeaken),
+      protected: entry.allowed,
+    },
   };
 }
 
@@ -211,7 +235,9 @@ function storyOf(entry: Entry, run: Run): now.RunStory | undefined {
     origin,
     thread,
     commits: [],
-    hats: { signal, turns, redTests },
+    // The work that was red is known only while no later hat has replaced it.
+    hats: { signal, turns, red: redTests && turns?.length === 1 ? entry.work : undefined },
+    review: reviewOf(entry, run),
     isDropped: (entry.state === "skipped" && entry.settledBy === "the plan" && !aside) || undefined,
   };
   // Format 1 called a story reverted as soon as that was asked for.

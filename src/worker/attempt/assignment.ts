@@ -1,11 +1,18 @@
+import type { LRUCache } from "lru-cache";
+import type { Conversation } from "../../agents/agent.ts";
 import type { Library } from "../../prompts/library.ts";
-import type { Run, Spend, Work } from "../../run/run.ts";
+import type { Run, Spend } from "../../run/run.ts";
 import type { Task } from "../../run/schedule.ts";
+import type { Checker } from "../check/checker.ts";
 import type { Checkout } from "../checkout.ts";
 import type { Workplace } from "../workplace.ts";
 
-/** The tests with which work turned a gate red, or why it did not. */
-export type Redness = { tests: string[] } | { refusal: string };
+/** A story's latest session, for as long as it may be resumed. */
+export interface Resumable {
+  conversation: Conversation;
+  /** The agent and the hat. */
+  madeBy: string;
+}
 
 /** One attempt, and all that it has to work with. */
 export interface Assignment<Kind extends Task = Task> {
@@ -18,8 +25,11 @@ export interface Assignment<Kind extends Task = Task> {
   attempt: string;
   signal: AbortSignal;
   onSpend: (spend: Spend) => void;
-  /** Runs the gates on work that is not on the train, which has to make one fail. */
-  seeRed: (work: Work) => Promise<Redness>;
+  /** Lends a checkout that no agent has touched. */
+  borrow: <Result>(use: (checkout: Checkout) => Promise<Result>) => Promise<Result>;
+  checker: Checker;
+  /** By story. */
+  resumable: LRUCache<string, Resumable>;
 }
 
 export type StoryAssignment = Assignment<Task & { change: object }>;

@@ -32,12 +32,8 @@ export interface Opening {
 
 /** Takes the tree that an agent left, less what must never be pushed. */
 export async function collectChanges(assignment: StoryAssignment, opening: Opening): Promise<CollectedChanges> {
-  const {
-    place,
-    checkout,
-    run,
-    task: { change: story },
-  } = assignment;
+  const { place, checkout } = assignment;
+  const { change: story } = assignment.task;
   const { repository } = place;
   const left = await checkout.workspace.snapshot();
   const [files, touched] = await Promise.all([
@@ -46,8 +42,11 @@ export async function collectChanges(assignment: StoryAssignment, opening: Openi
   ]);
   const written = touched ?? files;
   const unpushable = written.filter((path) => place.unpushable.some((folder) => path.startsWith(folder)));
-  const planFiles = written.filter((path) => isPlanFile(run, story, path));
-  const offences = await findOffences(assignment, written, opening.tree);
+  const { offences, planFiles } = await findLeftOut(assignment, written, opening.tree, async (path) => {
+    const file = join(checkout.seat.checkout, path);
+    const text = (await readUntrusted(file, LARGEST_FILE))?.toString() ?? (await readlink(file).catch(() => ""));
+    return { text, size: sizeOf(file) };
+  });
   for (const path of await checkout.workspace.editedSubmodules())
     offences.set(path, "is a submodule, whose files a story cannot change");
   const unwanted = [...new Set([...unpushable, ...planFiles, ...offences.keys()])];
@@ -77,17 +76,20 @@ function isPlanFile(run: Run, story: Change, path: string): boolean {
   );
 }
 
-async function findOffences(
-  { place, checkout }: StoryAssignment,
+/** The paths whose changes are not kept. Each offence comes with the rest of a sentence about its path. */
+export async function findLeftOut(
+  { place, run, task }: StoryAssignment,
   paths: readonly string[],
   before: string,
-): Promise<Map<string, string>> {
+  read: (path: string) => Promise<{ text: string; size: number }>,
+): Promise<{ offences: Map<string, string>; planFiles: string[] }> {
   const offences = new Map<string, string>();
   const secrets = spellingsOf(place.secrets());
   for (const path of paths) {
-    const file = join(checkout.seat.checkout, path);
-    if (sizeOf(file) > LARGEST_FILE) offences.set(path, "is larger than 100 MB");
-    const text = (await readUntrusted(file, LARGEST_FILE))?.toString() ?? (await readlink(file).catch(() => ""));
+    const { text, size } = await read(path);
+    if (size > LARGEST_FILE) offences.set(path, "is larger than 100 MB");
+    if (basename(path) === "$RALPH_RESULT")
+      offences.set(path, "is named after the variable, and is not the result file");
     const own = secrets
       .filter((secret) => text.includes(secret) || path.includes(secret))
       .map((value) => ({ value, kind: "" }));
@@ -102,7 +104,7 @@ async function findOffences(
         leak.kind ? `holds what looks like a credential (${leak.kind})` : "holds one of the job's secrets",
       );
   }
-  return offences;
+  return { offences, planFiles: paths.filter((path) => isPlanFile(run, task.change, path)) };
 }
 
 /** Commits the story's whole change, and names the protected files in it. */

@@ -9,6 +9,7 @@ import { briefOfPlanning, goalAsStory } from "../../run/planning.ts";
 import type { Planning, RunStory } from "../../run/run.ts";
 import type { Assignment, StoryAssignment } from "./assignment.ts";
 import { deliverAttachments } from "./attachments.ts";
+import { StoryExaminer } from "./examine.ts";
 import { clipped, type Result } from "./result.ts";
 import { openAtTip } from "./run.ts";
 import { runSession } from "./session.ts";
@@ -31,13 +32,16 @@ export async function attemptGoal(assignment: Assignment): Promise<AttemptEnd> {
 }
 
 async function planOnly(assignment: Assignment, planning: Planning): Promise<AttemptEnd> {
-  await openAtTip(assignment, false);
+  const start = await openAtTip(assignment, false);
   const attachments = await deliverAttachments(
     assignment.place,
     assignment.checkout.seat,
     attachmentsOf(assignment.run),
   );
-  const session = await runSession(assignment, (setting) => goalPrompt(setting, planning, { attachments }));
+  const session = await runSession(assignment, (setting) => goalPrompt(setting, planning, { attachments }), {
+    start,
+    objections: (result) => objectionsToPlan(result, assignment),
+  });
   return { ...session.told, outcome: "result" in session ? await planIn(session.result, assignment) : session.outcome };
 }
 
@@ -47,18 +51,42 @@ async function planOrBuild(assignment: Assignment, planning: Planning): Promise<
     ...assignment,
     task: { kind: "implement", change: { ...story, ...fields } },
   });
+  function builtIn(result: Result | undefined) {
+    const said = builtSchema.parse(result ?? {});
+    const title = said.title?.replace(/\s+/g, " ") || story.title;
+    return { title, criteria: said.criteria.length > 0 ? said.criteria : [title], bug: said.bug };
+  }
+  function asBuilt(result: Result | undefined): StoryAssignment {
+    const { bug, ...text } = builtIn(result);
+    return asStory({ ...text, stated: { bug } });
+  }
   const opened = await openStory(asStory());
-  const session = await runSession(assignment, (setting) => goalPrompt(setting, planning, opened.now));
-  if (!("result" in session)) return closeStory(asStory(), opened, session);
+  const examiner = new StoryExaminer(asBuilt, opened.opening, opened.now.detected);
+  const session = await runSession(assignment, (setting) => goalPrompt(setting, planning, opened.now), {
+    start: examiner.start,
+    objections: (result) => (holdsPlan(result) ? objectionsToPlan(result, assignment) : examiner.objections(result)),
+    check: async (result, ...rest) =>
+      result && holdsPlan(result)
+        ? { objections: await objectionsToPlan(result, assignment), notes: [] }
+        : examiner.check(result, ...rest),
+  });
+  if (!("result" in session)) return closeStory(asStory(), opened, session, examiner);
   const { result, told } = session;
-  if (result.plan ?? result.planFile ?? result.stories) return { ...told, outcome: await planIn(result, assignment) };
+  if (holdsPlan(result)) return { ...told, outcome: await planIn(result, assignment) };
 
-  const said = builtSchema.parse(result);
-  const title = said.title?.replace(/\s+/g, " ") || story.title;
-  const built = { title, criteria: said.criteria.length > 0 ? said.criteria : [title], bug: said.bug };
-  const end = await closeStory(asStory({ title, criteria: built.criteria }), opened, session);
-  const isIdle = end.outcome.as === "failed" && !end.work && !story.work && said.criteria.length === 0;
-  return isIdle ? { ...end, outcome: { as: "failed", reason: NO_ANSWER } } : { ...end, built };
+  const end = await closeStory(asBuilt(result), opened, session, examiner);
+  const isSilent = result.status === "done" && builtSchema.parse(result).criteria.length === 0;
+  const isIdle = end.outcome.as === "failed" && !end.work && !story.work && isSilent;
+  return isIdle ? { ...end, outcome: { as: "failed", reason: NO_ANSWER } } : { ...end, built: builtIn(result) };
+}
+
+function holdsPlan({ plan, planFile, stories }: Result): boolean {
+  return Boolean(plan ?? planFile ?? stories);
+}
+
+async function objectionsToPlan(result: Result, assignment: Assignment): Promise<string[]> {
+  const outcome = await planIn(result, assignment);
+  return outcome.as === "failed" ? [outcome.reason] : [];
 }
 
 async function planIn(result: Result, { run, place: { repository } }: Assignment): Promise<Outcome> {

@@ -30,7 +30,11 @@ export async function attemptResolve(assignment: StoryAssignment): Promise<Attem
   if (paths.length > 0) {
     await checkout.prepare(contents, signal, story.id);
     const hunks = await hunksOf(checkout, paths);
-    const end = await runSession(assignment, (setting) => storyPrompt(setting, story, "resolve", { conflicts: hunks }));
+    const end = await runSession(
+      assignment,
+      (setting) => storyPrompt(setting, story, "resolve", { conflicts: hunks }),
+      { start, objections: async () => [] },
+    );
     if ("outcome" in end) return { ...end.told, outcome: end.outcome };
     session = end;
   }
@@ -51,5 +55,10 @@ export async function attemptResolve(assignment: StoryAssignment): Promise<Attem
     return failed("The agent left the conflict as it was, or dropped the story's change.");
   }
   const left = await commitChanges(assignment, opening, collected, messageOf(place, story));
-  return { ...told, ...left, outcome: { as: session ? "changed" : "unneeded" } };
+  return {
+    ...told,
+    ...left,
+    changedChecks: session?.result.changedChecks,
+    outcome: { as: session ? "changed" : "unneeded" },
+  };
 }

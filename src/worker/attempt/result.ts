@@ -1,5 +1,5 @@
 import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { evaluate, parse } from "@humanwhocodes/momoa";
 import * as z from "zod";
 import { LEARNING_KINDS, LONGEST_LEARNING } from "../../run/notebook.ts";
@@ -9,6 +9,8 @@ import { readUntrusted } from "../../sandbox/untrusted.ts";
 
 const LARGEST_RESULT = 5 * 2 ** 20;
 const MOST_QUESTIONS = 10;
+const MOST_ENTRIES = 200;
+const NO_RESULT = "The session wrote no result file.";
 const NOTIFICATION = ".ralph/pending-notification.txt";
 
 export function clipped(limit: number): z.ZodType<string> {
@@ -44,8 +46,24 @@ const evidenceSchema = z
     criterion: z.coerce.number().int().positive(),
     test: z.string().max(500).optional(),
     command: z.string().max(2000).optional(),
+    person: z.union([clipped(300), z.literal(true).transform(() => "")]).optional(),
   })
-  .refine(({ test, command }) => test?.trim() || command?.trim());
+  .refine(({ test, command, person }) => test?.trim() || command?.trim() || person !== undefined, {
+    error: 'needs a "test", a "command" or "person"',
+  });
+
+const declarationSchema = z.object({
+  path: clipped(500)
+    .transform((path) => posix.normalize(path.split("::")[0] ?? ""))
+    .refine((path) => path !== "."),
+  why: clipped(500).refine(Boolean, { error: "must give the reason" }),
+});
+
+/** What a session can mend, and loses otherwise. */
+const strictSchema = z.object({
+  evidence: z.array(evidenceSchema).max(MOST_ENTRIES).optional(),
+  changedChecks: z.array(declarationSchema).max(MOST_ENTRIES).optional(),
+});
 
 const questionSchema = z.object({
   question: clipped(2000).optional().catch(undefined),
@@ -76,7 +94,8 @@ const resultSchema = z
     summary: clipped(2000).optional().catch(undefined),
     subject: clipped(200).optional().catch(undefined),
     learnings: lenient(learningSchema, 10),
-    evidence: lenient(evidenceSchema, 50),
+    evidence: lenient(evidenceSchema, MOST_ENTRIES),
+    changedChecks: lenient(declarationSchema, MOST_ENTRIES),
     event: clipped(100).optional().catch(undefined),
     payload: z
       .preprocess((value) => (typeof value === "object" ? JSON.stringify(value) : value), clipped(20_000))
@@ -105,17 +124,38 @@ export function resultPath(seat: Seat): string {
   return join(seat.exchange, "result.json");
 }
 
-/** What the agent wrote about its session. No file means `done`. */
-export async function readResult(seat: Seat): Promise<Result | { invalid: string }> {
+/** The keys of a result that no session's result has. */
+export function foreignKeys(result: Result): string[] {
+  return Object.keys(result).filter((key) => !(key in resultSchema.shape));
+}
+
+export function describeIssues({ issues }: z.ZodError): string {
+  return issues
+    .slice(0, 10)
+    .map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "))
+    .join("; ");
+}
+
+/** `slips` are the parts that could not be read, and are left out. */
+export type Reading = { result: Result; slips: string[] } | { invalid: string };
+
+/** What the agent wrote about its session. Unless it `mustSay`, silence means `done`. */
+export async function readResult(seat: Seat, mustSay: boolean): Promise<Reading> {
+  const unreadable = (why: string) => ({ invalid: `The result file could not be read: ${why}.` });
   const bytes = await readUntrusted(resultPath(seat), LARGEST_RESULT);
   if (!bytes && lstatSync(resultPath(seat), { throwIfNoEntry: false }))
-    return { invalid: "it is not a plain file of at most 5 MB" };
+    return unreadable("it is not a plain file of at most 5 MB");
   const written = new TextDecoder().decode(bytes).trim();
   try {
-    const { data, error } = resultSchema.safeParse(written ? readJson(written) : await readNotification(seat));
-    return data ?? { invalid: error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ") };
+    const given = written ? readJson(written) : await readNotification(seat);
+    const { data, error } = resultSchema.safeParse(given);
+    if (!data) return unreadable(describeIssues(error));
+    if (mustSay && !Object.hasOwn(given as object, "status"))
+      return written ? unreadable('it has no "status"') : { invalid: NO_RESULT };
+    const slips = strictSchema.safeParse(given).error;
+    return { result: data, slips: slips ? [`Part of the result cannot be read: ${describeIssues(slips)}.`] : [] };
   } catch (error) {
-    return { invalid: (error as Error).message };
+    return unreadable((error as Error).message);
   }
 }
 

@@ -1,44 +1,58 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Ending } from "../../agents/agent.ts";
+import type { Agent, Ending, Ran, Session } from "../../agents/agent.ts";
 import { STORY_DONE } from "../../config/workflow.ts";
+import { lateObjectionPrompt, resultFile } from "../../prompts/objections.ts";
 import { isAbridged, OVERVIEW_VARIABLE } from "../../prompts/overview.ts";
 import type { Setting } from "../../prompts/sections.ts";
 import { agentLabel, agentsFor, hatFor } from "../../run/agent-choice.ts";
 import type { AttemptEnd, Outcome } from "../../run/events.ts";
 import { WORTH_WAITING_MS } from "../../run/leases.ts";
 import { knownTo } from "../../run/memory.ts";
-import type { Context } from "../../run/notebook.ts";
+import type { CheckAnswer, Context } from "../../run/notebook.ts";
 import type { Signal } from "../../run/run.ts";
 import { stackable } from "../../run/schedule.ts";
-import { findChange, isSettled } from "../../run/stories.ts";
+import { asStory, findChange, isSettled } from "../../run/stories.ts";
+import type { Seat } from "../../sandbox/sandbox.ts";
 import { hider, redactCredentials } from "../redact.ts";
 import { spellingsOf } from "../secrets.ts";
 import type { Assignment } from "./assignment.ts";
+import { answerChecks, type Draft } from "./check-requests.ts";
+import { converse } from "./conversation.ts";
 import { openNotebook, readNotebook } from "./notebook.ts";
-import { questionsOf, type Result, readResult, resultPath } from "./result.ts";
+import { questionsOf, type Reading, type Result, readResult, resultPath } from "./result.ts";
+
+const LONGEST_OUTPUT = 3500;
 
 /** Either the session settled its own outcome, or it left a result that is still to be judged. */
 export type SessionEnd = { told: Omit<AttemptEnd, "outcome"> } & (
   | { outcome: Outcome }
-  | { result: Result; signal?: Signal }
+  | { result: Result; signal?: Signal; isModel: boolean }
 );
 
-export async function runSession(assignment: Assignment, promptFor: (setting: Setting) => string): Promise<SessionEnd> {
-  const {
-    place,
-    checkout: { seat },
-    run,
-    task,
-    library,
-    signal,
-  } = assignment;
-  const tools = task.kind === "link" ? {} : await assignment.checkout.suppliedTools(run.gates, signal);
+/** What is particular to one kind of session in judging a result while that session can still mend it. */
+export interface Examiner {
+  /** The commit that the checkout's git calls HEAD. */
+  readonly start: string;
+  /** For a result that claims success, once the agent has stopped. */
+  objections(result: Result): Promise<string[]>;
+  /** For `ralph tools check`, where that has more to look at than the result. */
+  check?(result: Result | undefined, draft: Draft, signal: AbortSignal): Promise<CheckAnswer>;
+}
+
+export async function runSession(
+  assignment: Assignment,
+  promptFor: (setting: Setting) => string,
+  examiner: Examiner,
+): Promise<SessionEnd> {
+  const { place, checkout, run, task, library, signal } = assignment;
+  const { seat } = checkout;
+  const tools = task.kind === "link" ? {} : await checkout.suppliedTools(run.gates, signal);
   if (signal.aborted) return { told: { spend: { usd: 0 } }, outcome: { as: "interrupted" } };
   const { config } = place;
   const [chosen, ...reserves] = agentsFor(run, config, task);
   const agent = place.agentFor(chosen);
-  const prompt = promptFor({ run, config, library });
+  const prompt = `${promptFor({ run, config, library })}\n${resultFile(resultPath(seat))}\n`;
   const hat = hatFor(config, task);
   const env: Record<string, string> = {
     ...tools,
@@ -51,13 +65,14 @@ export async function runSession(assignment: Assignment, promptFor: (setting: Se
     env[OVERVIEW_VARIABLE] = join(seat.exchange, "overview.md");
     writeFileSync(env[OVERVIEW_VARIABLE], run.plan.overview);
   }
-  openNotebook(seat, contextOf(assignment, hat?.publishes ?? (task.change ? [STORY_DONE] : [])));
+  const publishes = hat?.publishes ?? (task.change ? [STORY_DONE] : []);
+  openNotebook(seat, { ...contextOf(assignment), publishes, checkout: seat.checkout, start: examiner.start });
   const hide = hider(spellingsOf(place.secrets()));
   const transcript = place.journal.transcript([task.change?.id, task.kind].filter(Boolean).join(" "), {
     id: assignment.attempt,
     prompt,
   });
-  const { ending, usage: spend } = await agent.run(seat, {
+  const session: Session = {
     name: sessionName(assignment),
     prompt,
     env,
@@ -68,30 +83,102 @@ export async function runSession(assignment: Assignment, promptFor: (setting: Se
     isHandedIn: () => isHandedIn(assignment),
     onProgress: (line) => transcript.write(hide(line)),
     onUsage: assignment.onSpend,
-  });
-  transcript.end();
+  };
+  const madeBy = `${agentLabel(chosen, config)} ${hat?.id}`;
+  const ran = await examined(assignment, agent, session, examiner, madeBy).finally(() => transcript.end());
+  const { ending, usage: spend, conversation } = ran;
+  if (conversation && task.kind !== "resolve")
+    assignment.resumable.set(task.change?.id ?? task.kind, { conversation, madeBy });
   // These words go into commit messages, which nothing redacts later.
-  const said = await Promise.all([readResult(seat), readNotebook(seat)]);
-  const [result, { signal: emitted, ...notes }] = await redactCredentials(said, place.secrets());
+  const said = [await readAnswer(seat, agent.isModel), await readNotebook(seat), ran.lastWords] as const;
+  const [reading, { signal: emitted, ...notes }, lastWords] = await redactCredentials(said, place.secrets());
   const ended = outcomeOf(ending);
   if (ended?.as === "limited" && reserves.length > 0 && isLong(ended.resetAt, assignment))
     ended.relieved = agentLabel(chosen, config);
-  if ("invalid" in result) {
-    return {
-      told: { spend, ...notes },
-      outcome: ended ?? { as: "failed", reason: `The result file could not be read: ${result.invalid}.` },
-    };
+  if ("invalid" in reading) {
+    const words = agent.isModel && lastWords ? `Its last words:\n${lastWords.slice(-LONGEST_OUTPUT)}` : undefined;
+    const outcome = ended ?? { as: "failed", reason: reading.invalid };
+    if (outcome.as === "failed") outcome.output = [outcome.output, words].filter(Boolean).join("\n\n") || undefined;
+    return { told: { spend, ...notes }, outcome };
   }
+  const { result } = reading;
   const learnings = [...notes.learnings, ...result.learnings];
   const told = { spend, ...notes, learnings, summary: result.summary || undefined };
   // An agent that cannot go on often says why and then exits with an error.
   const outcome = ending.as === "finished" || ending.as === "failed" ? (questionOrBlocker(result) ?? ended) : ended;
   if (outcome) return { told, outcome };
-  return {
-    told,
-    result,
-    signal: result.event ? { topic: result.event, payload: result.payload ?? "" } : emitted,
-  };
+  const event = result.event ? { topic: result.event, payload: result.payload ?? "" } : emitted;
+  return { told, result, signal: event, isModel: agent.isModel };
+}
+
+/** Runs the agent, answers its checks meanwhile, and puts each objection to it once it has stopped. */
+async function examined(
+  assignment: Assignment,
+  agent: Agent,
+  session: Session,
+  examiner: Examiner,
+  madeBy: string,
+): Promise<Ran> {
+  const { place, checkout, signal } = assignment;
+  const { seat } = checkout;
+  const told = new Set<string>();
+  async function objections(): Promise<string[]> {
+    const reading = await readAnswer(seat, agent.isModel);
+    if ("invalid" in reading) return [reading.invalid];
+    if (questionOrBlocker(reading.result)) return [];
+    // It may have its reasons, and then the checks decide.
+    const fresh = [...reading.slips, ...(await examiner.objections(reading.result))].filter((each) => !told.has(each));
+    for (const each of fresh) told.add(each);
+    return redactCredentials(fresh, place.secrets());
+  }
+  const over = new AbortController();
+  const whileOpen = AbortSignal.any([signal, over.signal]);
+  async function check(draft: Draft): Promise<CheckAnswer> {
+    const reading = await readAnswer(seat, agent.isModel);
+    const result = "result" in reading ? reading.result : undefined;
+    if (result && questionOrBlocker(result)) return { objections: [], notes: [] };
+    const found = (await examiner.check?.(result, draft, whileOpen)) ?? {
+      objections: result ? await examiner.objections(result) : [],
+      notes: [],
+    };
+    const shape = "invalid" in reading ? [reading.invalid] : reading.slips;
+    return redactCredentials({ ...found, objections: [...shape, ...found.objections] }, place.secrets());
+  }
+  const answering = answerChecks(seat, check, whileOpen);
+  try {
+    return await converse(agent, seat, session, {
+      earlier: earlierOf(assignment, madeBy),
+      resultPath: resultPath(seat),
+      objections,
+    });
+  } finally {
+    over.abort();
+    await answering;
+  }
+}
+
+/** A hat's `ralph emit` ends its turn as a result does. */
+async function readAnswer(seat: Seat, isModel: boolean): Promise<Reading> {
+  return readResult(seat, isModel && !(await readNotebook(seat)).signal);
+}
+
+/** Where only evidence or declarations failed, the session that made them knows best what was meant. */
+function earlierOf({ task, resumable, checkout }: Assignment, madeBy: string) {
+  const story = task.kind === "repair" ? task.change : undefined;
+  const { verdict, repeats } = story?.tries.failure ?? {};
+  // A goal's first session is its story's.
+  const known = story && (resumable.get(story.id) ?? (asStory(story)?.stated && resumable.get("plan")));
+  const isOnlyResult = verdict?.results.every(({ kind }) => kind !== "gate" && kind !== "setup");
+  // After a person's answer the failure's count starts again, and a fresh prompt carries what they said.
+  if (
+    !verdict ||
+    !isOnlyResult ||
+    repeats !== 1 ||
+    story?.attempts.at(-1)?.outcome !== "red" ||
+    known?.madeBy !== madeBy
+  )
+    return undefined;
+  return { conversation: known.conversation, prompt: lateObjectionPrompt(verdict.results, resultPath(checkout.seat)) };
 }
 
 function isHandedIn({ place: { ledger }, task, attempt }: Assignment): boolean {
@@ -110,7 +197,7 @@ function isLong(resetAt: number | undefined, { place, run }: Assignment): boolea
   return resetAt === undefined ? run.usage.limitedTimes >= 2 : resetAt - place.ledger.now() > WORTH_WAITING_MS;
 }
 
-function contextOf({ run, library }: Assignment, publishes: string[]): Context {
+function contextOf({ run, library }: Assignment): Omit<Context, "publishes" | "checkout" | "start"> {
   const added = run.stories.filter(({ origin }) => origin === "task");
   const stories: Context["stories"] = { open: [], closed: [] };
   for (const story of run.stories)
@@ -126,7 +213,6 @@ function contextOf({ run, library }: Assignment, publishes: string[]): Context {
     })),
     stories,
     tasksLeft: run.settings.limits.tasks - added.length,
-    publishes,
   };
 }
 
@@ -156,5 +242,9 @@ function outcomeOf(ending: Ending): Outcome | undefined {
 
 function failure(detail: string): Outcome {
   const [first = "", ...rest] = detail.trim().split("\n");
-  return { as: "failed", reason: first.slice(0, 500), output: rest.join("\n").trim().slice(-4000) || undefined };
+  return {
+    as: "failed",
+    reason: first.slice(0, 500),
+    output: rest.join("\n").trim().slice(-LONGEST_OUTPUT) || undefined,
+  };
 }

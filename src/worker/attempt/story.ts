@@ -9,12 +9,14 @@ import { summaryAfter } from "../../run/outcomes.ts";
 import type { Signal, Work } from "../../run/run.ts";
 import { asStory, tipOf } from "../../run/stories.ts";
 import { withGates } from "../../run/train.ts";
+import { isIntegrity, namesOf } from "../../run/verdicts.ts";
 import { deliverLogs } from "../logs.ts";
 import { redactCredentials } from "../redact.ts";
 import { messageOf, type Wording, withResult, wordingOf } from "../wording.ts";
 import type { StoryAssignment } from "./assignment.ts";
 import { deliverAttachments } from "./attachments.ts";
 import { type CollectedChanges, collectChanges, commitChanges } from "./changes.ts";
+import { isBuilding, StoryExaminer } from "./examine.ts";
 import { formatStory } from "./format.ts";
 import type { Result } from "./result.ts";
 import { keepScreenshots, offerScreenshots } from "./screenshots.ts";
@@ -26,11 +28,9 @@ const NO_SUBJECT = 'commitlint refuses the commit\'s message. Give a "subject" t
 export async function attemptStory(assignment: StoryAssignment): Promise<AttemptEnd> {
   const { change: story, kind } = assignment.task;
   const opened = await openStory(assignment);
-  return closeStory(
-    assignment,
-    opened,
-    await runSession(assignment, (setting) => storyPrompt(setting, story, kind, opened.now)),
-  );
+  const examiner = new StoryExaminer(() => assignment, opened.opening, opened.now.detected);
+  const session = await runSession(assignment, (setting) => storyPrompt(setting, story, kind, opened.now), examiner);
+  return closeStory(assignment, opened, session, examiner);
 }
 
 /** Sets the checkout up, and finds what the prompt and the commit need to know of it. */
@@ -60,12 +60,13 @@ export async function closeStory(
   assignment: StoryAssignment,
   { opening, formatters, commitlint, style }: Awaited<ReturnType<typeof openStory>>,
   session: SessionEnd,
+  examiner: StoryExaminer,
 ): Promise<AttemptEnd> {
   const { place, task } = assignment;
   const { change: story } = task;
   const hat = hatFor(place.config, task);
   const hasResult = "result" in session;
-  const isReadOnly = hat?.readOnly || place.config.workflow.report;
+  const isReadOnly = !isBuilding(assignment);
   if (hasResult && !isReadOnly) await formatStory(assignment, formatters, opening);
   const collected = isReadOnly ? await untouched(assignment, opening) : await collectChanges(assignment, opening);
   const summary = hasResult
@@ -100,8 +101,9 @@ export async function closeStory(
     isNamed: session.signal !== undefined,
     collected,
     work: left.work,
+    examiner,
   });
-  return { ...told, ...left, evidence, outcome };
+  return { ...told, ...left, evidence, changedChecks: result.changedChecks, outcome };
 }
 
 /** The story's work so far, on the train's tip. */
@@ -139,17 +141,29 @@ interface Case {
   collected: CollectedChanges;
   /** Absent when the attempt changed nothing. */
   work?: Work;
+  examiner: StoryExaminer;
 }
 
 async function judge(
   assignment: StoryAssignment,
-  { result, hat, event, isNamed, collected, work }: Case,
+  { result, hat, event, isNamed, collected, work, examiner }: Case,
 ): Promise<Outcome> {
-  const { change: story } = assignment.task;
+  const { checker, run, signal, task } = assignment;
+  const { change: story } = task;
   const isReport = assignment.place.config.workflow.report;
   if (collected.violation) return failed(collected.violation);
-  if (result.status === "satisfied" && collected.files.length === 0 && !isReport && !isNamed)
-    return { as: "satisfied" };
+  async function satisfied(): Promise<Outcome> {
+    const { found, red } = await examiner.proveUnchanged(result);
+    if (assignment.signal.aborted) return { as: "interrupted" };
+    if (red.length === 0) return { as: "satisfied", holds: found.holds };
+    const output = red.map((each) => each.output).join("\n\n");
+    return {
+      as: "failed",
+      reason: `The agent found nothing to change, but its proof failed: ${namesOf(red)}.`,
+      output,
+    };
+  }
+  if (result.status === "satisfied" && collected.files.length === 0 && !isReport && !isNamed) return satisfied();
   if (!event || (hat && !hat.publishes.includes(event.topic))) {
     return failed(
       `The hat ${hat?.id} published ${event?.topic ?? "nothing"}; it must publish one of ${hat?.publishes.join(", ")}.`,
@@ -157,20 +171,22 @@ async function judge(
   }
   if (hat?.expect === "red") {
     const tested = work ?? story.work;
-    const seen = tested ? await assignment.seeRed(tested) : { refusal: "A gate had to fail, and nothing was changed." };
+    const refusal = tested
+      ? await assignment.borrow((checkout) => checker.whyNotRed(checkout, run, tested, signal))
+      : "A gate had to fail, and nothing was changed.";
     if (assignment.signal.aborted) return { as: "interrupted" };
-    if ("refusal" in seen) return failed(`${seen.refusal} Write a test that fails until the story is built.`);
-    return { as: "handed", signal: event, redTests: seen.tests };
+    if (refusal) return failed(`${refusal} Write a test that fails until the story is built.`);
+    return { as: "handed", signal: event, isRed: true };
   }
   const owesChange = hat?.expect === "change" && collected.files.length === 0;
   if (event.topic !== STORY_DONE && !owesChange) return { as: "handed", signal: event };
   if (isReport) return event.payload ? { as: "reported", report: event.payload } : failed("The report is empty.");
   if (
     collected.files.length > 0 &&
-    (work !== undefined || story.work?.isUnfinished || mendsOnlyEvidence(assignment, result))
+    (work !== undefined || story.work?.isUnfinished || mendsOnlyResult(assignment, result))
   )
     return { as: "changed" };
-  if (result.status === "satisfied") return { as: "satisfied" };
+  if (result.status === "satisfied") return collected.files.length === 0 ? satisfied() : { as: "changed" };
   if (!collected.patch) return failed("The agent said that it was done, but changed nothing.");
   return {
     as: "blocked",
@@ -178,10 +194,12 @@ async function judge(
   };
 }
 
-/** When a criterion failed for naming the wrong test, the repair has no file to change. */
-function mendsOnlyEvidence({ task }: StoryAssignment, { evidence }: Result): boolean {
-  const known = new Set(task.change.result.evidence?.map((each) => JSON.stringify(each)));
-  return task.kind === "repair" && evidence.some((each) => !known.has(JSON.stringify(each)));
+/** A repair has no file to change when it named the wrong test, or stands by its change to a check. */
+function mendsOnlyResult({ task }: StoryAssignment, { evidence }: Result): boolean {
+  const { result, tries } = task.change;
+  const known = new Set(result.evidence?.map((each) => JSON.stringify(each)));
+  const hasNewEvidence = evidence.some((each) => !known.has(JSON.stringify(each)));
+  return task.kind === "repair" && (hasNewEvidence || (tries.failure?.verdict?.results.some(isIntegrity) ?? false));
 }
 
 function failed(reason: string): Outcome {

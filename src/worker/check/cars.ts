@@ -3,7 +3,7 @@ import type { Step } from "../../config/detect/detect.ts";
 import { withFilesFrom } from "../../git/changes.ts";
 import { replay } from "../../git/replay.ts";
 import { gatesInForce } from "../../run/gates.ts";
-import type { Change, Inspection, Run, Work } from "../../run/run.ts";
+import type { Change, Run, Work } from "../../run/run.ts";
 import { changeById, isChore, mechanicalOf } from "../../run/stories.ts";
 import { withGates } from "../../run/train.ts";
 import { lastGreen } from "../../run/verdicts.ts";
@@ -14,10 +14,9 @@ import { type Inspected, inspect } from "./inspect.ts";
 /** A story or a chore on the train, and what its commit holds. */
 export interface SeenCar {
   change: Change;
-  work: Work;
-  /** Absent for chores that no agent has touched, and for cars that have passed already. */
-  inspected?: Inspected;
-  isProven: boolean;
+  /** What an agent wrote of it. Absent for chores that no agent has touched, and for cars that have passed already. */
+  written?: { work: Work; inspected: Inspected };
+  hasPassed: boolean;
   newGates: Step[];
 }
 
@@ -44,34 +43,35 @@ export class Cars {
       .entries()) {
       const change = changeById(run, car.change);
       if (!change) continue;
-      const isProven = index < cleared;
+      const hasPassed = index < cleared;
       const work = { start: run.train.cars[index - 1]?.commit ?? run.head, commit: car.commit };
-      const [inspected, tools] = await Promise.all([
-        isProven ? undefined : this.#inspectCar(change, work, this.gateScript(run, detected)),
+      const [written, tools] = await Promise.all([
+        hasPassed ? undefined : this.#written(change, work, this.gateScript(run, detected)),
         this.#place.config.gates ? undefined : this.#toolchain.at(car.commit),
       ]);
       const all = tools ? withGates(withGates(detected, change.inspection.newGates ?? []), tools.gates) : detected;
-      cars.push({ change, work, inspected, isProven, newGates: all.slice(detected.length) });
+      cars.push({ change, written, hasPassed, newGates: all.slice(detected.length) });
       detected = all;
     }
     return { cars, detected };
   }
 
   /** Of a chore, only what agents did to it outside its conflicts is judged. */
-  async #inspectCar(change: Change, work: Work, gates: string): Promise<Inspected | undefined> {
-    if (!isChore(change)) return this.inspect(work, gates);
+  async #written(change: Change, work: Work, gates: string): Promise<SeenCar["written"]> {
+    if (!isChore(change)) return { work, inspected: await this.inspect(work, gates) };
     const mechanical = mechanicalOf(change);
     if (!mechanical || change.attempts.length === 0) return undefined;
     const { repository } = this.#place;
     const { tree, conflicts } = await replay(repository, mechanical, work.start);
     const resolved = await withFilesFrom(repository, tree, work.commit, conflicts);
-    const start = await repository.commit(resolved, [work.start], "Unaided");
-    return { ...(await this.inspect({ start, commit: work.commit }, gates)), newTests: [] };
+    const own = { start: await repository.commit(resolved, [work.start], "Unaided"), commit: work.commit };
+    return { work: own, inspected: await this.inspect(own, gates) };
   }
 
   inspect(work: Work, gates: string): Promise<Inspected> {
-    const inspected = this.#inspected.get(work.commit) ?? inspect(this.#place.repository, work, gates);
-    this.#inspected.set(work.commit, inspected);
+    const key = `${work.start} ${work.commit}`;
+    const inspected = this.#inspected.get(key) ?? inspect(this.#place.repository, work, gates);
+    this.#inspected.set(key, inspected);
     return inspected;
   }
 
@@ -80,23 +80,4 @@ export class Cars {
       .map((gate) => gate.run)
       .join("\n");
   }
-}
-
-/** What the Run keeps of a car. */
-export function findingsOf(
-  { change, inspected, newGates }: SeenCar,
-  checked: number[] | undefined,
-): ({ story: string } & Inspection)[] {
-  if (!inspected) return newGates.length > 0 ? [{ story: change.id, newGates }] : [];
-  const { lines, newDependencies, newTests } = inspected;
-  return [
-    {
-      story: change.id,
-      newGates,
-      lines,
-      newDependencies,
-      newTests: newTests.length > 0 ? "untried" : "none",
-      ...(checked && { checked }),
-    },
-  ];
 }

@@ -1,43 +1,39 @@
+import { LRUCache } from "lru-cache";
+import type { Step } from "../../config/detect/detect.ts";
 import { summaryOf } from "../../config/detect/recipes.ts";
 import { treeEntries } from "../../git/changes.ts";
-import { dueGates, standingResult } from "../../proof/due-gates.ts";
+import { dueGates, isLastCheck, standingResult } from "../../proof/due-gates.ts";
 import { fingerprintOf } from "../../proof/fingerprint.ts";
-import { fallenCounts } from "../../proof/integrity/counts.ts";
-import { forbidden } from "../../proof/integrity/permission.ts";
-import { lostRedTests, redTestsOf } from "../../proof/integrity/red.ts";
-import { describeWeakenings, type Weakening } from "../../proof/integrity/weakening.ts";
+import { lostTests } from "../../proof/lost-tests.ts";
+import type { Observed, RanTest } from "../../proof/test-list.ts";
 import type { EventOf } from "../../run/events.ts";
 import { type Gate, gatesInForce } from "../../run/gates.ts";
-import type { CheckResult, CommandResult, NewTests, Run, RunStory, Verdict, Work } from "../../run/run.ts";
-import { asStory, choreKind, isChore } from "../../run/stories.ts";
+import type { CheckResult, CommandResult, Run, RunStory, Verdict, Work } from "../../run/run.ts";
+import { asStory, choreKind } from "../../run/stories.ts";
 import { withGates } from "../../run/train.ts";
 import { lastGreen } from "../../run/verdicts.ts";
-import type { Redness } from "../attempt/assignment.ts";
 import type { Checkout } from "../checkout.ts";
 import type { Toolchain } from "../toolchain.ts";
 import type { Workplace } from "../workplace.ts";
-import { tryWithoutFix } from "./bug-fix.ts";
-import { Cars, findingsOf, type SeenCar } from "./cars.ts";
-import { offersProof, prove } from "./evidence.ts";
-import { GateRunner } from "./gates.ts";
-import { commandsFor, tryNewTests } from "./new-tests.ts";
-import { Trials, testFinder } from "./trials.ts";
+import { Cars, type SeenCar } from "./cars.ts";
+import type { Site } from "./evidence.ts";
+import { type GreenTrain, type Judgement, judgeCar } from "./judge.ts";
+import { findLapsed, type Proof, proveUnchanged } from "./proof.ts";
+import { whyNotRed } from "./red-turn.ts";
+import { GateMemory, testsOf, Visit } from "./visit.ts";
 
-type Checked = Pick<EventOf<"checkEnded">, "verdict" | "found">;
+export type Checked = Pick<EventOf<"checkEnded">, "verdict" | "found">;
 
-interface Visit {
-  checkout: Checkout;
-  run: Run;
-  commit: string;
-  signal: AbortSignal;
-}
+const CARS_REMEMBERED = 200;
 
-/** Judges commits, in checkouts that no agent has touched: first their integrity, then the gates, then the criteria. */
+/** Judges commits, in checkouts that no agent has touched: the gates on the newest, then each car on its own. */
 export class Checker {
   readonly #place: Workplace;
   readonly #toolchain: Toolchain;
   readonly #cars: Cars;
-  readonly #gates: GateRunner;
+  readonly #memory: GateMemory;
+  /** Cars that have passed, since each check of a longer train meets them again. */
+  readonly #judged = new LRUCache<string, Judgement>({ max: CARS_REMEMBERED });
   /** The latest check of the feature branch itself. It gives no verdict if it is ended early. */
   #headCheck: Promise<Verdict | undefined> | undefined;
 
@@ -45,11 +41,11 @@ export class Checker {
     this.#place = place;
     this.#toolchain = toolchain;
     this.#cars = new Cars(place, toolchain);
-    this.#gates = new GateRunner(place);
+    this.#memory = new GateMemory(place);
   }
 
   check(checkout: Promise<Checkout>, run: Run, commit: string, signal: AbortSignal): Promise<Checked> {
-    const checked = checkout.then((opened) => this.#check({ checkout: opened, run, commit, signal }));
+    const checked = checkout.then((opened) => this.#check(this.#visit(opened, run, signal), commit));
     if (commit === run.head)
       this.#headCheck = checked.then(
         ({ verdict }) => (signal.aborted ? undefined : verdict),
@@ -58,129 +54,144 @@ export class Checker {
     return checked;
   }
 
-  /** The tests that a hat's work adds, if it turns a gate red. Otherwise why it does not count as red. */
-  async seeRed(checkout: Checkout, run: Run, work: Work, signal: AbortSignal): Promise<Redness> {
-    const script = this.#cars.gateScript(run);
-    const { written, newTests } = await this.#cars.inspect(work, script);
-    const seen = { tests: redTestsOf(written) };
-    const known =
-      work.start === run.head ? run.train.verdict : run.train.cars.find(({ commit }) => commit === work.start)?.green;
-    const red: string[] = [];
-    for await (const name of this.#failing({ checkout, run, commit: work.commit, signal })) {
-      if (known?.results.some((gate) => gate.name === name && gate.ok)) return seen;
-      red.push(name);
-    }
-    if (red.length === 0) return { refusal: "A gate had to fail on this work, and none did." };
-
-    // The story may stand on a commit that is red already. Then only its own tests can show anything.
-    const paths = newTests.map(({ path }) => path);
-    const trials = new Trials(this.#place, checkout, signal);
-    for (const command of await commandsFor(this.#place, work.commit, script, paths))
-      if ((await trials.run(command)).outcome === "failed") return seen;
-    const own = new Set(red);
-    for await (const name of this.#failing({ checkout, run, commit: work.start, signal })) own.delete(name);
-    if (own.size > 0) return seen;
-    return { refusal: `Only gates that fail without this work failed on it: ${red.join(", ")}.` };
+  async whyNotRed(checkout: Checkout, run: Run, work: Work, signal: AbortSignal): Promise<string | undefined> {
+    return whyNotRed(this.#visit(checkout, run, signal), work, await this.#gatesAt(run, work.commit));
   }
 
-  async tryNewTests(checkout: Checkout, run: Run, work: Work, signal: AbortSignal): Promise<NewTests> {
-    const gates = this.#cars.gateScript(run);
-    return tryNewTests(
-      this.#place,
-      checkout,
-      { work, gates, inspected: await this.#cars.inspect(work, gates) },
-      signal,
-    );
+  async proveUnchanged(
+    checkout: Checkout,
+    run: Run,
+    story: RunStory,
+    commit: string,
+    signal: AbortSignal,
+  ): Promise<Proof> {
+    const site = siteOf(this.#visit(checkout, run, signal), await this.#gatesAt(run, commit), []);
+    return proveUnchanged(story, commit, site);
   }
 
-  /** The gates that fail on a commit, each run only when it is asked for. */
-  async *#failing({ checkout, run, commit, signal }: Visit): AsyncGenerator<string> {
-    const { config, repository } = this.#place;
+  #visit(checkout: Checkout, run: Run, signal: AbortSignal): Visit {
+    return new Visit(this.#place, this.#memory, run, checkout, signal);
+  }
+
+  async #gatesAt(run: Run, commit: string): Promise<Gate[]> {
     const detected = withGates(run.gates.detected, (await this.#toolchain.at(commit)).gates);
-    await checkout.prepare({ head: commit, tree: await repository.treeOf(commit) }, signal);
-    for (const gate of gatesInForce(run, config, detected))
-      if (!(await this.#gates.one(checkout, gate, signal)).ok) yield gate.name;
+    return gatesInForce(run, this.#place.config, detected);
   }
 
-  async #check(visit: Visit): Promise<Checked> {
-    const { checkout, run, commit, signal } = visit;
+  async #check(visit: Visit, commit: string): Promise<Checked> {
+    const { run } = visit;
     const { cars, detected } = await this.#cars.upTo(run, commit);
+    const found = new Map(cars.map(({ change, newGates }) => [change.id, { story: change.id, newGates }]));
     const inForce = gatesInForce(run, this.#place.config, detected);
-    const checked = new Map<SeenCar, number[]>();
-    function conclude(results: CheckResult[], partial = false): Checked {
-      const found = cars.flatMap((car) => findingsOf(car, checked.get(car)));
-      return { verdict: { commit, results, ...(partial && { partial }) }, found };
-    }
-    const weakenings = cars.flatMap(({ change, inspected }) =>
-      inspected
-        ? forbidden(change, [
-            ...inspected.weakenings,
-            ...lostRedTests(asStory(change)?.hats.redTests ?? [], inspected.written),
-          ])
-        : [],
-    );
-    if (weakenings.length > 0) return conclude([integrityFailure(weakenings)]);
-
-    const baseline = await this.#baseline(visit, inForce);
+    const needsBaseline = inForce.some(({ paths, final }) => paths || final);
+    const baseline = commit === run.head ? undefined : await this.#baseline(run, needsBaseline);
     const gates = dueGates(run, commit, inForce, baseline);
-    const partial = gates.length < inForce.length;
+    const waiting = cars.filter(({ hasPassed }) => !hasPassed);
+    // Marks in the plan's file need no second install.
+    const isOnlyRecord = baseline && !baseline.partial && waiting.every(({ change }) => choreKind(change) === "record");
+    const isLast = isLastCheck(run, commit) && !isOnlyRecord;
+    const { results, isFresh } = await this.#runGates(visit, commit, gates, baseline, isLast);
+    const partial = gates.length < inForce.length || !(isFresh || isOnlyRecord);
+    const conclude = (red: readonly CheckResult[] = []): Checked => ({
+      verdict: { commit, results: [...results.map(stored), ...red], ...(partial && { partial }) },
+      found: [...found.values()],
+    });
+    if (results.some(({ ok }) => !ok)) return conclude();
+
+    const site = siteOf(visit, gates, this.#place.config.gates ? [] : detected, true);
+    const latest = results.filter(({ skipped, kind }) => !skipped && kind === "gate");
+    const written = waiting.filter((car): car is Required<SeenCar> => car.written !== undefined);
+    const earlier = written.length > 0 ? await this.#testsBefore(visit, gates, latest) : [];
+    const hasTrainLostTests = lostTests(earlier, testsOf(latest)).length > 0;
+    for (const car of written) {
+      const judged = await this.#judge(car, {
+        site,
+        cars: this.#cars,
+        gates: inForce,
+        latest,
+        earlier,
+        hasTrainLostTests,
+      });
+      Object.assign(found.get(car.change.id) ?? {}, judged.found);
+      if (judged.red.length > 0) return conclude(judged.red);
+    }
+    if (!isLast) return conclude();
+    const others = run.stories
+      .filter(({ id }) => id !== cars.at(-1)?.change.id)
+      .map((story) => ({ ...story, inspection: { ...story.inspection, ...found.get(story.id) } }));
+    for (const each of await findLapsed(others, commit, testsOf(latest), site))
+      found.set(each.story, { newGates: [], ...found.get(each.story), ...each });
+    return conclude();
+  }
+
+  /** `isFresh` tells that the setup under them ran on this very commit. */
+  async #runGates(
+    visit: Visit,
+    commit: string,
+    gates: readonly Gate[],
+    baseline: Verdict | undefined,
+    isLast: boolean,
+  ) {
+    const { checkout, signal, run } = visit;
     const { fingerprints, standing } = await this.#compare(commit, gates, baseline);
     const owed = gates.filter(({ name }) => !standing.has(name));
-    const provable = cars.filter(
-      (car): car is SeenCar & { change: RunStory } => !car.isProven && !isChore(car.change) && offersProof(car.change),
-    );
-    const fix = cars.find(({ change, isProven }) => asStory(change)?.stated?.bug && !isProven);
-    if (owed.length + provable.length === 0 && !fix) return conclude([...standing.values()], partial);
-
-    const contents = { head: commit, tree: await this.#place.repository.treeOf(commit) };
-    const reset = () => checkout.prepare(contents, signal);
-    const deservesRetry = retryPolicy(visit);
-    let setup = await reset();
-    if (setup && deservesRetry(setup)) setup = await reset();
-    if (setup && !run.gates.waived.includes(setup.name)) return conclude([{ ...setup, kind: "setup" }]);
-    const ran = (await this.#gates.all(owed, { checkout, signal, reset, deservesRetry })).map(
-      ({ ran, ...result }) => result,
-    );
+    let ran: Observed[] = [];
+    if (owed.length > 0) {
+      const deservesRetry = retryPolicy(visit, commit);
+      // What an older commit's setup built may be the cause of a failure, or may hide one from the hunt for its story.
+      const reset = () => visit.open(commit, true);
+      let setup = await visit.open(commit, isLast || run.train.cars.some(({ red }) => red && !red.partial));
+      if (setup && deservesRetry(setup)) setup = await reset();
+      if (setup) return { results: [{ ...setup, kind: "setup" } as Observed & CheckResult], isFresh: true };
+      ran = await visit.runner.all(owed, { checkout, signal, reset, deservesRetry });
+    }
     const results = gates
-      .flatMap(({ name }) => standing.get(name) ?? ran.find((result) => result.name === name) ?? [])
-      .map((result): CheckResult => ({ ...result, kind: "gate", fingerprint: fingerprints.get(result.name) }));
-    if (results.some(({ ok }) => !ok)) return conclude(results, partial);
-    const fallen = fallenCounts(results, baseline);
-    if (fallen.length > 0 && !cars.some((car) => mayLowerCount(car, fallen)))
-      return conclude([...results, integrityFailure(fallen)], partial);
-
-    const typed = [
-      ...gates.map((gate) => gate.run),
-      ...(this.#place.config.gates
-        ? []
-        : detected.filter(({ name, dir }) => dir === "." && gates.some((gate) => gate.name === name)).map(summaryOf)),
-    ];
-    const passed = new Set(typed.map(spelling));
-    const prover = {
-      trials: new Trials(this.#place, checkout, signal),
-      findTest: testFinder(this.#place, commit, this.#cars.gateScript(run, detected)),
-      hasPassed: (command: string) => passed.has(spelling(command)),
-    };
-    for (const car of provable) {
-      const proof = await prove(car.change, prover);
-      checked.set(car, proof.checked);
-      results.push(...proof.red);
-    }
-    // Last, since it changes the checkout.
-    if (fix && results.every(({ ok }) => ok)) {
-      const trial = { place: this.#place, checkout, signal, findTest: prover.findTest, gates, runner: this.#gates };
-      results.push(...(await tryWithoutFix(fix, trial)));
-    }
-    return conclude(results, partial);
+      .flatMap(({ name }): Observed | [] => standing.get(name) ?? ran.find((result) => result.name === name) ?? [])
+      .map((result): Observed & CheckResult => ({
+        ...result,
+        kind: "gate",
+        fingerprint: fingerprints.get(result.name),
+      }));
+    await visit.remember(commit, gates, results);
+    const isFresh = owed.length === 0 || checkout.isSetUpOn(await this.#place.repository.treeOf(commit));
+    return { results, isFresh };
   }
 
-  /** Only gates that are compared with an earlier run are worth waiting for the head's verdict. */
-  async #baseline({ run, commit }: Visit, gates: readonly Gate[]): Promise<Verdict | undefined> {
-    if (commit === run.head) return undefined;
+  async #judge(car: Required<SeenCar>, train: GreenTrain): Promise<Judgement> {
+    const { change, written } = car;
+    const { visit } = train.site;
+    const trees = await Promise.all(
+      [written.work.start, written.work.commit].map((id) => this.#place.repository.treeOf(id)),
+    );
+    const { criteria, checks, proofs, stated, hats } = asStory(change) ?? {};
+    const { evidence, changedChecks } = change.result;
+    const asked = [evidence, changedChecks, change.allowed.checks, criteria, checks, proofs, stated, hats?.red];
+    const key = JSON.stringify([change.id, trees, asked, train.latest.map(({ name }) => name)]);
+    const judged = this.#judged.get(key) ?? (await judgeCar(car, train));
+    if (judged.red.length === 0 && !visit.signal.aborted) this.#judged.set(key, judged);
+    return judged;
+  }
+
+  /** The verdict that the train stands on. It is worth waiting for only when something is compared with it. */
+  async #baseline(run: Run, isNeeded: boolean): Promise<Verdict | undefined> {
     const { verdict } = lastGreen(run);
-    if (verdict || !gates.some(({ paths, final, junit }) => paths || final || junit)) return verdict;
+    if (verdict || !isNeeded) return verdict;
     const awaited = await this.#headCheck;
     return awaited?.commit === run.head ? awaited : undefined;
+  }
+
+  /** The tests that these gates ran on the commit under the train. Another worker's lists have to be made again. */
+  async #testsBefore(visit: Visit, gates: readonly Gate[], latest: readonly Observed[]): Promise<RanTest[]> {
+    const baseline = await this.#baseline(visit.run, true);
+    const listing = gates.filter(({ name, final }) => {
+      const [now, was] = [latest, baseline?.results].map((results) => results?.find((result) => result.name === name));
+      return now && (was ? was.tests : now.tests && !final);
+    });
+    const commit = baseline?.commit ?? visit.run.head;
+    const known = await visit.knownPasses(commit, listing);
+    if (known.length === listing.length) return testsOf(known);
+    const results = await visit.runGates(commit, gates.slice(0, gates.indexOf(listing.at(-1) as Gate) + 1));
+    return testsOf(results.filter(({ name }) => listing.some((gate) => gate.name === name)));
   }
 
   /** Finds the gates whose paths hold what they held when the gate passed. */
@@ -193,23 +204,30 @@ export class Checker {
   }
 }
 
+function siteOf(visit: Visit, gates: readonly Gate[], detected: readonly Step[], havePassed = false): Site {
+  const typed = detected
+    .filter(({ name, dir }) => dir === "." && gates.some((gate) => gate.name === name))
+    .map(summaryOf);
+  const passed = new Set(havePassed ? [...gates.map(({ run }) => run), ...typed].map(spelling) : []);
+  return {
+    visit,
+    gates: gates.filter(({ final }) => !final),
+    script: gates.map(({ run }) => run).join("\n"),
+    hasPassed: (command) => passed.has(spelling(command)),
+  };
+}
+
+function stored({ ran: _, ...result }: Observed & CheckResult): CheckResult {
+  return result;
+}
+
 /** While hunting for the story that broke a gate, only the verdict that would blame one needs a second opinion. */
-function retryPolicy({ run, commit, signal }: Visit): (result: CommandResult) => boolean {
+function retryPolicy({ run, signal }: Visit, commit: string): (result: CommandResult) => boolean {
   const knownRed =
     run.train.cars[0]?.commit === commit
       ? []
       : run.train.cars.flatMap((car) => car.red?.results.filter(({ ok }) => !ok) ?? []);
   return ({ name, ok }) => !ok && !signal.aborted && !knownRed.some((red) => red.name === name);
-}
-
-/** Whatever a car was seen to weaken by now, it had leave to. */
-function mayLowerCount({ change, inspected, isProven }: SeenCar, fallen: Weakening[]): boolean {
-  if (isProven || choreKind(change) === "record") return false;
-  return Boolean(inspected?.weakenings.length) || forbidden(change, fallen).length === 0;
-}
-
-function integrityFailure(weakenings: Weakening[]): CheckResult {
-  return { kind: "integrity", name: "test integrity", ok: false, ms: 0, output: describeWeakenings(weakenings) };
 }
 
 function spelling(command = ""): string {

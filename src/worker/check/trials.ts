@@ -12,7 +12,6 @@ export class Trials {
   readonly #checkout: Checkout;
   readonly #signal: AbortSignal;
   readonly #runs = new Map<string, Observation>();
-  readonly #retried = new Set<string>();
 
   constructor(place: Workplace, checkout: Checkout, signal: AbortSignal) {
     this.#place = place;
@@ -20,32 +19,17 @@ export class Trials {
     this.#signal = signal;
   }
 
-  /** A plain script passes or fails by its exit status. */
+  /** A plain script passes or fails by its exit status, unless it starts a runner that runs no test. */
   async run(command: TestCommand | string): Promise<Trial> {
-    const script = scriptOf(command);
+    const script = typeof command === "string" ? command : command.script;
     const timeoutMs = this.#place.config.limits.gate;
     const { result, entries } =
       this.#runs.get(script) ??
       (await observe(this.#checkout, { name: "evidence", script, timeoutMs, signal: this.#signal }));
     this.#runs.set(script, { result, entries });
     if (typeof command !== "string") return command.judge(result, entries);
-    return { outcome: result.ok ? "passed" : "failed", result };
+    return { outcome: !result.ok ? "failed" : result.ran?.length === 0 ? "absent" : "passed", result };
   }
-
-  /** A failure gets a second try, as a gate's does, unless it used up its time. */
-  async runPatiently(command: TestCommand | string): Promise<Trial> {
-    const script = scriptOf(command);
-    const trial = await this.run(command);
-    const isFinal = this.#retried.has(script) || trial.result.ms >= this.#place.config.limits.gate;
-    if (trial.outcome !== "failed" || isFinal || this.#signal.aborted) return trial;
-    this.#retried.add(script);
-    this.#runs.delete(script);
-    return this.run(command);
-  }
-}
-
-function scriptOf(command: TestCommand | string): string {
-  return typeof command === "string" ? command.trim() : command.script;
 }
 
 /** Finds the commands for cited tests in one commit, reading each file once. */

@@ -1,8 +1,5 @@
-import { isHalted } from "../../run/holds.ts";
-import type { Run, RunStory, Work } from "../../run/run.ts";
+import type { Run } from "../../run/run.ts";
 import { dueChecks } from "../../run/schedule.ts";
-import { landingOf } from "../../run/stories.ts";
-import type { Redness } from "../attempt/assignment.ts";
 import type { Checkout } from "../checkout.ts";
 import { Checkouts } from "../checkout.ts";
 import type { Effects } from "../effects.ts";
@@ -15,10 +12,8 @@ export class Checks {
   readonly #activities: Activities;
   readonly #effects: Effects;
   readonly #gates: Checkouts;
-  /** For the gate runs that a hat waits for, and for checking the message of a chore. */
+  /** For what an attempt waits for, and for checking the message of a chore. */
   readonly #spare: Checkouts;
-  /** For trying new tests. Nothing waits for that, and it shares no checkout, so it delays nothing. */
-  readonly #aside: Checkouts;
   /** The commits at the gates, oldest first. */
   readonly #running = new Map<AbortController, string>();
 
@@ -28,12 +23,7 @@ export class Checks {
     this.#activities = activities;
     this.#effects = effects;
     this.#gates = new Checkouts(effects.openCheckout, "gate", place.slots, count);
-    this.#spare = new Checkouts(effects.openCheckout, "gate", place.slots + count, 1);
-    this.#aside = new Checkouts(effects.openCheckout, "gate", place.slots + count + 1, 1);
-  }
-
-  seeRed(run: Run, work: Work, signal: AbortSignal): Promise<Redness> {
-    return this.#spare.borrow((checkout) => this.#effects.seeRed(checkout, run, work, signal));
+    this.#spare = new Checkouts(effects.openCheckout, "gate", place.slots + count, 2);
   }
 
   borrow<Result>(use: (checkout: Checkout) => Promise<Result>): Promise<Result> {
@@ -46,30 +36,6 @@ export class Checks {
       if (this.#gates.free > 0) this.#check(run, commit);
       else this.#makeRoom(run);
     }
-  }
-
-  tryNewTests(): void {
-    const { run } = this.#place.ledger;
-    if (this.#aside.free === 0 || isHalted(run)) return;
-    const story = run.stories.find(
-      (each) => each.inspection.newTests === "untried" && landingOf(each) && this.#isMine(run, each),
-    );
-    const work = story && landingOf(story);
-    if (!work) return;
-    const { checkout, release } = this.#aside.take();
-    this.#activities.begin(
-      () => true,
-      async (signal) => {
-        const result = await this.#effects.tryNewTests(await checkout, run, work, signal);
-        if (!signal.aborted) this.#activities.tell({ type: "newTestsTried", story: story.id, result });
-        release();
-      },
-    );
-  }
-
-  /** A story belongs to the worker that built it, and to the oldest one once that has left. */
-  #isMine({ leases: { workers } }: Run, { attempts }: RunStory): boolean {
-    return (workers.find(({ id }) => id === attempts.at(-1)?.worker) ?? workers[0])?.id === this.#activities.worker;
   }
 
   /** The newest gate run gives way to a newer tip. The oldest never does, so something always lands. */

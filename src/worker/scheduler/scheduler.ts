@@ -40,7 +40,6 @@ export class Scheduler {
     if (this.#isStacking) return;
     if (mayStartAttempts) this.#slots.fill(run);
     this.#checks.start();
-    if (mayStartAttempts) this.#checks.tryNewTests();
   }
 
   #stackNext(run: Run): void {

@@ -7,6 +7,7 @@ import { storiesToClaim } from "../../run/claims.ts";
 import { isHeld } from "../../run/holds.ts";
 import { briefOfPlanning } from "../../run/planning.ts";
 import { ranked } from "../../run/ranking.ts";
+import { unreviewed } from "../../run/review.ts";
 import type { Run, RunKind, Spend } from "../../run/run.ts";
 import { startableTasks, type Task, wantsLink } from "../../run/schedule.ts";
 import { changeById, tipOf, workerOf } from "../../run/stories.ts";
@@ -92,7 +93,7 @@ export class Slots {
           attempt: ids.attempt,
           signal,
           onSpend,
-          seeRed: (work) => this.#checks.seeRed(run, work, signal),
+          borrow: (use) => this.#checks.borrow(use),
         });
         slot.release();
         this.#activities.tell({ type: "attemptEnded", ...ids, ...end });
@@ -101,10 +102,17 @@ export class Slots {
   }
 }
 
+function unreviewedIds(run: Run): string {
+  return unreviewed(run)
+    .map(({ id }) => id)
+    .join();
+}
+
 const STILL_USEFUL: Record<RunKind, (run: Run, atStart: Run) => boolean> = {
   link: wantsLink,
   plan: (run, atStart) => briefOfPlanning(run) === briefOfPlanning(atStart),
-  review: isAllAboard,
+  review: (run, atStart) =>
+    isAllAboard(run) && tipOf(run) === tipOf(atStart) && unreviewedIds(run) === unreviewedIds(atStart),
 };
 
 function isStillWanted(run: Run, atStart: Run, task: Task, id: string, at: number): boolean {
