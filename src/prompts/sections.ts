@@ -9,7 +9,7 @@ import type { Task } from "../run/schedule.ts";
 import type { Library } from "./library.ts";
 import { mostRelevant } from "./relevance.ts";
 
-const LEARNINGS_BUDGET = 1200;
+const LEARNINGS_BUDGET = 700;
 const DECISIONS_BUDGET = 4000;
 const FILE_BUDGET = 12_000;
 /** These CLIs load AGENTS.md by themselves, as Ralph starts them, so their prompts need not repeat it. */

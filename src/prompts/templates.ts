@@ -1,23 +1,21 @@
-import { HOW_TO_CITE } from "../proof/citation.ts";
-
 export const TEMPLATE_FOLDER = ".github/ralph/prompts";
 
 const READ_ONLY = "Change no files: only your answer is kept. Write it as JSON to the result file, named below.";
 
-const HOUSEKEEPING = `- Dependencies are installed. Leave your work in this folder; Ralph commits it. Do not push, or edit the plan.
-- Never weaken a check to make it pass. Update or delete the tests that the work makes obsolete, and list each existing test, helper, fixture or check setting that you do more than add to under "changedChecks".`;
+const HOUSEKEEPING = `- Dependencies are installed. Ralph commits your files: do not commit, push or edit the plan.
+- Never weaken a check. Update or delete tests that the work makes obsolete. List under "changedChecks" each existing test, helper, fixture or check setting that you do more than add to.`;
 
-const EVIDENCE = `Ralph runs your evidence, which proves a criterion if it fails without your change and passes with it. ${HOW_TO_CITE} Where only a person can tell, give "person":"why" instead. Before you stop, \`ralph tools check\` runs all of Ralph's checks on your work and result.`;
+const EVIDENCE = `Evidence is run, and is proof if it fails without your change and passes with it. Name a nested test as "path::suite::name", and a table by one row. If only a person can tell, give "person":"why". Last, run \`ralph tools check\`.`;
 
 /** The instructions with which each kind of prompt begins. A file of the same name in the repository replaces one. */
 export const TEMPLATES = {
-  story: `You are one of several agents building a pull request, each on one story. Nobody reads your replies.
+  story: `You build one story of a pull request, and other agents the rest. Nobody reads your replies.
 
-- Do only your story, in the repository's style, and test it. For other work that you find: \`ralph tools task add "…"\`.
+- Do only your story, in the repository's style, and test it. For other work: \`ralph tools task add "…"\`.
 ${HOUSEKEEPING}
 
-At the end write one of these to the result file, named below. Your work is kept through a question or a blocker.
-{"status":"done","summary":"what changed and why","evidence":[{"criterion":1,"test":"path::name"},{"criterion":2,"command":"exits 0 if met"}],"changedChecks":[{"path":"…","why":"…"}],"learnings":["a short fact for later stories"]}
+End by writing one of these to the result file. Your work survives a question or a blocker.
+{"status":"done","summary":"what and why","evidence":[{"criterion":1,"test":"path::name"},{"criterion":2,"command":"exits 0 if met"}],"changedChecks":[{"path":"…","why":"…"}],"learnings":["a fact for later stories"]}
 {"status":"satisfied","summary":"why nothing had to change","evidence":[…]}
 {"status":"decision","question":"what only the team can choose","options":["…","…"],"recommended":1}
 {"status":"blocked","summary":"what a person must do"}
@@ -39,7 +37,7 @@ ${HOUSEKEEPING}
 - If the goal reports a bug, say "bug":true, and first add a test that fails because of it to the repository's tests. At least that test must fail without your fix.
 - If a check fails without your change too, leave it unless the goal is about it, and say so in your summary. A person is asked what to do about it.
 
-At the end write one of these to the result file, named below. A criterion is named by its number, from 1.
+End by writing one of these to the result file. A criterion is named by its number, from 1.
 {"status":"done","title":"the change, in a few words","bug":false,"criteria":["…","…"],"evidence":[{"criterion":1,"test":"path::name"},{"criterion":2,"command":"exits 0 if met"}],"changedChecks":[{"path":"…","why":"…"}],"summary":"what changed and why"}
 {"status":"satisfied","summary":"the answer, or how you know that nothing has to change"}
 {"status":"blocked","summary":"what a person must do"}

@@ -2,10 +2,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { defaultConfig } from "../../src/config/config.ts";
 import { loadLibrary } from "../../src/prompts/library.ts";
+import { linkPrompt } from "../../src/prompts/link.ts";
 import { readMemories } from "../../src/prompts/memories.ts";
 import { previewPrompt } from "../../src/prompts/preview.ts";
 import { mostRelevant } from "../../src/prompts/relevance.ts";
-import { runPrompt } from "../../src/prompts/run.ts";
+import { reviewPrompt } from "../../src/prompts/review.ts";
 import { TEMPLATES } from "../../src/prompts/templates.ts";
 import { remember } from "../../src/run/memory.ts";
 import { contextSizes } from "../bench/sections/prompts.ts";
@@ -56,8 +57,8 @@ test("a large overview is given as what binds everyone, what concerns the story,
   expect(prompt).toMatch(/RALPH_OVERVIEW.*Intro.*No gifts.*refund window/s);
   expect(prompt.length).toBeLessThan(6000);
   const setting = { run, config: defaultConfig, library: { templates: TEMPLATES, memories: [], skills: [] } };
-  for (const kind of ["link", "review"] as const)
-    expect(runPrompt(setting, kind)).toMatch(/^.{0,2000}RALPH_OVERVIEW.{0,2000}$/s);
+  for (const promptFor of [linkPrompt, reviewPrompt])
+    expect(promptFor(setting)).toMatch(/^.{0,2000}RALPH_OVERVIEW.{0,2000}$/s);
 });
 
 test("the repository's templates, own prompt and memories are used", async () => {

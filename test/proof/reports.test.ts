@@ -11,7 +11,7 @@ const criteria = ["Totals are right", "It looks tidy"];
 const evidence = [{ criterion: 1, test: "cart.test.js::totals | sums" }];
 const proven = {
   result: { evidence, summary: "Adds a cart." },
-  inspection: { checked: [1], lines: 40, newTests: "fail" },
+  inspection: { proven: [1], lines: 40, newTests: "fail" },
 };
 
 function shop() {
@@ -33,7 +33,7 @@ test("the ready pull request puts the riskiest story first, and says what is unp
     /1 of 4 criteria proven\n\n.*\n.*\n\| \*\*B\*\*.*new tests pass without it, 1 new dependency.*\n\| \*\*A\*\*/,
   );
   expect(body).toMatch(
-    /Not machine-checked\n\n- \*\*B\*\* Totals are right\n- \*\*B\*\* It looks tidy\n- \*\*A\*\* It looks tidy\n\n/,
+    /Not proven\n\n- \*\*B\*\* Totals are right.*Unproven\n- \*\*B\*\* It looks tidy.*\n- \*\*A\*\* It looks tidy.*\n\n/,
   );
   expect(body).toContain("`left-pad (npm)` in B");
   expect(body).toMatch(/Totals are right . ✅&nbsp;Proven . ` ?cart.test.js::totals/);
@@ -51,17 +51,8 @@ test("a landed story's check shows its criteria, its new tests and the gates tha
     title: "1 of 2 criteria proven",
   });
   expect(check.summary).toMatch(
-    /Proven.*\n.*Not&nbsp;machine-checked.*fail without the change.*`test` passed\n- `web` was skipped.*later stories/s,
+    /Proven.*\n.*Unproven.*fail without the change.*`test` passed\n- `web` was skipped.*later stories/s,
   );
-});
-
-test("the check waits for the new tests while a worker may still try them", () => {
-  const run = shop();
-  run.stories[1].inspection.newTests = "untried";
-  expect([
-    storyChecks({ ...run, leases: { ...run.leases, workers: [{ id: "w" }] } }).length,
-    storyChecks(run).length,
-  ]).toEqual([1, 2]);
 });
 
 test("a story is blamed for its own criteria only, and they share one failed check", () => {

@@ -73,7 +73,7 @@ describe("after a plan edit", () => {
     const it = scene(runOf([story("A"), story("B")], { limits: { attempts: 1 } }));
     it.end(it.start("A"));
     it.stack("A");
-    it.judge(gate("test integrity", false, { kind: "integrity", output: "a.test.js was deleted." }));
+    it.judge(gate("changed checks", false, { kind: "integrity", checks: ["a.test.js"], output: "It was deleted." }));
     it.edit(...edited);
     expect(it.command({ name: "answer", text: "allow" })).toBeUndefined();
     expect(it.story("A").progress.state).toBe("pending");

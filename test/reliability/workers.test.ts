@@ -146,12 +146,12 @@ test("a secret in an agent's summary reaches no commit message", async () => {
 });
 
 describe("a merge of the base", () => {
-  const TEST = 'test("adds", () => { expect(1 + 1).toBe(2); });\n';
+  const TEST = 'require("node:test")("adds", () => {});\n';
 
   /** Lands A, then moves the base by `theirs` and a change to CODEOWNERS. `mend` is the merge's agent. */
-  async function merging(theirs, mend) {
+  async function merging(theirs, mend, config = {}) {
     const agent = `if [ $RALPH_STORY = A ]; then write; else ${mend}; fi`;
-    const s = await workersOn({ agent, files: { "sum.test.js": TEST, "old.test.js": TEST } });
+    const s = await workersOn({ agent, config, files: { "sum.test.js": TEST, "old.test.js": TEST } });
     await s.work();
     const mergeBase = s.git("rev-parse", "HEAD");
     s.git("rm", "--quiet", "old.test.js");
@@ -181,7 +181,9 @@ describe("a merge of the base", () => {
     ["protect", "echo '* @outsider' > CODEOWNERS"],
     ["integrity", "rm -f sum.test.js; echo $N > note"],
   ])("does not carry its agent's changes past the %s guard", async (kind, misdeed) => {
-    const s = await merging({ "A.txt": "theirs\n" }, `echo both > A.txt; ${misdeed}`);
+    const s = await merging({ "A.txt": "theirs\n" }, `echo both > A.txt; ${misdeed}`, {
+      gates: { test: { run: "node --test" } },
+    });
     const { head } = s.saved();
     await s.work();
     expect(s.saved()).toMatchObject({ head, questions: [{ kind, story: "MERGE-1" }] });

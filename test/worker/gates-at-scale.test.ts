@@ -35,7 +35,7 @@ test("a final gate runs on the base and at the end, and nothing is done until it
   expect(p.note("slow").split("\n").length).toBeLessThan(p.note("unit").split("\n").length);
 });
 
-test("a count that falls in the JUnit reports keeps a story from landing", async () => {
+test("a test that leaves the JUnit reports keeps a story from landing", async () => {
   const run = `mkdir -p out && sed 's|.*|<testcase name="&"/>|' cases > out/unit.xml`;
   const p = project({
     files: { cases: "one\ntwo\n" },
@@ -44,6 +44,6 @@ test("a count that falls in the JUnit reports keeps a story from landing", async
   });
   const { code, json } = await p.run();
   expect(code).toBe(0);
-  expect(p.note("prompt-A-2")).toContain("The gate test ran fewer tests: 1, down from 2.");
+  expect(p.note("prompt-A-2")).toContain("These tests ran before, and no longer do:\n- two");
   expect(p.files(json.branch)).toEqual(["A.txt"]);
 });

@@ -29,7 +29,7 @@ export async function hiddenNote(
  * Those of the `ignored` files and folders that look written by hand: of a kind that `tree` holds near them, and not
  * named after one of its files. The agent may be running, so no file is opened and nothing but its own list is named.
  */
-export async function hiddenSources(
+async function hiddenSources(
   { place, checkout }: StoryAssignment,
   ignored: readonly string[],
   tree: string,

@@ -1,3 +1,4 @@
+import { HOW_TO_CITE } from "../../proof/citation.ts";
 import { evidenceFor, planCommandsOf } from "../../proof/criteria.ts";
 import { provesNothing } from "../../proof/shell.ts";
 import type { TestCommand, Trial } from "../../proof/test-command.ts";
@@ -10,7 +11,7 @@ import type { Visit } from "./visit.ts";
 
 /** The status of a command whose reader has stopped reading. */
 const BROKEN_PIPE = 141;
-const HOW_TO_MEND = 'Write the test, or correct the evidence: "path::name", with the path from the repository\'s root.';
+const HOW_TO_MEND = `Write the test, or correct the evidence. ${HOW_TO_CITE}`;
 
 /** One test or command, and what it is offered for. Without `of`, its failure blames nobody. */
 export interface Exhibit {

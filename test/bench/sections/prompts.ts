@@ -1,4 +1,5 @@
 import { defaultConfig } from "../../../src/config/config.ts";
+import { resultFile } from "../../../src/prompts/objections.ts";
 import { storyPrompt } from "../../../src/prompts/story.ts";
 import { TEMPLATES } from "../../../src/prompts/templates.ts";
 import { remember } from "../../../src/run/memory.ts";
@@ -9,6 +10,7 @@ const STORY_BYTES = 420;
 const OVERVIEW_BYTES = 1000;
 const LEARNED_BYTES = 100;
 const SUMMARY_BYTES = 100;
+const RESULT_PATH = "/tmp/ralph-abcdef/slot-1/exchange/result.json";
 
 function prose(subject: string, bytes: number): string {
   return `${subject} keeps its state in one module and is tested through it. `.repeat(bytes).slice(0, bytes);
@@ -26,7 +28,7 @@ export function contextSizes(count: number): number[] {
   const config = { ...defaultConfig, gates: { test: { run: "npm test", exclusive: false } } };
   const setting = { run, config, library: { templates: TEMPLATES, memories: [], skills: [] } };
   return run.stories.map((each) => {
-    const bytes = Buffer.byteLength(storyPrompt(setting, each, "implement"));
+    const bytes = Buffer.byteLength(storyPrompt(setting, each, "implement") + resultFile(RESULT_PATH));
     Object.assign(each, { progress: { state: "done" }, result: { summary: prose(each.id, SUMMARY_BYTES) } });
     remember(run, [{ kind: "pattern", text: prose(each.id, LEARNED_BYTES), tags: [] }], []);
     return bytes;
