@@ -10,6 +10,7 @@ import { memory } from "./sections/memory.ts";
 import { handover, plans, scale } from "./sections/overhead.ts";
 import { peer } from "./sections/peer.ts";
 import { prompts } from "./sections/prompts.ts";
+import { proof } from "./sections/proof.ts";
 import { cli, headline, simulation } from "./sections/replays.ts";
 import { webhooks } from "./sections/webhooks.ts";
 import { readTraces, syntheticTraces, type Trace } from "./traces.ts";
@@ -22,6 +23,7 @@ const SECTIONS: Record<string, (traces: readonly Trace[]) => string | Promise<st
   github,
   simulation,
   handover,
+  proof,
   scale,
   memory,
   plans,
