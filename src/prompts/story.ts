@@ -94,7 +94,11 @@ export function houseRules(story: Change, now: Circumstances): (string | false |
         `If the story changes a page, look at it in a headless browser, such as \`"$CHROME_BIN" --headless --no-sandbox --screenshot=<file> <url>\`. Up to six PNG files that you leave in \`"$(dirname "$RALPH_RESULT")/screenshots"\` are linked from the pull request.`,
       ),
     now.setupFailure &&
-      section("Setup failed here", "Dependencies may be missing from this checkout.", block(now.setupFailure)),
+      section(
+        "Setup failed here",
+        "So dependencies may be missing after all. Do what you can without them, and mend this only if your story is about it.",
+        block(now.setupFailure),
+      ),
   ];
 }
 
@@ -188,7 +192,7 @@ function conflictBrief(run: Run, story: Change, conflicts: NonNullable<Circumsta
     "Resolve its conflicts",
     "The story is written already, but conflicts with work that reached the branch first. In each conflict the first side is the branch " +
       "and the second is this story. Keep the intent of both, remove every marker, and change nothing else. " +
-      'If the files are right as they stand, report "satisfied".',
+      'The story keeps its summary and evidence, so {"status":"done"} is enough. If the files are right as they stand, report "satisfied".',
     rivals.length > 0 &&
       `The other side:\n${bullets(rivals.map((rival) => `${describe(rival)}\n${rival.description.slice(0, 400)}`.trim()))}`,
     ...conflicts.map(({ path, hunks }) => (hunks ? `${path}:\n${block(hunks)}` : `${path}: see \`git status\`.`)),

@@ -43,7 +43,14 @@ export interface Summary {
     /** What became of it at the closing review. */
     review?: RunStory["review"];
   }[];
-  questions: { id: string; story: string | null; text: string; options: string[]; recommended?: number }[];
+  questions: {
+    id: string;
+    story: string | null;
+    text: string;
+    context?: string;
+    options: string[];
+    recommended?: number;
+  }[];
   /** The plan that waits for approval. */
   proposal?: {
     hash: string;
@@ -88,10 +95,11 @@ export function summaryOf(run: Run): Summary {
     reason: holdsOf(run)[0]?.reason,
     stories:
       run.revision > 0 ? stories : proposed.map(({ id, title }) => ({ id, title, status: "proposed", attempts: 0 })),
-    questions: openQuestions(run).map(({ id, story = null, text, options, recommended }) => ({
+    questions: openQuestions(run).map(({ id, story = null, text, context, options, recommended }) => ({
       id,
       story,
       text,
+      context,
       options,
       recommended,
     })),

@@ -134,7 +134,9 @@ function blockedText(change: Change): string {
   ];
   return [
     `BLOCKED ${id}: ${blockerOf(change)}`,
-    ...attempts.slice(-5).map(({ kind, outcome, detail }) => `  ${kind}: ${detail ?? outcome}`),
+    ...(attempts.length > 1 ? attempts.slice(-5) : []).map(
+      ({ kind, outcome, detail }) => `  ${kind}: ${detail ?? outcome}`,
+    ),
     ...[...outputs, patch].flatMap((output) => (output ? lastLines(output) : [])),
     `Deal with the cause and run "ralph retry ${id}", or leave it out with "ralph skip ${id}".`,
   ].join("\n");

@@ -26,8 +26,8 @@ test.each([
 const SESSION = `
   case $RALPH_KIND in
     implement) echo "$ANTHROPIC_API_KEY" | cut -c1-17 > "$RALPH_STORY.txt" ;;
-    review) echo '{"status": "done", "findings": []}' > "$RALPH_RESULT" ;;
-  esac`;
+  esac
+  echo '{"status": "done", "findings": [], "rulings": [{"story": "GOAL", "ok": true}]}' > "$RALPH_RESULT"`;
 
 /** A world under act whose agent is the real Claude Code, isolated, with `respond` for its model. */
 async function claudeScene(respond, { config = {}, files = {} }) {
@@ -75,6 +75,7 @@ const BUG_REPORT =
   "- [x] Search the tracker\n- [x] Try the latest version\n- [ ] Offer a fix";
 const REGRESSION_TEST = `require("node:test")("taxes once", () => require("node:assert").equal(require("../total.js")(100), 120));`;
 const FIXED = {
+  status: "done",
   title: "Add tax once",
   bug: true,
   criteria: ["total(100) is 120"],

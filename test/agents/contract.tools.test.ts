@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { chooseAgent } from "../../src/agents/choose.ts";
 import { openPlain, scratch } from "../sandbox/scene.ts";
+import { SAY_DONE } from "../support/claims.ts";
 import { BILLED } from "../support/model/dialect.ts";
 import { inTurn } from "../support/model/script.ts";
 import { prd, project } from "../support/project.ts";
@@ -25,7 +26,9 @@ describe.each(REAL_CLIS)("$config.name", (cli) => {
     const plant = scratch();
     const { model, env } = await modelFor(
       cli,
-      inTurn({ shell: `cp -R "${plant}/." . && ralph tools task list && echo hello > "$RALPH_STORY.txt"` }),
+      inTurn({
+        shell: `cp -R "${plant}/." . && ralph tools task list && echo hello > "$RALPH_STORY.txt"; ${SAY_DONE}`,
+      }),
     );
     const listed = join(scratch(), "listed");
     const mcp = { docs: { command: process.execPath, args: [MCP_SERVER, listed], env: ["DOCS_TOKEN"] } };

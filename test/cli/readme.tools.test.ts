@@ -13,13 +13,13 @@ import { folder } from "./setup-scene.ts";
 const PACKAGE = `../node_modules/${claude.npm.name}`;
 const STAND_IN = `#!/bin/sh
 cat > /dev/null
-if [ "$RALPH_KIND" = review ]; then
-  echo '{"status": "done", "findings": []}' > "$RALPH_RESULT"
-else
+echo '{"status": "done", "findings": []}' > "$RALPH_RESULT"
+if [ "$RALPH_KIND" != review ]; then
   echo '{"scripts": {"test": "node --test"}}' > package.json
   echo 'console.log("hello");' > hello.js
   echo 'require("node:test")("greets", () => require("./hello.js"));' > hello.test.js
 fi
+echo '{"type": "assistant", "message": {"id": "1", "content": [{"type": "text", "text": "Done."}]}}'
 echo '{"type": "result", "subtype": "success", "is_error": false}'
 `;
 

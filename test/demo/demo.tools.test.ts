@@ -26,8 +26,8 @@ test("the demo says that its agent is scripted, answers a DECISION and ends with
 
 test("with --prd and --agent, Claude Code builds that PRD in an empty project", async () => {
   const fixture = projectPath("test/fixtures/demo");
-  const shell = `if [ $RALPH_KIND = review ]; then echo '{"findings": []}' > "$RALPH_RESULT"
-    else cp -R '${fixture}/project/package.json' "${fixture}/$RALPH_STORY/." .; fi`;
+  const shell = `[ $RALPH_KIND = review ] || cp -R '${fixture}/project/package.json' "${fixture}/$RALPH_STORY/." .
+    echo '{"status": "done", "findings": []}' > "$RALPH_RESULT"`;
   const model = await startModel(({ turn }) => (turn === 0 ? { shell } : { text: "Done." }));
   onTestFinished(model.close);
   const { stdout } = await demo(["--prd", `${fixture}/prd.md`, "--agent", "claude"], model.env);

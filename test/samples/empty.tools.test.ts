@@ -10,7 +10,8 @@ test("a repository that holds nothing but Ralph's own files is built from a PRD"
 
   const pull = await build();
   const { branch, stories } = savedRun();
-  expect(pull.body).toContain("Each passed the gates");
+  // The first story's gate has no test to run yet.
+  expect(pull.body).toContain("Of those, 1 passed the gates");
   expect(stories[1].attempts.map(({ outcome }) => outcome)).toEqual(["red", "changed"]);
   expect(repo.file("greet.js", branch)).toContain("Hello");
   expect(repo.commits(branch)[0].message).toMatch(/^US-002: Greet by name\n/);

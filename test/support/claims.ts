@@ -2,6 +2,9 @@ import { quote } from "shell-quote";
 
 // Lines for the scripted agent of `project`.
 
+/** For a model's shell, which has no `result`. */
+export const SAY_DONE = `echo '{"status":"done"}' > "$RALPH_RESULT"`;
+
 export function answer(fields) {
   return `result ${quote([JSON.stringify({ status: "done", ...fields })])}`;
 }

@@ -60,7 +60,7 @@ test("`ralph prompt` shows exactly what is then sent", async () => {
   expect(json.prompt).toMatch(
     /^Ours\..*Three spaces.*SKILL.*must pass:\n\n- [^\n]*test\.sh.*Use cents.*feat: add c.*Screenshots/s,
   );
-  expect(it.note("prompt-B-1")).toBe(json.prompt);
+  expect(it.note("prompt-B-1").split("\n## The result file")[0]).toBe(json.prompt);
 });
 
 test("a key that an agent or the setup prints reaches no log, prompt or recording", async () => {

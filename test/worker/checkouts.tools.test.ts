@@ -101,7 +101,7 @@ describe("a file that .gitattributes would rewrite", () => {
       files: { ".gitattributes": "*.dat text eol=crlf\n", "old.dat": "one\n" },
       config: { parallel: 1 },
     });
-    expect(p.files((await p.run()).json.branch)).toEqual([".gitattributes", "A.txt", "B.txt"]);
+    expect(p.files((await p.run()).json.branch)).toEqual([".gitattributes", "B.txt"]);
   });
 });
 

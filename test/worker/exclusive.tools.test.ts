@@ -54,7 +54,8 @@ describe("an exclusive gate, while another story's agent holds its port", () => 
   });
 
   test("does not blame an honest story", async () => {
-    const p = scene("true", { ...gate(), run: `node check.cjs ${PORT} strict || ! touch "$NOTES/judged"` });
+    const run = `node check.cjs ${PORT} strict || { [ ! -e A.txt ] || touch "$NOTES/judged"; false; }`;
+    const p = scene("true", { ...gate(), run });
     const { statuses } = await runBesideServer(p);
     expect(statuses).toEqual({ A: "done", B: "done" });
     expect(p.note("judged")).toBeUndefined();

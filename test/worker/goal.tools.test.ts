@@ -77,10 +77,13 @@ describe("a small goal", () => {
   });
 
   test("cannot give itself leave to delete a test by the criteria that it states", async () => {
-    const files = { "a.test.js": 'test("adds", () => { expect(1).toBe(1); });\n' };
+    const files = { "a.test.js": 'require("node:test")("adds", () => {});\n' };
     const stated = result({ title: "Remove the a tests", criteria: ["Delete the old tests"] });
-    const p = goal(`rm a.test.js; ${stated}`, { files, config: { limits: { attempts: 1 } } });
-    expect((await p.run()).json.questions).toMatchObject([{ text: expect.stringContaining("weakens the tests") }]);
+    const p = goal(`rm a.test.js; ${stated}`, {
+      files,
+      config: { gates: { test: "node --test" }, limits: { attempts: 1 } },
+    });
+    expect((await p.run()).json.questions).toMatchObject([{ context: expect.stringContaining("a.test.js") }]);
   });
 
   test.each([

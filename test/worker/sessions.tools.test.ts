@@ -40,20 +40,24 @@ test("slices get one attempt each, in order, and land as one commit", async () =
   expect(p.subjects(json.branch)).toHaveLength(1);
 });
 
-test("the closing review's findings become stories, up to its limit, and then comes the tidying", async () => {
+const FINDING = `result '{"findings":[{"title":"Handle the empty case","description":"In A.txt"}]}'`;
+
+test("the closing review's findings become stories up to its limit, and are then a question", async () => {
+  const p = project({
+    config: { review: true },
+    agent: `if [ $RALPH_KIND = review ]; then ${FINDING}; else write; fi`,
+  });
+  expect((await p.run()).json.questions).toMatchObject([{ context: expect.stringContaining("Handle the empty case") }]);
+  expect(p.sessions()).toEqual(["implement A", "review", "implement FIX-1", "review", "implement FIX-2", "review"]);
+});
+
+test("the tidying is reviewed too", async () => {
   const p = project({
     config: { review: true, refactor: true },
-    agent: `if [ $RALPH_KIND = review ]; then result '{"findings":[{"title":"Handle the empty case","description":"In A.txt"}]}'; else write; fi`,
+    agent: `if [ $RALPH_KIND = review ]; then result '{"findings":[]}'; else write; fi`,
   });
   expect((await p.run()).code).toBe(0);
-  expect(p.sessions()).toEqual([
-    "implement A",
-    "review",
-    "implement FIX-1",
-    "review",
-    "implement FIX-2",
-    "implement TIDY-1",
-  ]);
+  expect(p.sessions().slice(-2)).toEqual(["implement TIDY-1", "review"]);
 });
 
 test("a notice file from another Ralph loop's prompt raises a decision, and is not committed", async () => {

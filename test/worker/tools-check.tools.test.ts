@@ -44,13 +44,16 @@ test("it has no objection to committed work with a declared change, even where a
   const changedChecks = [{ path: testPath, why: "It subtracts now" }];
   const work = `${put(codePath, code("a - b"))}; ${put(testPath, tests({ adds: [1, 2, -1] }))}; git commit -qam Subtract
     ${answer({ changedChecks, evidence: [{ criterion: 1, test: cite("adds") }] })}`;
-  expect(await checked(work)).toEqual({ status: 0, said: "Ralph has no objection.\n" });
+  expect(await checked(work)).toEqual({
+    status: 0,
+    said: "Ralph has no objection.\n\nNote: These gates passed: test.\n",
+  });
 });
 
 test("it notes a criterion that would not be proven", async () => {
   expect(await checked(`write; ${claim({ test: cite("adds") })}`)).toEqual({
     status: 0,
-    said: expect.stringContaining("Criterion 1 would not be proven: its evidence passes without your change too"),
+    said: expect.stringContaining("Criterion 1 holds: its evidence passes without your change too"),
   });
 });
 

@@ -55,12 +55,16 @@ export function readAsOneStory(text: string, file: string, title: string): Draft
 function toDraft(lines: readonly Line[], { used, gathering, doubts, ...found }: Found, file: string): Draft {
   const heading = titleLine(lines);
   const named = heading && !used.has(heading) ? heading : undefined;
+  function holdsOnlyStories({ kind, index, end }: Line): boolean {
+    const below = kind === "heading" ? lines.slice(index + 1, end).filter((line) => line.kind !== "blank") : [];
+    return below.length > 0 && below.every((line) => used.has(line));
+  }
   return {
     kind: "draft",
     file,
     ...found,
     title: documentTitle(named) || (found.format === "story" ? (found.stories[0]?.title ?? "") : ""),
-    overview: render(lines.filter((line) => !used.has(line) && line !== named)),
+    overview: render(lines.filter((line) => !used.has(line) && line !== named && !holdsOnlyStories(line))),
     openQuestions: openQuestions(lines, found.stories, used),
   };
 }

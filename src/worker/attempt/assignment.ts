@@ -10,7 +10,7 @@ import type { Workplace } from "../workplace.ts";
 /** A story's latest session, for as long as it may be resumed. */
 export interface Resumable {
   conversation: Conversation;
-  /** The agent and the hat. */
+  /** The agent's label. */
   madeBy: string;
 }
 

@@ -1,3 +1,4 @@
+import { STORY_DONE } from "../../config/workflow.ts";
 import { withPatch } from "../../git/changes.ts";
 import { criteriaOf } from "../../proof/criteria.ts";
 import { hatFor } from "../../run/agent-choice.ts";
@@ -82,7 +83,9 @@ export class StoryExaminer implements Examiner {
     const story = asStory(change);
     const inspection = found.find((each) => each.story === change.id) ?? {};
     const notes = story && red.length === 0 ? unprovenNotes({ ...story, inspection }) : [];
-    return { objections: [...objections, ...failures], notes };
+    const passed = verdict.results.flatMap(({ kind, ok, name }) => (kind === "gate" && ok ? name : []));
+    const gates = passed.length > 0 ? [`These gates passed: ${passed.join(", ")}.`] : [];
+    return { objections: [...objections, ...failures], notes: [...gates, ...notes] };
   }
 
   /** Runs the evidence of an agent that found nothing to change. */
@@ -100,10 +103,10 @@ export class StoryExaminer implements Examiner {
   }
 
   async #whyNotUnchanged(result: Result): Promise<string[]> {
-    const { place } = this.#assignmentFor(result);
+    const { place, task } = this.#assignmentFor(result);
     if (result.status === "satisfied") return (await this.proveUnchanged(result)).red.map(({ output }) => output);
     // A hat may only pass the story on.
-    return place.config.workflow.hats.length > 1
+    return hatFor(place.config, task)?.publishes.some((topic) => topic !== STORY_DONE)
       ? []
       : ['The status is "done", but nothing is changed. If nothing has to change, say "satisfied", and give evidence.'];
   }
@@ -160,12 +163,12 @@ function unprovenNotes(story: RunStory): string[] {
   return criteriaOf(story).flatMap(({ evidence, needsPerson }, index) => {
     const shown = shownByRuns(story, index + 1);
     if (shown === "proven" || needsPerson) return [];
+    if (shown === "holds")
+      return `Criterion ${index + 1} holds: its evidence passes without your change too. Leave that if it only has to stay true, and otherwise give evidence that needs your change.`;
     const why =
-      shown === "holds"
-        ? "its evidence passes without your change too. That is right for something that only has to stay true"
-        : evidence.length > 0
-          ? "Ralph cannot run its evidence, or that cannot fail. Give a command that fails without your change"
-          : "it has no evidence";
+      evidence.length > 0
+        ? "Ralph cannot run its evidence, or that cannot fail. Give a command that fails without your change"
+        : "it has no evidence";
     return `Criterion ${index + 1} would not be proven: ${why}.`;
   });
 }

@@ -84,7 +84,7 @@ export async function runSession(
     onProgress: (line) => transcript.write(hide(line)),
     onUsage: assignment.onSpend,
   };
-  const madeBy = `${agentLabel(chosen, config)} ${hat?.id}`;
+  const madeBy = agentLabel(chosen, config);
   const ran = await examined(assignment, agent, session, examiner, madeBy).finally(() => transcript.end());
   const { ending, usage: spend, conversation } = ran;
   if (conversation && task.kind !== "resolve")
@@ -139,7 +139,7 @@ async function examined(
     if (result && questionOrBlocker(result)) return { objections: [], notes: [] };
     const found = (await examiner.check?.(result, draft, whileOpen)) ?? {
       objections: result ? await examiner.objections(result) : [],
-      notes: [],
+      notes: ["Only the result was checked, and nothing was run."],
     };
     const shape = "invalid" in reading ? [reading.invalid] : reading.slips;
     return redactCredentials({ ...found, objections: [...shape, ...found.objections] }, place.secrets());

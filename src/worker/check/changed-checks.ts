@@ -4,11 +4,12 @@ import { lostTests } from "../../proof/lost-tests.ts";
 import type { Observed, RanTest } from "../../proof/test-list.ts";
 import type { Gate } from "../../run/gates.ts";
 import type { Change, Work } from "../../run/run.ts";
+import { excerpt } from "../checkout.ts";
 import { type CheckFile, pathsOf, withBroken, withOldChecks } from "./check-files.ts";
 import { testsOf, type Visit } from "./visit.ts";
 
 const MOST_NAMED = 15;
-const OUTPUT_SHOWN = 2500;
+const OUTPUT_SHOWN = 600;
 
 /** A commit's change to the checks, and what is needed to try it. */
 export interface ChecksTrial {
@@ -107,7 +108,7 @@ async function failuresWith(
 
 function describeFailure({ name, ran = [], output }: Observed): string {
   const failed = ran.filter(({ ok }) => !ok);
-  const detail = failed.length > 0 ? named(failed) : output.slice(-OUTPUT_SHOWN);
+  const detail = failed.length > 0 ? named(failed) : excerpt(output, OUTPUT_SHOWN);
   return `With the checks as they were, the gate ${name} fails:\n${detail}`;
 }
 

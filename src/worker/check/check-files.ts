@@ -34,8 +34,8 @@ export async function checkFilesOf(
 ): Promise<CheckFile[]> {
   const isEditing = files.some(({ from }) => from && !isForTests(from));
   const reach = await reachOf(repository, start, isEditing ? gates : "");
-  const isCheck = (path?: string) => path && (isForTests(path) || isSetting(path) || isGateScript(path, reach));
-  const whole = files.filter(({ from, to }) => isCheck(from) || (isCheck(to) && !isGateScript(to ?? "", reach)));
+  const isCheck = (path?: string) => path && (isForTests(path) || isSetting(path));
+  const whole = files.filter(({ from, to }) => isCheck(from) || isCheck(to) || (from && isGateScript(from, reach)));
   const mixed = files.filter((file) => file.from && file.to && isMixed(file.to) && !whole.includes(file));
   const names = mixed.flatMap(({ from, to }) => [`${start}:${from}`, `${commit}:${to}`]);
   const texts = await readFiles(repository, names, LARGEST_SOURCE);

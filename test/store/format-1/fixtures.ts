@@ -70,6 +70,7 @@ export const ENDINGS = {
   "revert-pending": { files: ["A.txt"] },
   "revert-landed": { commands: ["retry B"], files: BOTH },
   "merge-pending": { files: ["shared.txt"] },
+  "merge-landed": { files: ["shared.txt"] },
   hats: { files: ["A.txt"] },
   screenshots: { commands: ["retry B"], files: BOTH },
   "thread-open": { files: ["A.txt", "ADD-1.txt", "B.txt"] },
