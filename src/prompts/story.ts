@@ -96,7 +96,7 @@ export function houseRules(story: Change, now: Circumstances): (string | false |
     now.setupFailure &&
       section(
         "Setup failed here",
-        "So dependencies may be missing after all. Do what you can without them, and mend this only if your story is about it.",
+        "So dependencies may be missing after all. That is not your doing and no blocker: Ralph takes it up with a person. Build your story without them, or mend this if your story is about it.",
         block(now.setupFailure),
       ),
   ];

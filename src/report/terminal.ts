@@ -32,8 +32,11 @@ function indented(text: string): string {
   return text.replace(/^/gm, "    ");
 }
 
-function lastLines(output: string): string {
-  return indented(output.trimEnd().split("\n").slice(-OUTPUT_LINES).join("\n"));
+/** Some programs give the cause first, and others last. */
+function shortened(output: string): string {
+  const lines = output.trimEnd().split("\n");
+  if (lines.length > 2 * OUTPUT_LINES + 1) lines.splice(OUTPUT_LINES, lines.length - 2 * OUTPUT_LINES, "[…]");
+  return indented(lines.join("\n"));
 }
 
 function storyTable(run: Run): string {
@@ -114,7 +117,7 @@ function toolLines(run: Run): string {
 export function questionText({ id, story, text, context, options, recommended, kind }: Question): string {
   return [
     `DECISION ${id}${story ? ` (${story})` : ""}: ${text}`,
-    context && (kind === "base" ? lastLines(context) : indented(context)),
+    context && (kind === "base" ? shortened(context) : indented(context)),
     ...options.map((option, index) => `  ${index + 1}. ${option}${index + 1 === recommended ? " (recommended)" : ""}`),
   ]
     .filter(Boolean)
@@ -137,7 +140,7 @@ function blockedText(change: Change): string {
     ...(attempts.length > 1 ? attempts.slice(-5) : []).map(
       ({ kind, outcome, detail }) => `  ${kind}: ${detail ?? outcome}`,
     ),
-    ...[...outputs, patch].flatMap((output) => (output ? lastLines(output) : [])),
+    ...[...outputs, patch].flatMap((output) => (output ? shortened(output) : [])),
     `Deal with the cause and run "ralph retry ${id}", or leave it out with "ralph skip ${id}".`,
   ].join("\n");
 }
