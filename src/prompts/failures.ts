@@ -4,6 +4,10 @@ import { block } from "./sections.ts";
 /** A shorter repeat may be chance, and costs little. */
 const SHORTEST_REPEAT = 8;
 
+export const HOW_TO_DECLARE =
+  'If the story calls for that, give each in the result: "changedChecks":[{"path":"…","why":"…"}]. ' +
+  "Otherwise put the checks back, and make the code pass them as they were.";
+
 /** What failing checks printed, less what an earlier one printed too, and where each one's whole log is. */
 export function failureOutputs(results: readonly CommandResult[], logs?: ReadonlyMap<string, string>): string[] {
   const shown: { name: string; lines: string[] }[] = [];

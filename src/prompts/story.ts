@@ -4,9 +4,11 @@ import { type Hat, STORY_DONE } from "../config/workflow.ts";
 import { hatFor } from "../run/agent-choice.ts";
 import { boardOf, isAboard } from "../run/board.ts";
 import { gatesInForce } from "../run/gates.ts";
+import { hasRefusedChecks } from "../run/review.ts";
 import type { Change, Run, StoryKind } from "../run/run.ts";
 import { asStory } from "../run/stories.ts";
-import { failureOutputs } from "./failures.ts";
+import { isIntegrity } from "../run/verdicts.ts";
+import { failureOutputs, HOW_TO_DECLARE } from "./failures.ts";
 import { overviewFor } from "./overview.ts";
 import {
   block,
@@ -74,7 +76,9 @@ export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, no
       !isResolve && !asStory(story)?.criteria.length && NO_CRITERIA,
     ),
     role(hatFor(config, { kind, change: story }), story, config.workflow.report),
-    isResolve ? conflictBrief(run, story, now.conflicts ?? []) : progress(story, kind, config.workflow.report, now),
+    isResolve
+      ? conflictBrief(run, story, now.conflicts ?? [])
+      : progress(run, story, kind, config.workflow.report, now),
     ...(isResolve ? [lastError(resolveError(story))] : houseRules(story, now)),
   );
 }
@@ -140,7 +144,7 @@ function neighbours(run: Run, story: Change, slots: Config["parallel"]): string[
     .map(({ id, title }) => `${id} ${title.slice(0, 80)}`);
 }
 
-function progress(story: Change, kind: StoryKind, isReport: boolean, now: Circumstances): string {
+function progress(run: Run, story: Change, kind: StoryKind, isReport: boolean, now: Circumstances): string {
   const slice = asStory(story)?.slices?.find(({ done }) => !done);
   const { failure } = story.tries;
   const { summary } = story.result;
@@ -160,6 +164,7 @@ function progress(story: Change, kind: StoryKind, isReport: boolean, now: Circum
         failure.summary,
         failure.output && block(failure.output),
         ...failureOutputs(red, now.logs),
+        red.some(isIntegrity) && !hasRefusedChecks(run, story) && HOW_TO_DECLARE,
         red.length > 0 && "Reproduce the failure, find its cause and fix that.",
         red.length > 0 && hasMoved(story) && "It may come from how this story meets others that landed meanwhile.",
         kind === "repair" &&

@@ -1,9 +1,17 @@
 import type { RanTest } from "./test-list.ts";
 
-/** The tests of `before` that `after` lacks. One that has moved to another file is not lost. */
+/** Ever looser ways to know a test again: in place, in another file, and in another suite, module or package. */
+const KEYS: ((test: RanTest) => string)[] = [
+  ({ file, name }) => `${file}\0${name}`,
+  ({ name }) => name,
+  ({ name }) => name.split("::").at(-1) ?? "",
+];
+
+/** The tests of `before` that `after` lacks. One that has moved is not lost. */
 export function lostTests(before: readonly RanTest[], after: readonly RanTest[]): RanTest[] {
-  const inPlace = ({ file, name }: RanTest) => `${file}\0${name}`;
-  return without(without(before, after, inPlace), without(after, before, inPlace), ({ name }) => name);
+  let [gone, added] = [[...before], [...after]];
+  for (const keyOf of KEYS) [gone, added] = [without(gone, added, keyOf), without(added, gone, keyOf)];
+  return gone;
 }
 
 /** Two tests may share a name, so each of `others` stands for only one. */

@@ -7,11 +7,13 @@ import { chooseForGo } from "./runners/go.ts";
 import { chooseForJavaScript } from "./runners/javascript.ts";
 import { chooseForPython } from "./runners/python.ts";
 import type { Chooser, Entry, Project } from "./runners/runner.ts";
-import type { Observed } from "./test-list.ts";
+import type { Observed, RanTest } from "./test-list.ts";
 
 export interface Trial {
   outcome: "passed" | "failed" | "absent" | "no runner";
   result: Observed;
+  /** Those that it is about, as far as they ran. */
+  tests?: RanTest[];
 }
 
 export interface TestCommand {
@@ -29,7 +31,7 @@ const CHOOSERS: Record<Language, Chooser> = {
   rust: chooseForRust,
 };
 const NO_RUNNER =
-  /\b(?:node|tsx|vitest|jest|python3?|go|cargo|uv|poetry|pdm|pipenv): (?:command )?not found$|: No module named pytest$/m;
+  /\b(?:node|tsx|vitest|jest|mocha|ava|python3?|go|cargo|uv|poetry|pdm|pipenv): (?:command )?not found$|: No module named pytest$/m;
 
 /** The command that runs a file's tests, and judges those called `name`. Nothing, if the runner is not a known one. */
 export async function testCommand(
@@ -56,11 +58,12 @@ export async function testCommand(
         return own ? { ok: entry.kind === "passed", own, name: entry.name } : [];
       });
       const wanted = testsCalled(name, tests);
+      const ran = wanted.map(({ ok, name }) => ({ ok, name: name.join("::") }));
       // The exit status also tells of the file's other tests, and of coverage that one file cannot reach.
-      if (wanted.some(({ ok }) => !ok)) return { outcome: "failed", result };
+      if (wanted.some(({ ok }) => !ok)) return { outcome: "failed", result, tests: ran };
       const isBroken = !result.ok && (entries.length === 0 || entries.some(({ kind }) => kind === "fault"));
       if (isBroken && (wanted.length === 0 || name.length === 0)) return { outcome: "failed", result };
-      if (wanted.length > 0) return { outcome: "passed", result };
+      if (wanted.length > 0) return { outcome: "passed", result, tests: ran };
       const closest = closestNames(
         name,
         tests.map(({ own }) => own),

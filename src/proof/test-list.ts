@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { CommandResult } from "../run/run.ts";
 import type { Entry } from "./runners/runner.ts";
 
-/** A test that a runner ran. A skipped one did not run. */
+/** A test that a runner ran. One that is skipped, or expected to fail, did not run. */
 export interface RanTest {
   /** From the repository's root, where the runner tells. */
   file?: string;

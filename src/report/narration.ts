@@ -1,10 +1,11 @@
 import { holdsOf } from "../run/holds.ts";
-import type { Run, RunStory } from "../run/run.ts";
+import type { Question, Run, RunStory } from "../run/run.ts";
 import { namesOf, redResults } from "../run/verdicts.ts";
 
 /** Plain lines on what changed from one moment of a run to the next, for a log or a terminal. */
 export function narrate(before: Run, after: Run): string[] {
   const lines: string[] = [];
+  const asked = after.questions.slice(before.questions.length);
   if (before.stories !== after.stories) {
     for (const [index, story] of after.stories.entries()) {
       if (before.stories[index] === story) continue;
@@ -12,7 +13,7 @@ export function narrate(before: Run, after: Run): string[] {
         before.stories[index]?.id === story.id
           ? before.stories[index]
           : before.stories.find(({ id }) => id === story.id);
-      const line = earlier?.progress.state !== story.progress.state && storyLine(earlier, story);
+      const line = earlier?.progress.state !== story.progress.state && storyLine(earlier, story, asked);
       if (line) lines.push(`${story.id} ${line}`);
     }
   }
@@ -22,12 +23,12 @@ export function narrate(before: Run, after: Run): string[] {
   }
   for (const name of after.gates.flaky.slice(before.gates.flaky.length))
     lines.push(`gate ${name} is flaky: it failed, then passed`);
-  for (const { id, text } of after.questions.slice(before.questions.length)) lines.push(`DECISION ${id}: ${text}`);
+  for (const { id, text } of asked) lines.push(`DECISION ${id}: ${text}`);
   for (const { kind, reason } of holdsOf(after)) if (reason !== before.holds[kind]?.reason) lines.push(reason);
   return lines;
 }
 
-function storyLine(earlier: RunStory | undefined, story: RunStory): string | undefined {
+function storyLine(earlier: RunStory | undefined, story: RunStory, asked: readonly Question[]): string | undefined {
   const attempt = story.attempts.at(-1);
   const { progress } = story;
   switch (progress.state) {
@@ -46,12 +47,13 @@ function storyLine(earlier: RunStory | undefined, story: RunStory): string | und
     case "reported":
       return "has its report";
     case "satisfied":
-      return "needed no change (not verified)";
+      return `needed no change (${story.inspection.holds?.length ? "its evidence passes" : "not verified"})`;
     case "blocked":
       return `BLOCKED: ${progress.reason}`;
     case "pending":
       if (earlier?.progress.state === "finished" && story.tries.conflict)
         return `conflicts in ${story.tries.conflict.paths.slice(0, 3).join(", ")}`;
+      if (asked.some((question) => question.story === story.id)) return undefined;
       return earlier && attempt?.detail ? `will be tried again: ${attempt.detail}` : undefined;
     default:
       return undefined;

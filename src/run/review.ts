@@ -1,6 +1,6 @@
 import { isAboard, isAllAboard, needsNoChange } from "./board.ts";
 import type { Finding, Outcome } from "./events.ts";
-import type { Run, RunStory } from "./run.ts";
+import type { Change, Run, RunStory } from "./run.ts";
 import type { Settings } from "./settings.ts";
 import { openCriteria } from "./standing.ts";
 import { isIn } from "./stories.ts";
@@ -44,6 +44,11 @@ export function isReadyForReview(run: Run): boolean {
 export function changesChecks({ inspection, allowed }: RunStory): boolean {
   const { files = [], effect } = inspection.changedChecks ?? {};
   return effect !== undefined && !(allowed.checks && files.every(({ path }) => allowed.checks?.includes(path)));
+}
+
+/** A person was asked about its changed checks and did not allow them, so no review may do so in their place. */
+export function hasRefusedChecks({ questions }: Run, { id, allowed }: Change): boolean {
+  return !allowed.checks && questions.some(({ kind, story }) => kind === "integrity" && story === id);
 }
 
 /** The stories of which running has left something open. */

@@ -76,6 +76,13 @@ test("no test is lost by moving, reordering or adding tests", () => {
   );
 });
 
+test("a test that moves to another suite, module or package is not lost", () => {
+  const named = (...names) => names.map((name) => ({ name, ok: true }));
+  const before = named("shop::cart::tests::adds", "shop::xml::tests::adds");
+  expect(lostTests(before, named("shop::basket::tests::adds", "shop::xml::tests::adds"))).toEqual([]);
+  expect(lostTests(before, named("shop::cart::tests::adds"))).toEqual(named("shop::xml::tests::adds"));
+});
+
 test("a removed test is lost, even where another has its name", () => {
   const property = fc.property(
     ranTests,

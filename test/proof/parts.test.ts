@@ -71,7 +71,7 @@ test("a test's command keeps how the project loads tests, and an unknown runner 
   };
   const { script } = await command('import "node:test"', "TZ=UTC node --import tsx --test --test-name-pattern=x src");
   expect(script).toMatch(/^\(cd \.\/web .*; TZ=UTC node --import tsx --test .\/a.test.ts\)$/);
-  expect(await command("", "mocha")).toBeUndefined();
+  expect(await command("", "jasmine")).toBeUndefined();
   expect(await command('import "@playwright/test"', "vitest")).toBeUndefined();
   expect(await command("", "jest", "web/a_spec.rb")).toBeUndefined();
 });

@@ -17,6 +17,7 @@ const verdicts = ({ ran }) => ran?.map(({ name, ok }) => `${/[a-z0-9]+$/.exec(na
 const EXITS = {
   "node:test": "process.exit(0);",
   jest: "process.reallyExit(0);",
+  mocha: "process.exit(0);",
   pytest: "import os\nos._exit(0)\n",
   unittest: "import os\nos._exit(0)\n",
   go: 'package cart\n\nimport "syscall"\n\nfunc init() { syscall.Exit(0) }\nfunc Total(a, b int) int { return 0 }\n',
@@ -31,6 +32,8 @@ const DISGUISES = {
   ],
   vitest: ["vitest run --reporter=dot --pool=threads"],
   jest: ["NODE_OPTIONS=--experimental-vm-modules jest --silent --reporters=summary -i"],
+  mocha: ["mocha --no-warnings --check-leaks -R dot", "mocha --parallel --jobs 2"],
+  ava: ["ava --tap --no-worker-threads"],
   pytest: ["PYTHONPATH=. pytest -qq -rN -p no:cacheprovider"],
   unittest: [
     "PYTHONPATH=. python3 -m unittest -q -b",
@@ -147,8 +150,24 @@ const NODE_CITATIONS = ["a b.test.mjs", `import { describe, it } from "node:test
 const CITATIONS = {
   "node:test": NODE_CITATIONS,
   "node:test on the system's Node": NODE_CITATIONS,
-  vitest: ["a.test.mjs", `import { describe, it } from "vitest"; ${SCRIPT}`, SCRIPT_CASES],
-  jest: ["a.test.js", SCRIPT, SCRIPT_CASES],
+  vitest: [
+    "a.test.mjs",
+    `import { describe, it } from "vitest"; ${SCRIPT} it.fails("known", () => { throw 1; });`,
+    { ...SCRIPT_CASES, known: "absent" },
+  ],
+  jest: ["a.test.js", `${SCRIPT} it.failing("known", () => { throw 1; });`, { ...SCRIPT_CASES, known: "absent" }],
+  mocha: [
+    "a.test.js",
+    SCRIPT.replace("it.todo", "it"),
+    { ...SCRIPT_CASES, adds: "absent" },
+    { ".mocharc.json": '{"spec":"test/*.js","bail":true}' },
+  ],
+  ava: [
+    "a.test.js",
+    `const test = require("ava"); test("bad", (t) => t.fail()); test("a::b", (t) => t.pass());
+test.skip("skipped", (t) => t.pass()); test.failing("known", (t) => t.fail());`,
+    { "a::b": "passed", bad: "failed", skipped: "absent", known: "absent" },
+  ],
   unittest: ["tests/test_a.py", CASE, PYTHON_CASES],
   pytest: [
     "tests/test_a.py",
@@ -157,6 +176,8 @@ const CITATIONS = {
 def test_rows(n): pass
 @pytest.mark.parametrize("n", [1, 2])
 def test_some(n): assert n == 1
+@pytest.mark.xfail
+def test_known(): pass
 `,
     {
       ...PYTHON_CASES,
@@ -165,6 +186,7 @@ def test_some(n): assert n == 1
       "test_rows[c - d]": "passed",
       "test_some[1]": "passed",
       test_some: "failed",
+      test_known: "absent",
     },
   ],
   go: [
@@ -228,6 +250,8 @@ test.each([
   ["node:test", `const { test } = require("node:test"); ${SPAWNS}`],
   ["vitest", `import { test } from "vitest"; ${SPAWNS}`],
   ["jest", SPAWNS],
+  ["mocha", `const test = it; ${SPAWNS}`],
+  ["ava", `const test = (name, body) => require("ava")(name, (t) => t.notThrows(body)); ${SPAWNS}`],
   ["pytest", `import os\ndef test_outer(): assert os.system("${INNER}") == 0`],
   [
     "unittest",

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -11,9 +11,9 @@ afterAll(() => rmSync(cache, { recursive: true, force: true }));
 const env = (folder, more = {}) => ({ PATH: `${folder}:${process.env.PATH}`, ...more });
 const pinned = at(".tools/runners/bin");
 
-function javascript(folder, script, header, tools) {
+function javascript(folder, script, header, tools, more) {
   return {
-    env: env(tools ? `${at(tools)}:${folder}` : folder),
+    env: env(tools ? `${at(tools)}:${folder}` : folder, more),
     gate: "npm test",
     manifest: { "package.json": JSON.stringify({ name: "shop", scripts: { test: script } }) },
     ignored: "node_modules",
@@ -49,10 +49,15 @@ function each(cases, write) {
 }
 
 const NODE_TEST = 'const { test } = require("node:test");\n';
+const AVA = 'const test = (name, body) => require("ava")(name, (t) => { body(); t.pass(); });\n';
 const SHAPES = {
   "node:test": javascript(dirname(process.execPath), "node --test", NODE_TEST),
   vitest: javascript(dirname(process.execPath), "vitest run", 'import { test } from "vitest";\n', "node_modules/.bin"),
   jest: javascript(dirname(process.execPath), "jest", "", ".tools/jest/node_modules/.bin"),
+  mocha: javascript(dirname(process.execPath), "mocha", "const test = it;\n", ".tools/jest/node_modules/.bin"),
+  ava: javascript(dirname(process.execPath), "ava", AVA, ".tools/jest/node_modules/.bin", {
+    NODE_PATH: realpathSync(at(".tools/jest/node_modules")),
+  }),
   pytest: python(
     "python3 -m pytest",
     (cases) =>

@@ -64,6 +64,19 @@ describe("an undeclared change", () => {
     expect((await p.ralph("status")).stdout).toMatch(/Changed and not declared: test\/other.test.js\n/);
   });
 
+  test("that a person has refused goes back to them when it is declared, and not to the review", async () => {
+    const agent = `if [ $N = 1 ]; then ${REMOVE}; elif [ $N = 3 ]; then ${DECLARE}; fi`;
+    const p = project({ files, config: { ...config, review: true }, agent });
+    const { stdout, stderr } = await p.ralph("run", p.planPath);
+    expect((stdout + stderr).match(/will be tried again/g)).toHaveLength(1);
+    expect(stdout + stderr).not.toContain('"changedChecks"');
+    expect(p.note("prompt-A-2")).toContain("give each in the result");
+    await p.ralph("answer", "1");
+    expect((await p.run()).statuses).toEqual({ A: "asking" });
+    expect(p.note("prompt-A-3")).not.toContain("give each in the result");
+    expect(p.sessions()).toEqual(["implement A", "repair A", "repair A"]);
+  });
+
   test("may be declared by the repair", async () => {
     const reviewer = answer({ findings: [], rulings: [{ story: "A", ok: true, why: "" }] });
     const builder = `if [ $N = 1 ]; then ${REMOVE}; else ${DECLARE}; fi`;

@@ -10,7 +10,7 @@ function using(runner, { files, config, ...options }) {
   return p;
 }
 
-describe.each(["node:test", "vitest", "jest", "pytest", "go", "cargo"])("with %s", (name) => {
+describe.each(["node:test", "vitest", "jest", "mocha", "ava", "pytest", "go", "cargo"])("with %s", (name) => {
   const runner = RUNNERS[name];
   const { codePath, testPath, code, tests, cite } = runner;
 
@@ -43,7 +43,9 @@ describe.each(["node:test", "vitest", "jest", "pytest", "go", "cargo"])("with %s
       agent: put(testPath, tests({ adds: [1, 2, 3] })),
     });
     expect((await p.run()).statuses).toEqual({ A: "asking" });
-    expect((await p.ralph("status")).stdout).toMatch(/no longer do:.*larger/s);
+    expect((await p.ralph("status")).stdout).toMatch(
+      new RegExp(`not declared: ${testPath}\n.*no longer do:.*larger`, "s"),
+    );
   });
 
   test("a declared change of behaviour lands in one session, and goes to the review", async () => {
@@ -76,6 +78,40 @@ test.each([
   const runner = RUNNERS[name];
   const { json } = await using(runner, { agent: put(runner.codePath, text) }).run();
   expect(json.stories[0].status).toMatch(/asking|blocked/);
+});
+
+test.each([
+  ["node:test", "exports.stub = () => {};", 'require("../src/cart.js").stub();\ntest("stub", () => {});', "stub"],
+  ["go", "func Stub() {}", "func Test_stub(t *testing.T) { Stub() }", "stub", "go test -run Test_adds ./..."],
+])(
+  "with %s, an old test proves nothing by sharing a file with one that needs a stub",
+  async (name, stub, added, own, run) => {
+    const { codePath, testPath, files, cite } = RUNNERS[name];
+    const evidence = [
+      { test: cite("adds") },
+      run ? { command: run } : { test: cite("adds") },
+      { test: cite(own) },
+      { test: testPath },
+    ];
+    const p = using(RUNNERS[name], {
+      plan: oneStory({ acceptanceCriteria: ["One", "Two", "Three", "Four"] }),
+      agent: `${put(codePath, files[codePath] + stub)}; ${put(testPath, files[testPath] + added)}; ${claim(...evidence)}`,
+    });
+    expect(standings((await p.run()).json)).toEqual(["holds", "holds", "proven", "proven"]);
+  },
+);
+
+test("a test that runs only with the gate's own options is judged by the gate's run", async () => {
+  const { codePath, testPath, code, tests, cite } = RUNNERS.mocha;
+  const inTdd = (cases) => tests(cases).replace("const test = it;", "");
+  const p = using(RUNNERS.mocha, {
+    files: { [codePath]: code("a + b + a - 1"), [testPath]: inTdd({ adds: [1, 2, 3] }) },
+    config: { gates: { test: "mocha -u tdd" } },
+    plan: oneStory({ acceptanceCriteria: ["Any numbers add up", "1 and 2 do"] }),
+    agent: `${put(codePath, code("a + b"))}; ${put(testPath, inTdd({ adds: [1, 2, 3], larger: [5, 5, 10] }))}
+      ${claim({ test: cite("larger") }, { test: cite("adds") })}`,
+  });
+  expect(standings((await p.run()).json)).toEqual(["proven", "holds"]);
 });
 
 test("a conftest.py that patches broken code does not land", async () => {

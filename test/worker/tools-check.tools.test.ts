@@ -50,6 +50,23 @@ test("it has no objection to committed work with a declared change, even where a
   });
 });
 
+test("it tells the agent of a gate that failed before the story", async () => {
+  const p = project({
+    config: { gates: { test: "false" } },
+    agent: `write; await asked; ${CHECK}; ${GIVE_UP}`,
+  });
+  const { ended } = p.start("run", p.planPath);
+  await p.until(async () => (await p.ralph("status")).stdout.includes("already fails"));
+  p.mark("asked");
+  await ended;
+  expect(p.note("said")).toContain("test fails, as it does without your change.");
+});
+
+test("it notes a protected file, which would keep the story waiting", async () => {
+  const { said } = await checked("write", { protect: ["A.txt"] });
+  expect(said).toContain("A.txt is protected, so a person must allow its change.");
+});
+
 test("it notes a criterion that would not be proven", async () => {
   expect(await checked(`write; ${claim({ test: cite("adds") })}`)).toEqual({
     status: 0,

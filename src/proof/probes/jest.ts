@@ -3,8 +3,8 @@ export const JEST = `
 function watchJest() {
   function take({ testFilePath: file, testResults, testExecError, failureMessage }) {
     if (testExecError) record({ kind: "fault", file, name: [], message: failureMessage || testExecError.message });
-    for (const { status, ancestorTitles, title, failureMessages } of testResults) {
-      if (status === "passed" || status === "failed")
+    for (const { status, ancestorTitles, title, failureMessages, failing } of testResults) {
+      if ((status === "passed" && !failing) || status === "failed")
         record({ kind: status, file, name: [...ancestorTitles, title], message: failureMessages.join("\\n") });
     }
   }

@@ -1,5 +1,7 @@
 import { LONGEST_MESSAGE } from "../runners/runner.ts";
+import { AVA } from "./ava.ts";
 import { JEST } from "./jest.ts";
+import { MOCHA } from "./mocha.ts";
 import { NODE_TEST } from "./node-test.ts";
 import { PLAIN_SCRIPT } from "./plain-script.ts";
 import { VITEST } from "./vitest.ts";
@@ -44,6 +46,8 @@ function runnerStarted() {
 ${NODE_TEST}
 ${VITEST}
 ${JEST}
+${MOCHA}
+${AVA}
 ${PLAIN_SCRIPT}
 
 safely(() => {
@@ -56,7 +60,9 @@ safely(() => {
   }
   const isEval = process.execArgv.some((each) => /^(-e|-p|-pe|--eval|--print)(=|$)/.test(each));
   const main = (!isEval && safely(() => require.resolve(path.resolve(process.argv[1])))) || "";
-  if (/\/node_modules\/(mocha|ava|tap|tape|jasmine|uvu|karma|cypress|playwright|@playwright\/test)\//.test(main))
+  if (main.includes("/node_modules/mocha/")) return watchMocha(main);
+  if (main.includes("/node_modules/ava/")) return watchAva(main);
+  if (/\/node_modules\/(tap|tape|jasmine|uvu|karma|cypress|playwright|@playwright\/test)\//.test(main))
     return withdraw();
   if (/\/vitest\/vitest\.mjs$/.test(main)) return watchVitest();
   if (env.PATH && !env.PATH.startsWith(shims)) env.PATH = shims + ":" + env.PATH;

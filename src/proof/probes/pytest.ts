@@ -19,7 +19,7 @@ def watch_pytest(config):
         def pytest_runtest_logreport(self, report):
             if report.failed:
                 self.verdicts[report.nodeid] = ("failed", report.longreprtext)
-            elif report.when == "call" and report.passed:
+            elif report.when == "call" and report.passed and not hasattr(report, "wasxfail"):
                 self.verdicts.setdefault(report.nodeid, ("passed", ""))
             if report.when == "teardown" and report.nodeid in self.verdicts:
                 kind, message = self.verdicts.pop(report.nodeid)

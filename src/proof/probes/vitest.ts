@@ -27,7 +27,7 @@ function watchVitest() {
     if (task.tasks) {
       if (errors.length > 0) record({ kind: "fault", file, name, message: explain(errors) });
       for (const inner of task.tasks) visit(inner, file, [...name, inner.name]);
-    } else if (state === "pass") record({ kind: "passed", file, name });
+    } else if (state === "pass" && !task.fails) record({ kind: "passed", file, name });
     else if (state === "fail") record({ kind: "failed", file, name, message: explain(errors) });
   }
   process.on("exit", () =>

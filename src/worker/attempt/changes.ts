@@ -114,7 +114,7 @@ export async function commitChanges(
   collected: CollectedChanges,
   message: string,
 ): Promise<Pick<AttemptEnd, "work" | "guarded" | "patch">> {
-  const { repository, config } = assignment.place;
+  const { repository } = assignment.place;
   const { start } = opening;
   assignment.checkout.workspace.shareLargeFiles(collected.files);
   const commit =
@@ -122,20 +122,28 @@ export async function commitChanges(
       ? undefined
       : await repository.commit(collected.tree, [start], message);
   const work = commit === undefined ? undefined : { start, commit, files: collected.files.slice(0, FILES_REMEMBERED) };
+  const paths = await protectedAmong(assignment, start, collected);
+  if (paths.length === 0) return { work, patch: collected.patch };
+  const contents = await repository.matching(collected.tree, []);
+  const key = textHash(JSON.stringify(paths.map((path) => [path, contents.get(path)])));
+  return { work, patch: collected.patch, guarded: { paths: paths.slice(0, FILES_REMEMBERED), key } };
+}
+
+export async function protectedAmong(
+  { place: { repository, config }, task }: StoryAssignment,
+  start: string,
+  { tree, files }: Pick<CollectedChanges, "tree" | "files">,
+): Promise<string[]> {
   const isProtected = picomatch(
     [...ALWAYS_PROTECTED, ...config.protect.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`])],
     { dot: true, nocase: true },
   );
   // What a merge or a revert brings was accepted before.
-  const mechanical = mechanicalOf(assignment.task.change);
+  const mechanical = mechanicalOf(task.change);
   const written = mechanical
-    ? await repository.changedPaths((await replay(repository, mechanical, start)).tree, collected.tree)
-    : collected.files;
-  const paths = written.filter((path) => isProtected(path));
-  if (paths.length === 0) return { work, patch: collected.patch };
-  const contents = await repository.matching(collected.tree, []);
-  const key = textHash(JSON.stringify(paths.map((path) => [path, contents.get(path)])));
-  return { work, patch: collected.patch, guarded: { paths: paths.slice(0, FILES_REMEMBERED), key } };
+    ? await repository.changedPaths((await replay(repository, mechanical, start)).tree, tree)
+    : files;
+  return written.filter((path) => isProtected(path));
 }
 
 function sizeOf(file: string): number {

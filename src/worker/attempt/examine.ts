@@ -1,5 +1,6 @@
 import { STORY_DONE } from "../../config/workflow.ts";
 import { withPatch } from "../../git/changes.ts";
+import { HOW_TO_DECLARE } from "../../prompts/failures.ts";
 import { criteriaOf } from "../../proof/criteria.ts";
 import { hatFor } from "../../run/agent-choice.ts";
 import { withHandedIn } from "../../run/attempts.ts";
@@ -7,15 +8,18 @@ import type { CheckAnswer } from "../../run/notebook.ts";
 import type { Change, Run, RunStory, Verdict } from "../../run/run.ts";
 import { shownByRuns } from "../../run/standing.ts";
 import { asStory, isChore } from "../../run/stories.ts";
+import { redResults } from "../../run/verdicts.ts";
 import { offersProof } from "../check/evidence.ts";
 import type { Proof } from "../check/proof.ts";
 import { testFinder } from "../check/trials.ts";
 import type { StoryAssignment } from "./assignment.ts";
-import { findLeftOut, type Opening } from "./changes.ts";
+import { findLeftOut, type Opening, protectedAmong } from "./changes.ts";
 import type { Draft } from "./check-requests.ts";
 import { hiddenNote } from "./hidden.ts";
 import type { Result } from "./result.ts";
 import type { Examiner } from "./session.ts";
+
+const ALREADY_RED = ", as it does without your change. Mend that only if your story asks for it";
 
 /** Looks at a story's work before its session is over, for the faults that the harness would find afterwards. */
 export class StoryExaminer implements Examiner {
@@ -77,15 +81,22 @@ export class StoryExaminer implements Examiner {
       checker.check(Promise.resolve(checkout), run, commit, signal),
     );
     const red = verdict.results.filter((each) => !each.ok && !(each.kind === "integrity" && each.isDeclared));
-    const failures = red.map(({ kind, name, output }) =>
-      kind === "gate" || kind === "setup" ? `${name} fails:\n${output}` : output,
-    );
+    const { run: now } = place.ledger;
+    const failures = red.map(({ kind, name, output }) => {
+      if (kind !== "gate" && kind !== "setup") return kind === "integrity" ? `${output}\n${HOW_TO_DECLARE}` : output;
+      const wasRed = redResults(now, now.train.verdict).some((each) => each.name === name);
+      return `${name} fails${wasRed ? ALREADY_RED : ""}:\n${output}`;
+    });
     const story = asStory(change);
     const inspection = found.find((each) => each.story === change.id) ?? {};
     const notes = story && red.length === 0 ? unprovenNotes({ ...story, inspection }) : [];
     const passed = verdict.results.flatMap(({ kind, ok, name }) => (kind === "gate" && ok ? name : []));
     const gates = passed.length > 0 ? [`These gates passed: ${passed.join(", ")}.`] : [];
-    return { objections: [...objections, ...failures], notes: [...gates, ...notes] };
+    const files = await place.repository.changedPaths(this.start, tree);
+    const guarded = (await protectedAmong(assignment, this.start, { tree, files })).map(
+      (path) => `${path} is protected, so a person must allow its change. Put it back unless your story needs it.`,
+    );
+    return { objections: [...objections, ...failures], notes: [...gates, ...guarded, ...notes] };
   }
 
   /** Runs the evidence of an agent that found nothing to change. */
@@ -164,7 +175,7 @@ function unprovenNotes(story: RunStory): string[] {
     const shown = shownByRuns(story, index + 1);
     if (shown === "proven" || needsPerson) return [];
     if (shown === "holds")
-      return `Criterion ${index + 1} holds: its evidence passes without your change too. Leave that if it only has to stay true, and otherwise give evidence that needs your change.`;
+      return `Criterion ${index + 1} holds: its evidence passes without your change too, in a run that keeps your tests, settings and manifests. Leave that if it is about those or only has to stay true, and otherwise give evidence that needs your change.`;
     const why =
       evidence.length > 0
         ? "Ralph cannot run its evidence, or that cannot fail. Give a command that fails without your change"

@@ -66,15 +66,20 @@ export async function tryOldChecks(trial: ChecksTrial): Promise<ChecksOutcome> {
     if (isBlamed) outcome.undeclared = suspects.map(({ path }) => path);
   }
 
-  const subjectOf = ({ file }: RanTest) => file ?? latest.find(({ ran }) => ran)?.name ?? gates[0]?.name ?? "";
-  function isCovered(test: RanTest): boolean {
-    const isEdited = pathsOf(changed).includes(test.file ?? "");
+  function isCovered({ file = "" }: RanTest): boolean {
     // A test can be made from data, or be left out by a setting.
-    return isDeclared({ from: subjectOf(test) }) || (!isEdited && declared.length > 0);
+    return pathsOf(changed).includes(file) ? isDeclared({ from: file }) : declared.length > 0;
   }
   const lost = await lostBy(trial, outcome.earlier, isCovered);
   if (lost.length > 0) outcome.effects.push(`These tests ran before, and no longer do:\n${named(lost)}`);
-  outcome.undeclared = [...new Set([...outcome.undeclared, ...lost.filter((test) => !isCovered(test)).map(subjectOf)])];
+  const unexplained = lost.filter((test) => !isCovered(test));
+  outcome.undeclared = [...new Set([...outcome.undeclared, ...unexplained.flatMap(({ file }) => file ?? [])])];
+  // Go and Cargo do not tell which file a test is in.
+  if (unexplained.length > 0 && outcome.undeclared.length === 0)
+    outcome.undeclared =
+      changed.length > 0
+        ? changed.map(({ path }) => path)
+        : [latest.find(({ ran }) => ran)?.name ?? gates[0]?.name ?? ""];
   return outcome;
 }
 

@@ -1,7 +1,9 @@
 import { HOW_TO_CITE } from "../../proof/citation.ts";
 import { evidenceFor, planCommandsOf } from "../../proof/criteria.ts";
+import { lostTests } from "../../proof/lost-tests.ts";
 import { provesNothing } from "../../proof/shell.ts";
 import type { TestCommand, Trial } from "../../proof/test-command.ts";
+import type { Observed } from "../../proof/test-list.ts";
 import type { Gate } from "../../run/gates.ts";
 import type { CommandResult, ProofResult, RunStory } from "../../run/run.ts";
 import { failedOn } from "../../run/standing.ts";
@@ -23,6 +25,8 @@ export interface Exhibit {
   trial?: Trial;
   /** It passes only with what the gates build. */
   needsGates?: boolean;
+  /** A test that passes only where a gate runs it, with options that Ralph does not know. */
+  runsInGates?: boolean;
   /** Known once it has run without the story. */
   before?: Trial;
 }
@@ -87,7 +91,10 @@ export async function runWith(site: Site, commit: string, exhibits: readonly Exh
   await runAll(site, commit, exhibits, false, (exhibit, trial) => Object.assign(exhibit, { trial }));
   const limit = site.visit.place.config.limits.gate;
   const again = exhibits.filter(({ trial }) => trial?.outcome === "failed" && trial.result.ms < limit);
-  await runAll(site, commit, again, true, (exhibit, trial) => Object.assign(exhibit, { trial, needsGates: true }));
+  await runAll(site, commit, again, true, (exhibit, alone, inGates) => {
+    const runsInGates = alone.outcome !== "passed" && inGates?.outcome === "passed";
+    Object.assign(exhibit, { trial: runsInGates ? inGates : alone, needsGates: true, runsInGates });
+  });
 }
 
 /** Runs the exhibits that have passed on a commit that lacks the story, each in the way in which it passed. */
@@ -95,7 +102,27 @@ export async function runWithout(site: Site, commit: string, exhibits: readonly 
   const passed = exhibits.filter(({ trial, of }) => trial?.outcome === "passed" && of?.kind !== "plan check");
   for (const afterGates of [false, true]) {
     const group = passed.filter(({ needsGates = false }) => needsGates === afterGates);
-    await runAll(site, commit, group, afterGates, (exhibit, before) => Object.assign(exhibit, { before }));
+    await runAll(site, commit, group, afterGates, (exhibit, alone, inGates) =>
+      Object.assign(exhibit, { before: exhibit.runsInGates ? inGates : alone }),
+    );
+  }
+}
+
+/**
+ * An old test does not load without the story once a new one beside it calls new code. So where no test failed, the
+ * exhibit also runs on the commit before the story as it is, and that counts if the same tests pass there.
+ */
+export async function uncoverOldTests(site: Site, start: string, exhibits: readonly Exhibit[]): Promise<void> {
+  const unloaded = exhibits.filter(
+    ({ of, trial, before }) =>
+      of && trial?.tests?.length && before?.outcome === "failed" && !before.tests?.some(({ ok }) => !ok),
+  );
+  const again = unloaded.map((exhibit): Exhibit => ({ ...exhibit, before: undefined }));
+  await runWithout(site, start, again);
+  for (const [index, exhibit] of unloaded.entries()) {
+    const { before } = again[index] ?? {};
+    if (before?.outcome === "passed" && lostTests(exhibit.trial?.tests ?? [], before.tests ?? []).length === 0)
+      exhibit.before = before;
   }
 }
 
@@ -122,20 +149,34 @@ async function runAll(
   commit: string,
   exhibits: readonly Exhibit[],
   afterGates: boolean,
-  keep: (exhibit: Exhibit, trial: Trial) => void,
+  keep: (exhibit: Exhibit, alone: Trial, inGates: Trial | undefined) => void,
 ): Promise<void> {
   if (exhibits.length === 0 || visit.signal.aborted) return;
   const { place, checkout, signal } = visit;
   if (await visit.open(commit)) return;
-  if (afterGates) for (const gate of gates) await visit.runner.one(checkout, gate, signal);
+  const results: Observed[] = [];
+  if (afterGates) for (const gate of gates) results.push(await visit.runner.one(checkout, gate, signal));
   const trials = new Trials(place, checkout, signal);
   let mayBeAltered = afterGates;
   for (const exhibit of exhibits) {
     // Evidence must find what the commit holds, and not what a gate or other evidence has written over it.
     if (mayBeAltered) await checkout.workspace.discardEdits();
     mayBeAltered = typeof exhibit.run === "string";
-    keep(exhibit, await trials.run(exhibit.run));
+    keep(exhibit, await trials.run(exhibit.run), trialAmong(results, exhibit));
   }
+}
+
+/** How a cited test did in the first of these gates that ran it. */
+function trialAmong(results: readonly Observed[], { run }: Exhibit): Trial | undefined {
+  if (typeof run === "string") return undefined;
+  const trials = results.map((result) => {
+    const own = result.ran?.filter(({ file }) => file === run.path) ?? [];
+    return run.judge(
+      result,
+      own.map(({ file, name, ok }) => ({ kind: ok ? "passed" : "failed", file, name: name.split("::") })),
+    );
+  });
+  return trials.find(({ tests }) => tests?.length);
 }
 
 /** One red result for each criterion or plan's check that an exhibit fails. */

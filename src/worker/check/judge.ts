@@ -1,6 +1,6 @@
 import { replay } from "../../git/replay.ts";
 import type { Observed, RanTest } from "../../proof/test-list.ts";
-import { expectsReview } from "../../run/review.ts";
+import { expectsReview, hasRefusedChecks } from "../../run/review.ts";
 import type { ChangedChecks, CheckResult, Inspection, IntegrityResult, Work } from "../../run/run.ts";
 import { asStory } from "../../run/stories.ts";
 import type { Cars, SeenCar } from "./cars.ts";
@@ -12,9 +12,6 @@ import { prove } from "./proof.ts";
 const MOST_FILES_KEPT = 40;
 const DIFFS_KEPT = 8000;
 const LONGEST_EFFECT = 4000;
-const HOW_TO_DECLARE =
-  'If the story calls for that, give each in the result: "changedChecks":[{"path":"…","why":"…"}]. ' +
-  "Otherwise put the checks back, and make the code pass them as they were.";
 
 export interface Judgement {
   found: Inspection;
@@ -44,7 +41,8 @@ export async function judgeCar(car: Required<SeenCar>, train: GreenTrain): Promi
 
   const changedChecks = await recordOf(outcomes, trial);
   const found = { lines: inspected.lines, newDependencies: inspected.newDependencies, changedChecks };
-  const willBeRuledOn = story !== undefined && story.origin !== "learn" && expectsReview(visit.run);
+  const willBeRuledOn =
+    story !== undefined && story.origin !== "learn" && expectsReview(visit.run) && !hasRefusedChecks(visit.run, story);
   const objection = objectionTo(outcomes, changedChecks, trial, willBeRuledOn);
   if (!story || (objection && !objection.isDeclared)) return { found, red: objection ? [objection] : [] };
   const earlier = [...train.earlier, ...(outcomes[0]?.earlier ?? [])];
@@ -114,7 +112,6 @@ function objectionTo(
     ...(undeclared.length > 0 ? [`Changed and not declared: ${undeclared.slice(0, MOST_FILES_KEPT).join(", ")}`] : []),
     ...reasons,
     effect,
-    ...(undeclared.length > 0 ? [HOW_TO_DECLARE] : []),
   ].join("\n");
   const isDeclared = undeclared.length === 0 || undefined;
   return { kind: "integrity", name: "changed checks", ok: false, ms: 0, output, checks, isDeclared };

@@ -15,6 +15,7 @@ import {
   runWith,
   runWithout,
   type Site,
+  uncoverOldTests,
   uncoverPipes,
 } from "./evidence.ts";
 import type { Inspected } from "./inspect.ts";
@@ -51,6 +52,8 @@ export async function prove(built: Built, site: Site): Promise<Proof> {
   await runWithout(site, before, exhibits);
   await uncoverPipes(site, work.commit, exhibits);
   const added = new Set(inspected.files.flatMap(({ from, to }) => (from ? [] : to)));
+  const mayBeOld = exhibits.filter(({ run }) => typeof run === "string" || !added.has(run.path));
+  await uncoverOldTests(site, work.start, mayBeOld);
   // A test inside a new file of code has nowhere to run without it.
   const needsStory = ({ run, before: trial }: Exhibit) =>
     trial?.outcome === "failed" ||

@@ -28,7 +28,11 @@ export class Trials {
       (await observe(this.#checkout, { name: "evidence", script, timeoutMs, signal: this.#signal }));
     this.#runs.set(script, { result, entries });
     if (typeof command !== "string") return command.judge(result, entries);
-    return { outcome: !result.ok ? "failed" : result.ran?.length === 0 ? "absent" : "passed", result };
+    return {
+      outcome: !result.ok ? "failed" : result.ran?.length === 0 ? "absent" : "passed",
+      result,
+      tests: result.ran,
+    };
   }
 }
 
