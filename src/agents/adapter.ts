@@ -29,6 +29,7 @@ export interface Setup {
   /** The agent's own variables. */
   env: Env;
   prompt: string;
+  budgetUsd?: number;
   /** The home folder, where the CLI may be signed in. */
   home?: string;
   /** Of the conversation: a new UUID, unless it is resumed. */
@@ -44,6 +45,9 @@ export interface Invocation extends Pick<Launch, "args" | "env" | "stdin" | "sto
   files?: Record<string, string>;
   /** Lie in the checkout for the length of the session. */
   overlay?: Record<string, string>;
+  /** Scripts like those of `History`, for what must lie outside the exchange folder while the CLI runs. */
+  before?: string;
+  after?: string;
   /** A script like those of `History`. It runs once the CLI has ended, and what it prints is read as more events. */
   report?: string;
 }
@@ -75,8 +79,8 @@ export interface Adapter {
   access(config: AgentConfig, env: Env): Access;
   /** Where nobody is signed in, each of these variables takes its value from another. */
   aliases?: Record<string, string>;
-  /** Its events give no tokens until the end, so the key proxy counts them. */
-  isMetered?: boolean;
+  /** The user's files in which an address or a key would win over the variables, and so clash with the key proxy. */
+  accessFiles?(env: Env): string[];
   /** Paths in the checkout from which it would run programs, and which no flag turns off. */
   distrusted?: readonly string[];
   /** Absent when it cannot resume a conversation. */

@@ -9,6 +9,8 @@ export interface Session {
   env: Env;
   timeoutMs: number;
   idleMs: number;
+  /** What it may spend before the run reaches a cap, for a CLI that can stop itself there. */
+  budgetUsd?: number;
   signal: AbortSignal;
   /** Takes the job's secrets out of text that is to be kept. */
   hide: (text: string) => string;
@@ -41,6 +43,8 @@ export interface Usage {
   /** Absent when unknown. */
   usd?: number;
   tokens?: Tokens;
+  /** Some of `usd` is for a model without a price, or for a call without a count. */
+  estimated?: boolean;
   /** A subscription paid for it. */
   notional?: boolean;
   /** Of the CLI and all that it started. */
@@ -51,11 +55,14 @@ export interface Usage {
 /** How the session ended. `finished` only means that the agent stopped of its own accord, without an error. */
 export type Ending =
   | { as: "finished" | "aborted" }
+  /** The CLI stopped itself at `budgetUsd`. */
+  | { as: "capped" }
   | { as: "failed" | "timeout" | "idle" | "overflow"; detail: string }
   /** No retry can help: the CLI is missing, the key is refused or the account is empty. `detail` names the fix. */
   | { as: "unusable"; detail: string }
   /** The conversation could not be taken up, and the model has done nothing. A fresh session may still work. */
   | { as: "unresumable"; detail: string }
+  /** The API is rate limited, failing or out of reach, and waiting may help. */
   | { as: "limited"; detail: string; resetAt?: number };
 
 export interface Ran {

@@ -14,6 +14,9 @@ import { opencode } from "./clis/opencode.ts";
 import { pi } from "./clis/pi.ts";
 import { drive } from "./drive.ts";
 import { proxyProblem } from "./key-proxy.ts";
+import { loginShows } from "./providers.ts";
+
+const ACCESS_SETTING = /base_?url|api_?key|auth_token|"oauth"/i;
 
 export const adapters: Record<AgentConfig["name"], Adapter> = {
   claude,
@@ -42,8 +45,9 @@ export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false }
   );
   const given = credentials.find((name) => own[name]);
   const key = given && [adapter.aliases?.[given] ?? given, given].find((name) => env[name] === env[given]);
-  // Unasked, the proxy must not override an address in the CLI's own settings, or go around the user's web proxy.
-  const isHelpful = api && (adapter.isMetered || own[api.variable]) && !env.HTTPS_PROXY && !env.https_proxy;
+  // Unasked, the proxy must not clash with the CLI's own settings, or go around the user's web proxy.
+  const hasOwnAccess = () => adapter.accessFiles?.(env).some((path) => loginShows(path, ACCESS_SETTING));
+  const isHelpful = api && !env.HTTPS_PROXY && !env.https_proxy && (own[api.variable] || !hasOwnAccess());
   const isProxied = (guardKeys || isHelpful) && api?.keys.some((name) => own[name]);
   const rig = {
     adapter,

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import type { IncomingMessage } from "node:http";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import type { AgentConfig } from "../config/agent.ts";
@@ -11,7 +10,7 @@ import { clearHistory, HISTORY, historyOf, nextMessage, readHistory } from "./co
 import { errand, setAside } from "./errands.ts";
 import { type Fault, failure, type Identity } from "./faults.ts";
 import { nodeProblem } from "./install.ts";
-import { openKeyProxy, proxyProblem } from "./key-proxy.ts";
+import { type Call, openKeyProxy, proxyProblem } from "./key-proxy.ts";
 import { meter, readFault } from "./meter.ts";
 import { usageOf } from "./prices.ts";
 import { GOOGLE_KEY_FILE } from "./providers.ts";
@@ -22,6 +21,9 @@ const LONGEST_WAIT_MS = 60_000;
 const LONGEST_LAST_WORDS = 4000;
 /** It goes into paths and arguments. */
 const ID = /^\w[\w-]{7,99}$/;
+
+/** Agents whose CLI counts dollars that no cap does: a subscription's, or those of a price that it has guessed. */
+const overcounting = new WeakSet<AgentConfig>();
 
 /** An agent, ready for sessions. */
 interface Rig {
@@ -43,12 +45,13 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
   if (resume && resume.program !== adapter.program) {
     return { ending: { as: "unresumable", detail: `The conversation was with \`${resume.program}\`.` }, usage: {} };
   }
+  if ((session.budgetUsd ?? 1) <= 0) return { ending: { as: "capped" }, usage: {} };
   const early = new AbortController();
   let wasNotional = false;
   async function usage(): Promise<Usage> {
     // A subscription can run into paid use, and then the earlier word must be taken back.
     wasNotional ||= watcher.notional;
-    return { ...(await usageOf(watcher.charges, config)), ...(wasNotional && { notional: watcher.notional }) };
+    return { ...(await usageOf(watcher.account, config)), ...(wasNotional && { notional: watcher.notional }) };
   }
   const inTurn = pLimit(1);
   const spent = () => void inTurn(() => usage().then(session.onUsage));
@@ -56,7 +59,7 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
 
   /** How the latest call through the proxy failed. */
   let refusal: Fault | undefined;
-  function observe(answer: IncomingMessage) {
+  function observe({ answer, sentBytes }: Call) {
     refusal = undefined;
     if ((answer.statusCode ?? 0) >= 400) {
       readFault(answer, (fault) => {
@@ -64,16 +67,17 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
         const isLong = (fault.resetAt ?? 0) - Date.now() > LONGEST_WAIT_MS;
         if (isLong || fault.status === 401 || fault.cause === "empty") watcher.stop(fault);
       });
-    } else if (adapter.isMetered) meter(answer, (charge) => watcher.charge(charge, answer));
+    } else meter(answer, sentBytes, (charge) => watcher.meter(charge, answer));
   }
 
-  const proxy = api && (await openKeyProxy(api, own, observe));
+  const proxy = api && (await openKeyProxy(api, own, observe, () => watcher.activity.traffic()));
   const setup = {
     config,
     seat,
     home,
     env: { ...own, ...proxy?.env },
     prompt: nextMessage(session.prompt, seat, resume),
+    budgetUsd: overcounting.has(config) ? undefined : session.budgetUsd,
     id: resume?.id ?? randomUUID(),
     earlier: resume?.files,
   };
@@ -83,6 +87,7 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
     .finally(proxy?.close);
   const total = await inTurn(usage);
   const ending: Ending = early.signal.reason ?? ran.ending;
+  if (total.notional || (ending.as === "capped" && (total.usd ?? 0) < (setup.budgetUsd ?? 0))) overcounting.add(config);
   // A status says more than a CLI's silence, or than its summary of an error.
   const better = refusal && ["failed", "idle", "timeout"].includes(ending.as) ? watcher.explain(refusal) : ending;
   const final = better.as === "failed" ? ending : better;
@@ -99,7 +104,7 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
   const tooOld = await nodeProblem(config, adapter, async () => (await errand(seat, "node --version")).output);
   const invocation = tooOld ? { error: tooOld } : adapter.launch(setup);
   if ("error" in invocation) return { ending: { as: "unusable", detail: invocation.error }, usage: {} };
-  const { files = {}, overlay = {}, report, env, ...launch } = invocation;
+  const { files = {}, overlay = {}, before, after, report, env, ...launch } = invocation;
   for (const [name, text] of Object.entries(files)) handOver(seat, name, text);
   const keyFile = setup.env[GOOGLE_KEY_FILE];
   const copies = keyFile && { [GOOGLE_KEY_FILE]: handOver(seat, "google-key.json", readFileSync(keyFile, "utf8")) };
@@ -117,22 +122,36 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
   }
   // Should this fail, the CLI does not find the conversation, and says so.
   if (setup.earlier && history?.bring) await script(history.bring, setup.id);
+  const prepared = before && (await script(before, setup.id));
+  if (prepared && !prepared.ok) {
+    await restore();
+    return {
+      ending: { as: "unusable", detail: `The agent's settings could not be put in place. ${prepared.output}` },
+      usage: {},
+    };
+  }
   const read = adapter.follow(watcher, setup);
-  const exit = await seat.run({
+  const { activity } = watcher;
+  const { lingering } = activity;
+  const ran = await seat.run({
     command,
     stdin: setup.prompt,
     ...launch,
     env: variables,
     timeoutMs: session.timeoutMs,
     idleMs: session.idleMs,
-    signal: session.signal,
-    onLine: (line, stream) => (stream === "stdout" ? read(line) : watcher.say(line)),
+    activeAt: () => activity.latest,
+    signal: AbortSignal.any([session.signal, lingering]),
+    // What it says on being stopped must not replace its result.
+    onLine: (line, stream) => lingering.aborted || (stream === "stdout" ? read(line) : watcher.say(line)),
   });
+  const exit: Exit = ran.ended === "aborted" && lingering.aborted ? { ...ran, ended: "exited", code: 0 } : ran;
   watcher.say("");
   const id = ID.exec(watcher.id ?? "")?.[0] ?? setup.id;
   if (report) await script(report, id, read);
   const ending = interruption(exit, session, adapter) ?? ownEnding(exit, adapter, setup, watcher);
   if (history?.take) await script(history.take, id);
+  if (after) await script(after, setup.id);
   await restore();
   const kept = history && (await readHistory(seat));
   return {

@@ -7,7 +7,7 @@ export interface Fault {
   status?: number | null;
   resetAt?: number;
   /** When the CLI has told them apart itself. */
-  cause?: "overflow" | "empty";
+  cause?: "overflow" | "empty" | "capped";
 }
 
 /** The variable that the session signed in with, or else the ways to sign in. */
@@ -30,6 +30,7 @@ export function verdictOn(reason: string | undefined): Fault | "finished" {
 const OVERFLOW =
   /(prompt|input|conversation) (\w+ )?too long|context[ _](length|window)|exceeds the maximum number of tokens/i;
 const EMPTY = /insufficient_quota|credit balance/i;
+const USAGE_LIMIT = /reached your specified (workspace )?API usage limits/i;
 const BAD_KEY = /API key not valid/;
 
 /** For an error event that has a message and no status. */
@@ -37,21 +38,29 @@ const STATUSES = [
   [/\b(rate|usage)[ _-]limit|too many requests|overloaded|throttl/i, 429],
   [/\bunauthori[sz]ed|invalid api[ _-]key|authentication (failed|required)/i, 401],
   [/out of credits|insufficient credit/i, 402],
+  [/experiencing high demand|Last error: 5\d\d\b|internal server error|"(api|server)_error"/i, 500],
+  // What the CLIs' HTTP libraries say of a connection that was refused or dropped.
+  [/error sending request|Transport error|stream closed before|Failed native model HTTP request/, 502],
+  [/fetch failed|API Error: terminated|Connection error|Cannot connect to API|other side closed/, 502],
+  [/ECONN(RESET|REFUSED)|socket connection was closed/, 502],
 ] as const;
 
 export function explain({ message, status: given, resetAt, cause }: Fault, identity: Identity): Ending {
   const detail = given && !message.includes(String(given)) ? `${message} (${given})` : message;
   const status = given ?? STATUSES.find(([sign]) => sign.test(message))?.[1];
-  if (cause === "empty" || status === 402 || EMPTY.test(message)) {
-    const account = "key" in identity ? identity.key : "this login";
-    return { as: "unusable", detail: `Add credit to the account behind ${account}. ${detail}` };
-  }
+  const account = `the account behind ${"key" in identity ? identity.key : "this login"}`;
+  if (cause === "capped") return { as: "capped" };
+  if (cause === "empty" || status === 402 || EMPTY.test(message))
+    return { as: "unusable", detail: `Add credit to ${account}. ${detail}` };
+  // The account's owner set this limit and can raise it, so the run waits for them and not for the next month.
+  if (USAGE_LIMIT.test(message)) return { as: "unusable", detail: `Raise the usage limit of ${account}. ${detail}` };
   if (status === 401 || status === 403 || BAD_KEY.test(message)) {
     const refusal = "key" in identity ? `The model's API refused ${identity.key}.` : "The agent is not signed in.";
     return { as: "unusable", detail: `${refusal} ${remedy(identity)}` };
   }
   if (status === 429 || status === 503 || status === 529) return { as: "limited", detail, resetAt };
   if (cause === "overflow" || status === 413 || OVERFLOW.test(message)) return { as: "overflow", detail };
+  if (status === 408 || (status && status >= 500 && status !== 501)) return { as: "limited", detail, resetAt };
   if (status === 404) return { as: "unusable", detail: `${detail} Check \`agent.model\` in the config.` };
   return { as: "failed", detail };
 }

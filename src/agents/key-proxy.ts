@@ -17,6 +17,12 @@ export interface KeyProxy {
   close(): Promise<void>;
 }
 
+/** A call that the proxy has passed on. */
+export interface Call {
+  answer: IncomingMessage;
+  sentBytes(): number;
+}
+
 function baseOf(api: Api, env: Env): string {
   return (env[api.variable]?.trim() || api.url).replace(/\/+$/, "");
 }
@@ -32,14 +38,20 @@ export function proxyProblem(api: Api, env: Env): string | undefined {
 
 /**
  * Keeps the model's key in this process for one session. The placeholders are good for nothing but model calls, and
- * only until `close`. `observe` sees each answer as the agent does.
+ * only until `close`. `observe` sees each answer from the model as the agent does, and `onTraffic` hears of every byte.
  */
-export async function openKeyProxy(api: Api, env: Env, observe: (answer: IncomingMessage) => void): Promise<KeyProxy> {
+export async function openKeyProxy(
+  api: Api,
+  env: Env,
+  observe: (call: Call) => void,
+  onTraffic = () => {},
+): Promise<KeyProxy> {
   const keys = Object.entries(variablesIn(env, api.keys)).map(([name, key]) => ({
     name,
     key: key.trim(),
     placeholder: `ralph-placeholder-${randomUUID()}`,
   }));
+  const answering = new Set<IncomingMessage>();
   const server = http.createServer((request, response) => {
     const { host: _, ...headers } = request.headers;
     let known = false;
@@ -55,7 +67,17 @@ export async function openKeyProxy(api: Api, env: Env, observe: (answer: Incomin
     if (!api.paths.test(path)) return refuse(response, 404, "Ralph passes on only calls to the model.");
     headers["accept-encoding"] = "identity";
     const upstream = forward(request, response, baseOf(api, env) + request.url, headers);
-    if (!SIDE_CALL.test(path)) upstream.on("response", observe);
+    if (SIDE_CALL.test(path)) return;
+    let sent = 0;
+    request.on("data", (chunk: Buffer) => {
+      sent += chunk.length;
+      onTraffic();
+    });
+    upstream.on("response", (answer) => {
+      answering.add(answer);
+      observe({ answer: answer.on("data", onTraffic), sentBytes: () => sent });
+      answer.on("close", () => answering.delete(answer));
+    });
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
 
@@ -66,8 +88,10 @@ export async function openKeyProxy(api: Api, env: Env, observe: (answer: Incomin
     },
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
+      // The observer bills a call that is cut off once its answer has closed.
+      const cutOff = [...answering].map((answer) => new Promise((resolve) => answer.destroy().on("close", resolve)));
       server.closeAllConnections();
-      await closed;
+      await Promise.all([closed, ...cutOff]);
     },
   };
 }

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import type { Exit } from "../sandbox/sandbox.ts";
-import type { Ending, Tokens } from "./agent.ts";
+import { Activity } from "./activity.ts";
+import type { Ending } from "./agent.ts";
+import { type Charge, combined, isEmpty } from "./charges.ts";
 import { explain, type Fault, failure, falseStart, type Identity } from "./faults.ts";
 
 export const count = z.number().nonnegative().catch(0);
@@ -9,17 +11,6 @@ export const toolInput = z.record(z.string(), z.unknown()).catch({});
 /** Of the model's words, this much of the end is kept. */
 const MOST_WORDS = 65_536;
 const TARGETS = ["command", "cmd", "file_path", "filePath", "path", "pattern", "url", "query", "description"];
-
-export interface Charge extends Tokens {
-  model?: string;
-  /** As the CLI priced it. */
-  usd?: number;
-}
-
-/** CLIs and gateways give zeros for what they have not counted. */
-export function isEmpty({ input, cached, output, usd }: Charge): boolean {
-  return input + cached + output === 0 && !usd;
-}
 
 interface Calls {
   progress(line: string): void;
@@ -43,7 +34,9 @@ export class Watcher {
   verdict: Fault | "finished" | undefined;
   /** For a CLI that chooses the conversation's id itself. */
   id: string | undefined;
+  readonly activity = new Activity();
   readonly #charges = new Map<unknown, Charge>();
+  readonly #metered = new Map<unknown, Charge>();
   readonly #calls: Calls;
   readonly #identity: Identity;
   #unfinished = "";
@@ -56,8 +49,14 @@ export class Watcher {
     this.#identity = identity;
   }
 
+  /** As the CLI reports them. */
   get charges(): Charge[] {
     return [...this.#charges.values()];
+  }
+
+  /** All that the session has cost, by the CLI's count and the proxy's. */
+  get account(): Charge[] {
+    return combined(this.charges, [...this.#metered.values()]);
   }
 
   get lastWords(): string {
@@ -76,7 +75,7 @@ export class Watcher {
 
   /** Whether the model has said, done or cost anything. */
   get hasAnswered(): boolean {
-    return this.#latest !== undefined || !this.charges.every(isEmpty);
+    return this.#latest !== undefined || !this.account.every(isEmpty);
   }
 
   /** Takes lines, and passes on those that are events of this shape. */
@@ -130,6 +129,12 @@ export class Watcher {
   /** A charge replaces an earlier one with the same `id`. */
   charge(charge: Charge, id: unknown = charge): void {
     this.#charges.set(id, charge);
+    this.#calls.spent();
+  }
+
+  /** The proxy's latest count for one call. */
+  meter(charge: Charge, call: unknown): void {
+    this.#metered.set(call, charge);
     this.#calls.spent();
   }
 

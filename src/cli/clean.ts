@@ -1,6 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { isFinished } from "../run/status.ts";
+import { charged, startOfDay } from "../run/budget.ts";
+import { allAttempts, isFinished } from "../run/status.ts";
 import { stateRef } from "../store/refs.ts";
 import { Home } from "./home.ts";
 import { type Format, print } from "./output.ts";
@@ -15,7 +16,12 @@ export async function clean(options: Format & { all?: boolean }): Promise<void> 
     const run = (await store.load(id))?.run;
     if (!run) continue;
     const isSafe = isFinished(run) && Boolean(await home.git("for-each-ref", "--count=1", "--contains", run.head));
-    if (run.leases.workers.some(({ deadline }) => deadline > Date.now()) || !(isSafe || options.all)) {
+    const countsToday =
+      run.settings.limits.dailyUsd !== undefined && charged(allAttempts(run), startOfDay(Date.now())) > 0;
+    if (
+      run.leases.workers.some(({ deadline }) => deadline > Date.now()) ||
+      !((isSafe && !countsToday) || options.all)
+    ) {
       kept.push(id);
       continue;
     }
@@ -28,7 +34,9 @@ export async function clean(options: Format & { all?: boolean }): Promise<void> 
   }
   // A run that is going has objects that no ref names yet, so these get a day.
   if (removed.length > 0) await repository.git(["gc", "--quiet", "--prune=1.day.ago"]);
-  const keeping = kept.length > 0 && `Kept, as running, unfinished or on none of your branches: ${kept.join(", ")}.`;
+  const keeping =
+    kept.length > 0 &&
+    `Kept, as running, unfinished, on none of your branches or counted in today's cap: ${kept.join(", ")}.`;
   print(options, { removed, kept }, () =>
     [`Removed: ${removed.join(", ") || "nothing"}.`, keeping].filter(Boolean).join("\n"),
   );

@@ -81,7 +81,7 @@ const limits = mapping(
     reviews: key(count(0, 100), "Rounds of closing review whose findings are fixed without asking", "`2`"),
     ciRepairs: key(count(0, 100), "Repairs after the repository's own CI fails", "`2`"),
     session: key(duration, "One agent session", "`45m`"),
-    idle: key(duration, "An agent's silence", "`10m`"),
+    idle: key(duration, "An agent's time without output, tool calls or model traffic", "`10m`"),
     setup: key(duration, "The setup command", "`15m`"),
     gate: key(duration, "One gate", "`20m`"),
     usd: key(dollars, "Dollars per run", "`50`"),

@@ -27,9 +27,11 @@ export function dollars(usd: number): string {
 export function cost(attempts: Attempt[]): string {
   const heard = attempts.filter(({ endedAt, usd }) => endedAt !== undefined || usd !== undefined);
   if (heard.length === 0) return "none reported yet";
-  const { usd, unknown } = spendOf(heard);
+  const { usd, estimated, unknown } = spendOf(heard);
   const covered = spendOf(heard.filter(({ notional }) => notional)).usd;
-  const known = dollars(usd) + (covered > 0 ? `, ${covered === usd ? "all" : dollars(covered)} of it notional` : "");
+  const part = (amount: number, kind: string) =>
+    amount > 0 ? `, ${amount === usd ? "all" : dollars(amount)} of it ${kind}` : "";
+  const known = dollars(usd) + part(estimated, "estimated") + part(covered, "notional");
   if (unknown === 0) return known;
   return usd === 0 ? "unknown" : `${known}, plus ${counted(unknown, "attempt")} of unknown cost`;
 }

@@ -59,15 +59,20 @@ export interface Summary {
     stories: Pick<Story, "id" | "title" | "description" | "criteria" | "dependsOn">[];
   };
   gates: { name: string; waived: boolean; flaky: boolean }[];
-  /** `usd` is null when no attempt reported a cost. */
-  cost: { usd: number | null; attemptsOfUnknownCost: number; tokens: ReturnType<typeof spendOf>["tokens"] };
+  /** `usd` is null when no attempt reported a cost. `estimatedUsd` is the part of it that is an estimate, if any. */
+  cost: {
+    usd: number | null;
+    estimatedUsd?: number;
+    attemptsOfUnknownCost: number;
+    tokens: ReturnType<typeof spendOf>["tokens"];
+  };
   warnings: string[];
 }
 
 /** A run as scripts read it. */
 export function summaryOf(run: Run): Summary {
   const statuses = storyStatuses(run);
-  const { usd, unknown, tokens } = spendOf(allAttempts(run));
+  const { usd, estimated, unknown, tokens } = spendOf(allAttempts(run));
   const proposed =
     run.proposal?.plan.stories.map((story) => pick(story, ["id", "title", "description", "criteria", "dependsOn"])) ??
     [];
@@ -114,7 +119,12 @@ export function summaryOf(run: Run): Summary {
       waived: run.gates.waived.includes(name),
       flaky: run.gates.flaky.includes(name),
     })),
-    cost: { usd: unknown > 0 && usd === 0 ? null : usd, attemptsOfUnknownCost: unknown, tokens },
+    cost: {
+      usd: unknown > 0 && usd === 0 ? null : usd,
+      ...(estimated > 0 && { estimatedUsd: estimated }),
+      attemptsOfUnknownCost: unknown,
+      tokens,
+    },
     warnings: run.plan.warnings,
   };
 }

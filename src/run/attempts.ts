@@ -4,7 +4,7 @@ import { fault } from "./holds.ts";
 import { remember } from "./memory.ts";
 import { moveOn } from "./outcomes.ts";
 import { planEnded } from "./planning.ts";
-import type { Attempt, Change, Run } from "./run.ts";
+import type { Attempt, Change, Run, Spend } from "./run.ts";
 import { runAttemptEnded } from "./run-attempts.ts";
 import { asStory, changeById, isIn, workerOf } from "./stories.ts";
 import { addStory, claim, skip, start } from "./story.ts";
@@ -75,7 +75,14 @@ function running(run: Run, ids: { story?: string; attempt: string }): { change?:
 }
 
 export function attemptSpent(run: Run, event: EventOf<"attemptSpent">): undefined {
-  Object.assign(running(run, event).attempt ?? {}, event.spend);
+  const { attempt } = running(run, event);
+  if (attempt) takeSpend(attempt, event.spend);
+}
+
+/** A later figure takes the place of an estimate. */
+function takeSpend(attempt: Attempt, spend: Spend): void {
+  if (spend.usd !== undefined) delete attempt.estimated;
+  Object.assign(attempt, spend);
 }
 
 export function attemptEnded(run: Run, event: Ended): string | undefined {
@@ -83,7 +90,8 @@ export function attemptEnded(run: Run, event: Ended): string | undefined {
   if (!attempt) return "That attempt is not running.";
   const { outcome, at } = event;
   const detail = "reason" in outcome ? outcome.reason : undefined;
-  Object.assign(attempt, event.spend, {
+  takeSpend(attempt, event.spend);
+  Object.assign(attempt, {
     endedAt: at,
     outcome: RECORDED_AS[outcome.as],
     detail,
@@ -115,7 +123,7 @@ function rest(run: Run, { reason, resetAt, relieved }: Outcome & { as: "limited"
   if (holds.limited || holds.fault) return;
   const wait = Math.min(FIRST_REST_MS * 2 ** usage.limitedTimes++, LONGEST_REST_MS);
   if (usage.limitedTimes > MAX_RESTS)
-    fault(run, `The agent is still rate limited after ${MAX_RESTS} waits. ${reason}`, at);
+    fault(run, `The agent is still rate limited, or its API still down, after ${MAX_RESTS} waits. ${reason}`, at);
   else {
     // An agent that was relieved earlier may be back first.
     const returns = usage.resting.map(({ until }) => until).filter((until) => until > at);

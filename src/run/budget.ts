@@ -1,5 +1,5 @@
 import { isHeld } from "./holds.ts";
-import type { Attempt, Run, Spend } from "./run.ts";
+import type { Attempt, Run, RunStory, Spend } from "./run.ts";
 import { dueTasks } from "./schedule.ts";
 import { allAttempts } from "./status.ts";
 import { isIn } from "./stories.ts";
@@ -8,6 +8,8 @@ const DAY_MS = 86_400_000;
 const SESSIONS_PER_RUN = 50;
 const SESSIONS_PER_STORY = 20;
 const SPEND_STEP = 0.005;
+const ESTIMATE =
+  "Some of that is an estimate: a model without a price counts at its vendor's highest rate, until `agent.price` gives its own.";
 
 /** Real dollars, those of running and killed attempts included. */
 export function charged(attempts: readonly Attempt[], since = 0): number {
@@ -57,26 +59,45 @@ function isSpending({ endedAt, usd, notional }: Attempt): boolean {
   return endedAt === undefined && Boolean(usd) && !notional;
 }
 
+/** The dollars that a session may spend from now, on `story` if it has one, before the run reaches a cap. */
+export function allowance(run: Run, story: string | undefined, at: number): number {
+  const attempts = allAttempts(run);
+  const own = run.stories.find(({ id }) => id === story);
+  const day = isDayGranted(run, at) ? Infinity : leftToday(run, attempts, at);
+  return Math.min(run.settings.limits.usd - charged(attempts), day, own ? leftFor(run, own) : Infinity);
+}
+
 function moneyCap(run: Run, attempts: readonly Attempt[], at: number): string | undefined {
+  const cap = capOnDollars(run, attempts, at);
+  const isEstimate = cap && attempts.some(({ estimated, notional }) => estimated && !notional);
+  return isEstimate ? `${cap} ${ESTIMATE}` : cap;
+}
+
+function capOnDollars(run: Run, attempts: readonly Attempt[], at: number): string | undefined {
   const { usd, dailyUsd, storyUsd } = run.settings.limits;
-  const granted = run.usage.grant?.at ?? 0;
   const spent = charged(attempts);
   if (spent >= usd) return `The run has spent $${spent.toFixed(2)} of its $${usd} budget.`;
-  if (run.usage.grant?.day !== startOfDay(at) && isDaySpent(run, attempts, at)) {
+  if (!isDayGranted(run, at) && leftToday(run, attempts, at) <= 0) {
     return `This repository's runs have spent today's $${dailyUsd}.`;
   }
   if (storyUsd === undefined) return undefined;
-  const story = run.stories.find(
-    (each) => isIn(each, "pending", "running") && charged(each.attempts, granted) >= storyUsd,
-  );
+  const story = run.stories.find((each) => isIn(each, "pending", "running") && leftFor(run, each) <= 0);
   return story && `${story.id} has spent the $${storyUsd} that one story may.`;
 }
 
-function isDaySpent({ settings, usage: { elsewhere } }: Run, attempts: readonly Attempt[], at: number): boolean {
+function leftFor({ settings, usage }: Run, { attempts }: RunStory): number {
+  return (settings.limits.storyUsd ?? Infinity) - charged(attempts, usage.grant?.at);
+}
+
+function isDayGranted({ usage }: Run, at: number): boolean {
+  return usage.grant?.day === startOfDay(at);
+}
+
+function leftToday({ settings, usage: { elsewhere } }: Run, attempts: readonly Attempt[], at: number): number {
   const { dailyUsd } = settings.limits;
   const today = startOfDay(at);
   const others = elsewhere && elsewhere.at >= today ? elsewhere.usd : 0;
-  return dailyUsd !== undefined && charged(attempts, today) + others >= dailyUsd;
+  return dailyUsd === undefined ? Infinity : dailyUsd - (charged(attempts, today) + others);
 }
 
 function effortCap(run: Run, attempts: readonly Attempt[], at: number): string | undefined {
@@ -97,7 +118,7 @@ export function grant(run: Run, usd: number, at: number): string | undefined {
     return `The run has spent $${spent.toFixed(2)}. Give a new total above that with the budget command.`;
   run.settings.limits.usd = usd;
   if (!run.holds.budget) return undefined;
-  const day = isDaySpent(run, allAttempts(run), at) ? startOfDay(at) : undefined;
+  const day = leftToday(run, allAttempts(run), at) <= 0 ? startOfDay(at) : undefined;
   run.usage.grant = { at, runnerMs: runnerMs(run, at), day };
   delete run.holds.budget;
   return undefined;

@@ -92,14 +92,17 @@ export function attemptCount(attempts: readonly Attempt[]): number {
 
 export interface Total {
   usd: number;
+  /** The part of `usd` that is from attempts whose cost is an estimate. */
+  estimated: number;
   /** Ended attempts whose cost is not known. */
   unknown: number;
   tokens: { input: number; cached: number; output: number };
 }
 
 export function spendOf(attempts: readonly Attempt[]): Total {
-  const total: Total = { usd: 0, unknown: 0, tokens: { input: 0, cached: 0, output: 0 } };
-  for (const { usd, tokens, endedAt } of attempts) {
+  const total: Total = { usd: 0, estimated: 0, unknown: 0, tokens: { input: 0, cached: 0, output: 0 } };
+  for (const { usd, estimated, tokens, endedAt } of attempts) {
+    if (estimated) total.estimated += usd ?? 0;
     total.usd += usd ?? 0;
     if (usd === undefined && endedAt !== undefined) total.unknown++;
     total.tokens.input += tokens?.input ?? 0;

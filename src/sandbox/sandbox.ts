@@ -9,6 +9,8 @@ export interface Launch {
   timeoutMs?: number;
   /** Ends the process after this long without output. */
   idleMs?: number;
+  /** By `performance.now()`: the latest sign of work that counts as output does. */
+  activeAt?: () => number;
   signal?: AbortSignal;
   /** Sent a moment before the tree is killed. SIGTERM by default. */
   stopSignal?: NodeJS.Signals;

@@ -44,7 +44,12 @@ async function watch(launch: Launch, tree: Tree): Promise<Omit<Exit, "ms">> {
   });
   const abort = () => end("aborted");
   const deadline = after(launch.timeoutMs, () => end("timeout"));
-  const idle = after(launch.idleMs, () => end("idle"));
+  let heardAt = performance.now();
+  let idle = after(launch.idleMs, function look() {
+    const left = Math.max(heardAt, launch.activeAt?.() ?? 0) + (launch.idleMs ?? 0) - performance.now();
+    if (left > 0) idle = after(left, look);
+    else end("idle");
+  });
   exited.then(() => end("exited"));
   launch.signal?.addEventListener("abort", abort);
   if (launch.signal?.aborted) abort();
@@ -53,7 +58,7 @@ async function watch(launch: Launch, tree: Tree): Promise<Omit<Exit, "ms">> {
   const drained = (["stdout", "stderr"] as const).map(async (stream) => {
     const lines = launch.onLine && splitLines((line) => launch.onLine?.(line, stream));
     tree[stream].setEncoding("utf8").on("data", (chunk: string) => {
-      idle?.refresh();
+      heardAt = performance.now();
       tail += chunk;
       if (tail.length > 2 * LONGEST_TAIL) tail = tail.slice(-LONGEST_TAIL);
       lines?.write(chunk);

@@ -18,6 +18,32 @@ export async function stateRevisions(repository: Repository): Promise<Map<string
   return under(STATE_PREFIX, await remoteRefs(repository, [stateRef("*")]));
 }
 
+async function fetchArchive(repository: Repository): Promise<string | undefined> {
+  const commit = (await remoteRefs(repository, [ARCHIVE_REF])).get(ARCHIVE_REF);
+  if (commit !== undefined) await fetchMissing(repository, [commit], { commit, depth: 1 });
+  return commit;
+}
+
+/** The archived runs that changed at or after `since`. One that this Ralph cannot read is left out. */
+export async function archivedSince(repository: Repository, since: number): Promise<Run[]> {
+  const commit = await fetchArchive(repository);
+  if (commit === undefined) return [];
+  // One process for an archive of any size. It exits with 1 when nothing matches.
+  const search = ["grep", "-z", "-o", "-E", '"updatedAt": ?[0-9]+', objectId(commit), "--", `:(glob)*/${RUN_FILE}`];
+  const { code, stdout, stderr } = await repository.attempt(search);
+  if (code !== 0 && code !== 1) throw new Error(`The archive of runs could not be read: ${stderr}`);
+  const times = [...`${stdout}`.matchAll(/^\w+:(.*)\0\D*(\d+)$/gm)];
+  const runs: Run[] = [];
+  for (const path of new Set(times.flatMap(([, path = "", at]) => (Number(at) >= since ? path : [])))) {
+    const run = await repository
+      .readFile(commit, path)
+      .then((text = "") => decodeRun(text))
+      .catch(() => undefined);
+    if (run) runs.push(run);
+  }
+  return runs;
+}
+
 /** The refs that keep a run's commits alive, and where each should point. */
 function codeRefs(run: Run): Map<string, string> {
   const refs = new Map<string, string>();
@@ -172,10 +198,8 @@ export function gitStore(repository: Repository): Store {
   }
 
   async function isArchived(id: string): Promise<boolean> {
-    const commit = (await remoteRefs(repository, [ARCHIVE_REF])).get(ARCHIVE_REF);
-    if (commit === undefined) return false;
-    await fetchMissing(repository, [commit], { commit, depth: 1 });
-    return (await repository.listFiles(commit, id)) !== undefined;
+    const commit = await fetchArchive(repository);
+    return commit !== undefined && (await repository.listFiles(commit, id)) !== undefined;
   }
 
   return { list: async () => [...(await stateRevisions(repository)).keys()], load, save, restore };

@@ -37,6 +37,7 @@ export const runRow = z
     done: z.number(),
     total: z.number(),
     usd: z.number().nullable().describe("Null when no attempt reported a cost"),
+    estimatedUsd: z.number().optional().describe("The part of `usd` that is an estimate"),
     updatedAt: time,
   })
   .meta({ id: "RunRow" });

@@ -42,6 +42,7 @@ export function rowOf(project: Project, id: string, run: Run): RunRow {
     done,
     total,
     usd: cost.usd,
+    estimatedUsd: cost.estimatedUsd,
     updatedAt: run.ledger.updatedAt,
   };
 }

@@ -38,13 +38,17 @@ async function fetchSubmodules({ repository, ledger, journal }: Workplace): Prom
     journal.note(`The submodule ${path} stays empty: it is not on this repository's server, or not in this clone.`);
 }
 
-async function spentElsewhere({ config, repository, ledger }: Workplace): Promise<number | undefined> {
+/** What the repository's other runs have spent today, those that are closed included. */
+export async function spentElsewhere({ config, repository, ledger }: Workplace): Promise<number | undefined> {
   if (config.limits.dailyUsd === undefined) return undefined;
   const store = allRuns(repository);
-  let usd = 0;
+  const today = startOfDay(ledger.now());
+  const runs = new Map<string, Run>();
   for (const id of await store.list()) {
-    const other = id === ledger.run.id ? undefined : await store.load(id).catch(() => undefined);
-    if (other) usd += charged(allAttempts(other.run), startOfDay(ledger.now()));
+    const open = id === ledger.run.id ? undefined : await store.load(id).catch(() => undefined);
+    if (open) runs.set(id, open.run);
   }
-  return usd;
+  // Afterwards, so that a run which is archived meanwhile is not missed.
+  for (const run of await store.archivedSince(today)) runs.set(run.id, run);
+  return charged([...runs.values()].flatMap(allAttempts), today);
 }

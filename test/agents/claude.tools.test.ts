@@ -73,7 +73,7 @@ test("without a key or a login, it says how to sign in", async () => {
 test.each([
   [429, "Slow down", "limited", "429"],
   [529, "Overloaded", "limited", "529"],
-  [500, "Broken", "failed", "500"],
+  [500, "Broken", "limited", "500"],
   [400, "prompt is too long: 250000 tokens > 200000 maximum", "overflow", "too long"],
   [400, "Your credit balance is too low to access the Anthropic API.", "unusable", "Add credit"],
   [403, "Forbidden", "unusable", "ANTHROPIC_API_KEY"],

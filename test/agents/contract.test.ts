@@ -34,6 +34,14 @@ function follow(name, events, { env = {}, home = undefined, code = 1 } = {}) {
   return { ending: watcher.ending({ code, tail: "" }), notional: watcher.notional, charges: watcher.charges };
 }
 
+function copilotError(message) {
+  return { type: "session.error", data: { errorType: "query", message } };
+}
+
+function piError(errorMessage) {
+  return { ...SAMPLES.pi.bad, message: { ...SAMPLES.pi.bad.message, errorMessage } };
+}
+
 test("every CLI has a sample", () => {
   expect([...Object.keys(SAMPLES), "command"]).toEqual(Object.keys(adapters));
 });
@@ -97,6 +105,18 @@ test.each([
   ["gemini", { type: "result", status: "error", error: { message: "[API Error: API key not valid.]" } }, "unusable"],
   ["claude", { type: "rate_limit_event", rate_limit_info: { status: "rejected" } }, "limited"],
   ["claude", { type: "rate_limit_event", rate_limit_info: { status: "rejected", isUsingOverage: true } }, "failed"],
+  ["opencode", { type: "error", error: { name: "APIError", data: { statusCode: 500 } } }, "limited"],
+  ["opencode", { type: "error", error: { name: "APIError", data: { message: "Cannot connect to API" } } }, "limited"],
+  ["copilot", copilotError("Last error: 500 Broken"), "limited"],
+  ["copilot", copilotError("Last error: Failed native model HTTP request: error decoding response body"), "limited"],
+  ["pi", piError("500 Broken"), "limited"],
+  ["pi", piError("terminated: other side closed (UND_ERR_SOCKET)"), "limited"],
+  ["pi", piError("400 You have reached your specified workspace API usage limits."), "unusable"],
+  [
+    "codex",
+    { type: "turn.failed", error: { message: "stream disconnected before completion: Incomplete response" } },
+    "failed",
+  ],
   ["amp", { type: "result", is_error: true, error: "Rate limit exceeded" }, "limited"],
   ["amp", { type: "result", is_error: true, error: "Out of credits" }, "unusable"],
   ["cursor", { type: "result", is_error: true, result: "Invalid API key" }, "unusable"],
@@ -171,21 +191,13 @@ test("dollars are notional only when a subscription is known to pay", () => {
   expect([paid.some(({ notional }) => notional), covered.every(({ notional }) => notional)]).toEqual([false, true]);
 });
 
-test("a price comes from the CLI, else the library, else the config, and else is unknown", async () => {
+test("a price comes from the CLI, else the library, else the config", async () => {
   const used = { input: 1e6, cached: 1e6, output: 1e6 };
   const usd = async (charges, config = { price }) => (await usageOf(charges, config)).usd;
   expect(await usd([{ ...used, model: "claude-sonnet-4-5", usd: 7 }])).toBe(7);
   expect(await usd([{ ...used, usd: 0 }], { model: "anthropic/claude-sonnet-4-5", price })).toBeCloseTo(3 + 0.3 + 15);
   expect(await usd([{ ...used, model: "own-model" }])).toBeCloseTo(11.1);
-  expect(
-    await usd(
-      [
-        { ...used, usd: 7 },
-        { ...used, model: "own-model", usd: 0 },
-      ],
-      {},
-    ),
-  ).toBeUndefined();
+  expect(await usd([{ ...used, model: "own-model" }], { price: { input: 0, cached: 0, output: 0 } })).toBe(0);
   expect(await usd([])).toBeUndefined();
   expect(await usd([{ input: 0, cached: 0, output: 0, usd: 0 }])).toBeUndefined();
 });
@@ -221,6 +233,17 @@ test("settings that a CLI would run are away for the session, the config's serve
   expect(lines).toEqual([".kiro/settings/mcp.json", ".kiro/steering/a.md", expect.stringContaining("docs.example")]);
   for (const [path, text] of Object.entries({ ...files, ".kiro/agents/new.json": "new\n" }))
     expect(readFileSync(join(seat.checkout, path), "utf8")).toBe(text);
+});
+
+test("a sub-agent that is a link out of the checkout is not copied into the seat", async () => {
+  const seat = await (await openPlain()).seat("agent", 0);
+  const agents = join(seat.checkout, ".claude/agents");
+  program(agents, "own.md", "");
+  const outside = program(scratch(), "private.md", "");
+  symlinkSync(outside, join(agents, "file.md"));
+  symlinkSync(dirname(outside), join(agents, "folder"));
+  const { files } = adapters.claude.launch({ config: {}, seat, env: {} });
+  expect(Object.keys(files).filter((name) => name.endsWith(".md"))).toEqual(["claude-project/.claude/agents/own.md"]);
 });
 
 test("a linked settings folder is set aside as a link, and what it points to is left alone", async () => {

@@ -1,25 +1,16 @@
-import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { chooseAgent } from "../../src/agents/choose.ts";
 import { openPlain, scratch } from "../sandbox/scene.ts";
 import { SAY_DONE } from "../support/claims.ts";
 import { BILLED } from "../support/model/dialect.ts";
 import { inTurn } from "../support/model/script.ts";
 import { prd, project } from "../support/project.ts";
-import { DIRECT, modelFor, openIsolated, REAL_CLIS } from "./real-clis.ts";
-import { pinned, session } from "./session.ts";
+import { attempt, cliNamed, DIRECT, modelFor, openIsolated, REAL_CLIS } from "./real-clis.ts";
+import { pinned } from "./session.ts";
 
 const MCP_SERVER = fileURLToPath(new URL("mcp-server.mjs", import.meta.url));
-async function attempt(cli, script, { variables = {}, guardKeys = false, ...changes } = {}, given = undefined) {
-  const { model, env } = await modelFor(cli, script);
-  const seat = given ?? (await (await openPlain()).seat("agent", 0));
-  execFileSync("git", ["init", "-q"], { cwd: seat.checkout });
-  const agent = chooseAgent({ ...cli.config, path: pinned(cli.config.name) }, { ...env, ...variables }, { guardKeys });
-  return { model, ...(await agent.run(seat, session(changes))) };
-}
 
 describe.each(REAL_CLIS)("$config.name", (cli) => {
   test("finishes a two-story run with the right tokens, the listed MCP server and nothing planted", async () => {
@@ -105,10 +96,6 @@ test("each ends as idle when the model hangs, and what it had spent counts", () 
     { ending: { as: "idle" }, usage: { tokens: BILLED, usd: expect.any(Number) } },
     untilItHangs,
   ));
-
-function cliNamed(name) {
-  return REAL_CLIS.find(({ config }) => config.name === name);
-}
 
 test("what Copilot had spent counts when it is killed before it can write its totals", async () => {
   const seat = await (await openPlain()).seat("agent", 0);

@@ -52,7 +52,7 @@ describe("resuming", () => {
     ["refuses the earlier turns", fault(400, "Invalid signature"), "unresumable"],
     ["has no room for them", fault(400, "Prompt is too long"), "unresumable"],
     ["is at its limit", fault(429, "Slow down"), "limited"],
-    ["fails after an answer", `${ANSWER}\n${fault(500, "Broken")}`, "failed"],
+    ["fails after an answer", `${ANSWER}\n${fault(400, "Broken")}`, "failed"],
   ])("when the API %s", async (_, script, as) => {
     const seat = await openSeat();
     const { conversation } = await claude(`touch ${HISTORY}/a\n${ANSWER}`).run(seat, session());

@@ -1,7 +1,12 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { chooseAgent } from "../../src/agents/choose.ts";
 import { openIsolatedSandbox } from "../../src/sandbox/isolated.ts";
-import { scratch } from "../sandbox/scene.ts";
+import { openPlain, scratch } from "../sandbox/scene.ts";
 import { startModel } from "../support/model/server.ts";
+import { pinned, session } from "./session.ts";
 
 const touch = (name) => `touch "$NOTES/ran-${name}"`;
 const server = { command: "sh", args: ["-c", touch("mcp")] };
@@ -93,7 +98,7 @@ export const REAL_CLIS = [
 export const DIRECT = { HTTPS_PROXY: "set" };
 
 export async function modelFor(cli, script) {
-  const model = await startModel(script);
+  const model = await startModel((request) => script(request, model));
   onTestFinished(() => model.close());
   return { model, env: { ...cli.env(model.url), [cli.key]: model.key, RALPH_MODEL_RETRIES: "0" } };
 }
@@ -103,4 +108,26 @@ export async function openIsolated() {
   const sandbox = await openIsolatedSandbox({ root: scratch(), env, readable: [], hidden: [] });
   onTestFinished(() => sandbox.close());
   return sandbox;
+}
+
+export function cliNamed(name) {
+  return REAL_CLIS.find(({ config }) => config.name === name);
+}
+
+/** One session of a real CLI, in `given` or a seat of its own. */
+export async function attempt(
+  cli,
+  script,
+  { variables = {}, guardKeys = false, files = {}, ...changes } = {},
+  given = undefined,
+) {
+  const { model, env } = await modelFor(cli, script);
+  const seat = given ?? (await (await openPlain()).seat("agent", 0));
+  execFileSync("git", ["init", "-q"], { cwd: seat.checkout });
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(seat.checkout, path)), { recursive: true });
+    writeFileSync(join(seat.checkout, path), text);
+  }
+  const agent = chooseAgent({ ...cli.config, path: pinned(cli.config.name) }, { ...env, ...variables }, { guardKeys });
+  return { model, seat, ...(await agent.run(seat, session(changes))) };
 }

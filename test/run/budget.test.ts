@@ -4,7 +4,7 @@ import { reportReply } from "../../src/report/replies.ts";
 import { statusComment } from "../../src/report/status-comment.ts";
 import { advance } from "../../src/run/advance.ts";
 import { agentsFor } from "../../src/run/agent-choice.ts";
-import { isCutOff, isWorthRecording } from "../../src/run/budget.ts";
+import { allowance, isCutOff, isWorthRecording } from "../../src/run/budget.ts";
 import { isHeld } from "../../src/run/holds.ts";
 import { attempt, commit, gate, land, links, runOf, START, story } from "../report/runs.ts";
 
@@ -95,6 +95,32 @@ test("the daily cap counts other runs, and raising the run's budget earlier does
   it.budget(50);
   it.attempt("A", failed("three"), { usd: 2 });
   expect(it.run.holds).toEqual({});
+});
+
+test.each([
+  [{ usd: 10 }, 7],
+  [{ usd: 10, storyUsd: 5 }, 4],
+  [{ usd: 10, dailyUsd: 6 }, 2],
+])("under %j a session may spend what is left of the nearest cap", (limits, left) => {
+  const it = scene({ limits });
+  it.tell({ type: "spendingSeen", worker: "w", usd: 1 });
+  it.attempt("A", failed("one"), { usd: 1 });
+  it.tell({ type: "attemptSpent", ...it.start("B"), spend: { usd: 2 } });
+  expect(allowance(it.run, "A", it.at)).toBe(left);
+});
+
+test("an estimate counts against the cap, which then says how to replace it", () => {
+  const it = scene({ limits: { usd: 5 } });
+  it.attempt("A", failed("one"), { usd: 5, estimated: true });
+  expect(it.run.holds.budget.reason).toMatch(/estimate.*agent\.price/);
+});
+
+test("the CLI's closing figure takes the place of an estimate", () => {
+  const it = scene();
+  const ids = it.start("A");
+  it.tell({ type: "attemptSpent", ...ids, spend: { usd: 3, estimated: true } });
+  it.tell({ type: "attemptEnded", ...ids, outcome: failed("one"), spend: { usd: 1 } });
+  expect(it.run.stories[0].attempts[0]).not.toHaveProperty("estimated");
 });
 
 test("notional dollars pause nothing, and the cap on attempts holds whatever the cost", () => {

@@ -11,6 +11,7 @@ import { Ledger } from "../../src/store/ledger.ts";
 import { gitHubStore } from "../../src/store/open.ts";
 import { restStore } from "../../src/store/rest-store.ts";
 import { SaveRefused } from "../../src/store/store.ts";
+import { spentElsewhere } from "../../src/worker/survey.ts";
 import { startGitHub } from "../support/github/index.ts";
 
 const PRD = "Make the café faster ☕";
@@ -23,18 +24,14 @@ async function remote() {
   const maintainer = github.createUser("maintainer", "write");
   const { token } = maintainer;
   const api = () => ({ ...repo.params, octokit: createOctokit({ baseUrl: github.apiUrl, token: async () => token }) });
-  const open = {
-    REST: async () => restStore(api()),
-    git: async () =>
-      gitStore(
-        await Repository.open({
-          folder: mkdtempSync(join(folder, "copy-")),
-          env: { PATH: process.env.PATH },
-          remote: { url: repo.cloneUrl(token) },
-          author: { name: "Ralph", email: "ralph@example.com" },
-        }),
-      ),
-  };
+  const copy = () =>
+    Repository.open({
+      folder: mkdtempSync(join(folder, "copy-")),
+      env: { PATH: process.env.PATH },
+      remote: { url: repo.cloneUrl(token) },
+      author: { name: "Ralph", email: "ralph@example.com" },
+    });
+  const open = { REST: async () => restStore(api()), git: async () => gitStore(await copy()) };
   const { run } = createRun({
     id: "one",
     now: 1,
@@ -45,7 +42,7 @@ async function remote() {
     base: { branch: "main", commit: repo.sha() },
     config: defaultConfig,
   });
-  return { github, repo, open, run, api, maintainer };
+  return { github, repo, open, copy, run, api, maintainer };
 }
 
 function steer(text) {
@@ -135,6 +132,23 @@ test("archived runs stay readable and cannot change", async () => {
   expect((await store.load("two")).run.id).toBe("two");
   expect(repo.file(`one/prd-${run.source.prd}.md`, "refs/ralph/_archive")).toBe(PRD);
   await expect(ledger.record(steer("late"))).rejects.toThrow(SaveRefused);
+});
+
+test("the day's spend counts the runs that were merged and archived that day", async () => {
+  const { open, copy, run } = await remote();
+  const store = await open.REST();
+  const [yesterday, today] = [Date.UTC(2027, 0, 3, 12), Date.UTC(2027, 0, 4, 12)];
+  for (const [id, at, usd] of [
+    ["old", yesterday, 1],
+    ["merged", today, 2],
+    ["open", today, 4],
+  ]) {
+    const attempt = { id, kind: "plan", worker: "w", slot: 0, start: run.head, startedAt: at, endedAt: at, usd };
+    await Ledger.create(store, { ...run, id, attempts: [attempt], ledger: { ...run.ledger, updatedAt: at } }, PRD);
+    if (id !== "open") await store.archive(id);
+  }
+  const place = { config: { limits: { dailyUsd: 10 } }, repository: await copy(), ledger: { run, now: () => today } };
+  expect(await spentElsewhere(place)).toBe(6);
 });
 
 test("a save that comes while a run is being archived is archived with it", async () => {

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { type Adapter, flag, mcpServers } from "../adapter.ts";
-import { hear, Message } from "./claude-message.ts";
+import { hear, hearResults, Message, Results } from "./claude-message.ts";
 
 const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("system"), error: z.string().optional() }),
   z.object({ type: z.literal("assistant"), message: Message }),
+  Results,
   z.object({ type: z.literal("result"), is_error: z.boolean(), error: z.string().default("Amp failed.") }),
 ]);
 
@@ -35,7 +36,10 @@ export const amp: Adapter = {
   follow: (watcher) =>
     watcher.events(Event, (event) => {
       if (event.type === "assistant") hear(watcher, event.message);
-      else if (event.type === "result") watcher.verdict = event.is_error ? { message: event.error } : "finished";
-      else if (event.error) watcher.verdict = { message: event.error };
+      else if (event.type === "user") hearResults(watcher, event);
+      else if (event.type === "result") {
+        watcher.verdict = event.is_error ? { message: event.error } : "finished";
+        watcher.activity.conclude();
+      } else if (event.error) watcher.verdict = { message: event.error };
     }),
 };

@@ -1,8 +1,10 @@
 import * as z from "zod";
+import type { Env } from "../../sandbox/sandbox.ts";
 import type { Setup } from "../adapter.ts";
+import type { Charge } from "../charges.ts";
 import type { Fault } from "../faults.ts";
-import { type Charge, count, type Watcher } from "../watcher.ts";
-import { Billed, hear, Message } from "./claude-message.ts";
+import { count, type Watcher } from "../watcher.ts";
+import { Billed, hear, hearResults, Message, Results } from "./claude-message.ts";
 
 const Result = z.object({
   type: z.literal("result"),
@@ -24,6 +26,7 @@ const Result = z.object({
         cacheReadInputTokens: count,
         cacheCreationInputTokens: count,
         costUSD: count,
+        costBasis: z.string().optional(),
       }),
     )
     .default({}),
@@ -31,6 +34,7 @@ const Result = z.object({
 
 const Event = z.discriminatedUnion("type", [
   Result,
+  Results,
   z.object({ type: z.literal("assistant"), error: z.string().nullish(), message: Message }),
   z.object({
     type: z.literal("stream_event"),
@@ -42,6 +46,7 @@ const Event = z.discriminatedUnion("type", [
     subtype: z.string(),
     error_status: z.number().nullish(),
     tool_name: z.string().optional(),
+    tasks: z.array(z.object({ task_type: z.string() })).catch([]),
   }),
   z.object({
     type: z.literal("rate_limit_event"),
@@ -53,16 +58,32 @@ const Event = z.discriminatedUnion("type", [
   }),
 ]);
 
-// By an assistant message's `error`, or a result's `terminal_reason`.
-const CAUSES: Record<string, Fault["cause"]> = { prompt_too_long: "overflow", billing_error: "empty" };
+// By an assistant message's `error`, or a result's `terminal_reason` or `subtype`.
+const CAUSES: Record<string, Fault["cause"]> = {
+  prompt_too_long: "overflow",
+  billing_error: "empty",
+  error_max_budget_usd: "capped",
+};
 const STATUSES: Record<string, number> = { authentication_failed: 401, rate_limit: 429 };
+/** Background tasks that end by themselves and then give the model another turn, unlike a shell's server. */
+const HELPER = /agent|workflow|teammate/;
+
+function isKeyed(env: Env): boolean {
+  return Boolean(env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN);
+}
+
+/** As far as the variables show. A login shows it only in its events. */
+export function hasSubscription(env: Env): boolean {
+  return !isKeyed(env) && Boolean(env.CLAUDE_CODE_OAUTH_TOKEN);
+}
 
 export function followClaude(watcher: Watcher, { env }: Setup): (line: string) => void {
-  const hasKey = Boolean(env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN);
+  const hasKey = isKeyed(env);
   let error = "";
   let limit: Fault | undefined;
   let refusals = 0;
-  watcher.notional = !hasKey && Boolean(env.CLAUDE_CODE_OAUTH_TOKEN);
+  let hasHelpers = false;
+  watcher.notional = hasSubscription(env);
 
   return watcher.events(Event, (event) => {
     if (event.type === "assistant") {
@@ -72,7 +93,8 @@ export function followClaude(watcher: Watcher, { env }: Setup): (line: string) =
       // With an error, the words are the CLI's own.
       if (error) for (const { text = "" } of event.message.content) watcher.say(text);
       else hear(watcher, event.message);
-    } else if (event.type === "stream_event") {
+    } else if (event.type === "user") hearResults(watcher, event);
+    else if (event.type === "stream_event") {
       // A message's own count of output tokens is that of its first moment.
       watcher.charge(
         { input: 0, cached: 0, ...watcher.chargeFor(event.api_message_id), output: event.event.usage.output_tokens },
@@ -95,12 +117,20 @@ export function followClaude(watcher: Watcher, { env }: Setup): (line: string) =
               limit?.message ||
               event.errors.join("\n") ||
               `Claude Code ended with ${event.terminal_reason ?? event.subtype}.`,
-            status: STATUSES[error] ?? event.api_error_status ?? limit?.status,
-            cause: CAUSES[event.terminal_reason ?? ""] ?? CAUSES[error],
+            status:
+              STATUSES[error] ??
+              event.api_error_status ??
+              limit?.status ??
+              (error === "server_error" ? 500 : undefined),
+            cause: CAUSES[event.subtype] ?? CAUSES[event.terminal_reason ?? ""] ?? CAUSES[error],
             resetAt: limit?.resetAt,
           }
         : "finished";
-    } else if (event.subtype === "permission_denied") watcher.say(`${event.tool_name} was denied.`);
+      if (!hasHelpers || event.is_error) watcher.activity.conclude();
+    } else if (event.subtype === "init") watcher.activity.goOn();
+    else if (event.subtype === "background_tasks_changed")
+      hasHelpers = event.tasks.some(({ task_type }) => HELPER.test(task_type));
+    else if (event.subtype === "permission_denied") watcher.say(`${event.tool_name} was denied.`);
     else if (event.subtype === "api_retry") {
       watcher.say(`The model's API failed (${event.error_status ?? "no answer"}).`);
       // Claude Code would retry for three minutes. A login gets one retry, with its token renewed.
@@ -114,8 +144,10 @@ function chargesOf({ modelUsage, usage, total_cost_usd: usd }: z.infer<typeof Re
   return Object.entries(modelUsage).map(([model, used]) => ({
     model,
     input: used.inputTokens + used.cacheCreationInputTokens,
+    written: used.cacheCreationInputTokens,
     cached: used.cacheReadInputTokens,
     output: used.outputTokens,
-    usd: used.costUSD,
+    // For a model that it does not know, it takes its default model's price.
+    usd: used.costBasis === "unknown" ? undefined : used.costUSD,
   }));
 }

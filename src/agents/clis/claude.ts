@@ -1,8 +1,11 @@
 import { join } from "node:path";
+import { stringify } from "yaml";
+import type { Seat } from "../../sandbox/sandbox.ts";
 import { type Adapter, flag, mcpServers } from "../adapter.ts";
+import { definitionIn, textIn, textsIn } from "../conventions.ts";
 import { historyOf, withoutEntries } from "../conversation.ts";
 import { anthropic, bedrock, RETRIES, through, vertex } from "../providers.ts";
-import { followClaude } from "./claude-events.ts";
+import { followClaude, hasSubscription } from "./claude-events.ts";
 
 /** Root is refused the flag that allows everything, and gets these. */
 const TOOLS = [
@@ -25,6 +28,10 @@ const CLOUDS = [
   { on: "CLAUDE_CODE_USE_VERTEX", ...vertex, more: ["ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"] },
 ];
 
+const PROJECT = "claude-project";
+/** A sub-agent's other fields can start programs (`hooks`, `mcpServers`), or concern settings that it does not get. */
+const AGENT_FIELDS = ["name", "description", "tools", "disallowedTools", "model", "effort", "maxTurns", "background"];
+
 /** A new session goes to the user's history, whose folder also holds their login. A resumed one stays where it is. */
 const TAKE = `
 own=\${CLAUDE_CONFIG_DIR:-$HOME/.claude}
@@ -44,12 +51,19 @@ export const claude: Adapter = {
     if (!cloud) return through({ ...anthropic, keys: KEYS }, ...SETTINGS);
     return { credentials: cloud.credentials, settings: [cloud.on, ...cloud.settings, ...cloud.more, ...SETTINGS] };
   },
+  accessFiles: (env) => [
+    `${env.CLAUDE_CONFIG_DIR ?? `${env.HOME}/.claude`}/settings.json`,
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+  ],
   history: {
     // From its totals it would count on, and report the earlier turns' cost again.
     revise: (bytes) => withoutEntries(bytes, "cost-state"),
     take: TAKE,
   },
-  launch({ config, seat, env, id, earlier }) {
+  launch({ config, seat, env, id, earlier, budgetUsd }) {
+    // It would also stop at the dollars of a subscription, or at its guess for a model that the config prices.
+    const budget = hasSubscription(env) || config.price ? undefined : budgetUsd;
     const servers = mcpServers({ config, env });
     const tools = [...TOOLS, ...Object.keys(servers).map((name) => `mcp__${name}`)].join(",");
     return {
@@ -59,19 +73,24 @@ export const claude: Adapter = {
           ? ["--permission-mode", "dontAsk", "--allowedTools", tools]
           : ["--dangerously-skip-permissions"]),
         // An earlier story may have written the checkout's settings, which run programs even with hooks off
-        // (`apiKeyHelper`, `env`). Leaving them out drops CLAUDE.md too, which comes back as that of an added folder.
-        ...["--setting-sources", "user", "--settings", '{"disableAllHooks":true}'],
-        ...["--add-dir", seat.checkout, seat.exchange],
+        // (`apiKeyHelper`, `env`). So those come from a folder of Ralph's, and only CLAUDE.md and rules from the checkout.
+        ...["--setting-sources", "user,project", "--project-config-root", join(seat.exchange, PROJECT)],
+        ...["--settings", JSON.stringify({ disableAllHooks: true, claudeMdExcludes: repeated(seat) })],
+        ...["--add-dir", seat.exchange],
         ...["--mcp-config", join(seat.exchange, "mcp.json"), "--strict-mcp-config"],
         ...(earlier ? ["--resume", join(historyOf(seat), `${id}.jsonl`)] : ["--session-id", id]),
         ...flag("--model", config.model),
         ...flag("--effort", config.effort),
+        ...flag("--max-budget-usd", budget?.toString()),
         ...(config.args ?? []),
       ],
-      files: { "mcp.json": JSON.stringify({ mcpServers: servers }) },
+      files: {
+        "mcp.json": JSON.stringify({ mcpServers: servers }),
+        [`${PROJECT}/.claude/settings.json`]: "{}",
+        ...subAgents(seat),
+      },
       env: {
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-        CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1",
         ...(env[RETRIES] && { CLAUDE_CODE_MAX_RETRIES: env[RETRIES] }),
       },
       // On SIGINT, unlike SIGTERM, it reports what the session cost.
@@ -80,3 +99,17 @@ export const claude: Adapter = {
   },
   follow: followClaude,
 };
+
+function subAgents({ checkout }: Seat): Record<string, string> {
+  const files = textsIn(checkout, ".claude/agents", ".md").map(([name, text]) => {
+    const { fields, body } = definitionIn(text, AGENT_FIELDS);
+    return [`${PROJECT}/.claude/agents/${name}.md`, `---\n${stringify(fields, { lineWidth: 0 })}---\n${body}\n`];
+  });
+  return Object.fromEntries(files);
+}
+
+/** Without a CLAUDE.md it reads AGENTS.md, which the prompt holds already. */
+function repeated({ checkout }: Seat): string[] {
+  const hasOwn = ["CLAUDE.md", ".claude/CLAUDE.md"].some((path) => textIn(checkout, path) !== undefined);
+  return hasOwn ? [] : [join(checkout, "AGENTS.md")];
+}

@@ -1,10 +1,13 @@
 import * as z from "zod";
 import { type Adapter, flag, type Setup } from "../adapter.ts";
+import type { Charge } from "../charges.ts";
 import type { Fault } from "../faults.ts";
 import { loginShows, openai, RETRIES, through } from "../providers.ts";
-import { type Charge, count, parseJson } from "../watcher.ts";
+import { count, parseJson } from "../watcher.ts";
+import { codexHome, profileOf } from "./codex-profile.ts";
 
 const Item = z.object({
+  id: z.string().optional(),
   type: z.string(),
   text: z.string().optional(),
   command: z.string().optional(),
@@ -27,6 +30,7 @@ const Event = z.discriminatedUnion("type", [
 ]);
 
 const Totals = z.object({ payload: z.object({ info: z.object({ total_token_usage: Used }) }) });
+const Context = z.object({ type: z.literal("turn_context"), payload: z.object({ model: z.string() }) });
 
 /** Its sessions lie beside its login, and are listed in a database there. */
 const SESSIONS = `sessions=\${CODEX_HOME:-$HOME/.codex}/sessions`;
@@ -36,6 +40,11 @@ mv "$1"/rollout-*"$2.jsonl" "$sessions"`;
 const TAKE = `${SESSIONS}
 find "$sessions" -name "rollout-*$2.jsonl" -exec cp {} "$1" ';'
 "$3" delete --force "$2" || find "$sessions" -name "rollout-*$2.jsonl" -delete`;
+/** Its events name no model, and give no tokens unless the turn completes. Its session file has both. */
+const REPORT = `${SESSIONS}
+for entry in total_token_usage turn_context; do
+  find "$sessions" -name "rollout-*$2.jsonl" -exec grep -hF "\\"$entry\\"" {} + | tail -n 1
+done`;
 
 export const codex: Adapter = {
   program: "codex",
@@ -46,30 +55,33 @@ export const codex: Adapter = {
     credentials: ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN"],
   }),
   aliases: { CODEX_API_KEY: "OPENAI_API_KEY" },
-  isMetered: true,
   history: { bring: BRING, take: TAKE },
-  launch: (setup) => ({
-    args: [
+  launch(setup) {
+    const profile = profileOf(setup);
+    if ("error" in profile) return profile;
+    const args = [
       ...["exec", "--json", "--dangerously-bypass-approvals-and-sandbox"],
       // A resumed session would go on in its earlier checkout.
       ...["--cd", setup.seat.checkout],
       ...flag("--model", setup.config.model),
-      // Flags, unlike a file, leave the user's config.toml and login as they are.
-      ...Object.entries(settings(setup)).flatMap(([key, value]) =>
-        value === undefined ? [] : ["-c", `${key}=${JSON.stringify(value)}`],
-      ),
-      ...(setup.config.args ?? []),
+      ...profile.args,
       ...(setup.earlier ? ["resume", setup.id, "-"] : []),
-    ],
-  }),
-  follow(watcher, { env, home, earlier }) {
-    const folder = env.CODEX_HOME ?? (home && `${home}/.codex`);
+    ];
+    return { ...profile, args, report: REPORT };
+  },
+  follow(watcher, setup) {
+    const { env, earlier } = setup;
+    const folder = codexHome(setup);
     const isSignedIn = folder !== undefined && loginShows(`${folder}/auth.json`, /"auth_mode":\s*"chatgpt"/);
     watcher.notional = !env.CODEX_API_KEY && (isSignedIn || env.CODEX_ACCESS_TOKEN !== undefined);
-    return watcher.events(Event, (event) => {
+    const readEvent = watcher.events(Event, (event) => {
       if (event.type === "thread.started") watcher.id = event.thread_id;
-      else if (event.type === "item.started" && event.item.command) watcher.call("shell", event.item);
-      else if (event.type === "item.completed") {
+      else if (event.type === "item.started") {
+        if (event.item.command) watcher.call("shell", event.item);
+        // Its list of steps is an item that lasts the whole turn.
+        if (event.item.type !== "todo_list") watcher.activity.open(event.item.id);
+      } else if (event.type === "item.completed") {
+        watcher.activity.close(event.item.id);
         const { type, text = "", tool, query, changes } = event.item;
         if (type === "agent_message") watcher.message(text);
         if (tool || query) watcher.call(tool ?? "search", { query });
@@ -77,11 +89,18 @@ export const codex: Adapter = {
       } else if (event.type === "error") watcher.say(event.message);
       else if (event.type === "turn.failed") watcher.verdict = faultOf(event.error.message);
       else if (event.type === "turn.completed") {
-        // The proxy's count names the model, and holds the calls of subagents.
-        if (watcher.charges.length === 0) watcher.settle([addedTo(earlier, event.usage)]);
+        watcher.settle([addedTo(earlier, event.usage)]);
         watcher.verdict = "finished";
       }
+      if (event.type === "turn.completed" || event.type === "turn.failed") watcher.activity.conclude();
     });
+    return (line) => {
+      const total = parseJson(Totals, line)?.payload.info.total_token_usage;
+      if (total && watcher.charges.length === 0) watcher.settle([addedTo(earlier, total)]);
+      const model = parseJson(Context, line)?.payload.model;
+      if (model) watcher.settle(watcher.charges.map((charge) => ({ ...charge, model })));
+      readEvent(line);
+    };
   },
 };
 
@@ -92,31 +111,6 @@ function addedTo(earlier: Setup["earlier"], total: z.infer<typeof Used>): Charge
   const added = (kind: keyof typeof total) => Math.max(0, total[kind] - (before?.[kind] ?? 0));
   const cached = added("cached_input_tokens");
   return { input: Math.max(0, added("input_tokens") - cached), cached, output: added("output_tokens") };
-}
-
-function settings({ config, env }: Setup): Record<string, unknown> {
-  const retries = env[RETRIES] ? Number(env[RETRIES]) : undefined;
-  const servers = Object.entries(config.mcp ?? {}).flatMap(([name, server]) =>
-    Object.entries(server).map(([key, value]) => [`mcp_servers.${name}.${key === "env" ? "env_vars" : key}`, value]),
-  );
-  return {
-    check_for_update_on_startup: false,
-    // Where they cannot be sent, they delay its exit by five seconds.
-    "analytics.enabled": false,
-    // A login shell may reset PATH, and with it lose the toolchains and `ralph tools`.
-    allow_login_shell: false,
-    model_reasoning_effort: config.effort,
-    ...Object.fromEntries(servers),
-    ...(env.CODEX_API_KEY &&
-      env.OPENAI_BASE_URL && {
-        model_provider: "ralph",
-        "model_providers.ralph.name": "Ralph",
-        "model_providers.ralph.base_url": env.OPENAI_BASE_URL,
-        "model_providers.ralph.env_key": "CODEX_API_KEY",
-        "model_providers.ralph.request_max_retries": retries,
-        "model_providers.ralph.stream_max_retries": retries,
-      }),
-  };
 }
 
 /** The event has no field but Codex's own sentence. */

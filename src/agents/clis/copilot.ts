@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { type Adapter, type Api, flag, mcpServers } from "../adapter.ts";
+import type { Charge } from "../charges.ts";
 import { historyOf, withoutEntries } from "../conversation.ts";
 import { verdictOn } from "../faults.ts";
 import { through } from "../providers.ts";
-import { type Charge, count, parseJson, toolInput } from "../watcher.ts";
+import { count, parseJson, toolInput } from "../watcher.ts";
 
 const ownProvider: Api = {
   url: "https://api.openai.com/v1",
@@ -16,9 +17,22 @@ const PROVIDER_SETTINGS = ["TYPE", "WIRE_API", "MODEL_ID", "WIRE_MODEL"].map((na
 const Used = z.object({ inputTokens: count, outputTokens: count, cacheReadTokens: count });
 
 const Event = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("user.message") }),
+  z.object({
+    type: z.literal([
+      "user.message",
+      "assistant.turn_start",
+      "assistant.idle",
+      "subagent.started",
+      "subagent.completed",
+      "subagent.failed",
+    ]),
+  }),
   z.object({ type: z.literal("assistant.message"), data: z.object({ content: z.string() }) }),
-  z.object({ type: z.literal("tool.execution_start"), data: z.object({ toolName: z.string(), arguments: toolInput }) }),
+  z.object({
+    type: z.literal("tool.execution_start"),
+    data: z.object({ toolCallId: z.string().optional(), toolName: z.string(), arguments: toolInput }),
+  }),
+  z.object({ type: z.literal("tool.execution_complete"), data: z.object({ toolCallId: z.string() }) }),
   z.object({
     type: z.literal("session.error"),
     data: z.object({ errorType: z.string(), message: z.string().optional(), statusCode: z.number().optional() }),
@@ -89,17 +103,25 @@ export const copilot: Adapter = {
   follow(watcher, { env }) {
     watcher.notional = !env[ownProvider.variable];
     let hasFinished = false;
+    let helpers = 0;
     const readEvent = watcher.events(Event, (event) => {
       if (event.type === "assistant.message") {
         watcher.message(event.data.content);
         watcher.verdict = undefined;
-      } else if (event.type === "tool.execution_start") watcher.call(event.data.toolName, event.data.arguments);
+      } else if (event.type === "tool.execution_start") {
+        watcher.call(event.data.toolName, event.data.arguments);
+        watcher.activity.open(event.data.toolCallId);
+      } else if (event.type === "tool.execution_complete") watcher.activity.close(event.data.toolCallId);
       else if (event.type === "session.error") {
         const { errorType, message = errorType, statusCode = STATUSES[errorType] } = event.data;
         watcher.verdict = { message, status: statusCode };
-      } else if (event.type === "result" && event.exitCode === 0) {
+      } else if (event.type.startsWith("subagent.")) helpers += event.type === "subagent.started" ? 1 : -1;
+      else if (event.type === "assistant.turn_start") watcher.activity.goOn();
+      // While a shell runs in the background, it gives no result.
+      else if (event.type === "result" ? event.exitCode === 0 : event.type === "assistant.idle" && helpers <= 0) {
         watcher.verdict ??= "finished";
         hasFinished = watcher.verdict === "finished";
+        watcher.activity.conclude();
       } else if (event.type === "session.usage_record") {
         const { model, finishReason, ...used } = event.data.usage;
         watcher.charge(chargeOf(model, used));

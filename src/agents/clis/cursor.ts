@@ -10,7 +10,8 @@ const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("assistant"), message: Message }),
   z.object({
     type: z.literal("tool_call"),
-    subtype: z.literal("started"),
+    subtype: z.literal(["started", "completed"]),
+    call_id: z.string().optional(),
     tool_call: z.record(z.string(), z.object({ args: toolInput }).catch({ args: {} })),
   }),
   z.object({
@@ -55,13 +56,16 @@ export const cursor: Adapter = {
   follow: (watcher) =>
     watcher.events(Event, (event) => {
       if (event.type === "assistant") hear(watcher, event.message);
+      else if (event.type === "tool_call" && event.subtype === "completed") watcher.activity.close(event.call_id);
       else if (event.type === "tool_call") {
+        watcher.activity.open(event.call_id);
         for (const [kind, { args }] of Object.entries(event.tool_call)) {
           if (kind.endsWith("ToolCall")) watcher.call(kind.replace("ToolCall", ""), args);
         }
       } else if (event.type === "result") {
         const { is_error, result, usage } = event;
         watcher.verdict = is_error ? { message: result || "Cursor failed." } : "finished";
+        watcher.activity.conclude();
         if (!usage) return;
         const input = usage.inputTokens + usage.cacheWriteTokens;
         watcher.settle([{ input, cached: usage.cacheReadTokens, output: usage.outputTokens }]);

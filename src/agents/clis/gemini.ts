@@ -6,7 +6,7 @@ import { count, toolInput } from "../watcher.ts";
 
 const ON_VERTEX = "GOOGLE_GENAI_USE_VERTEXAI";
 /** It exits with the API's status, modulo 256. */
-const STATUSES = [400, 401, 403, 404, 429, 503];
+const STATUSES = [400, 401, 403, 404, 429, 500, 502, 503, 504];
 
 const Stats = z.object({ total_tokens: count, input_tokens: count, output_tokens: count, cached: count });
 
@@ -14,7 +14,13 @@ const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("init"), session_id: z.string().optional() }),
   z.object({ type: z.literal("error"), message: z.string() }),
   z.object({ type: z.literal("message"), role: z.literal("assistant"), content: z.string() }),
-  z.object({ type: z.literal("tool_use"), tool_name: z.string(), parameters: toolInput }),
+  z.object({
+    type: z.literal("tool_use"),
+    tool_id: z.string().optional(),
+    tool_name: z.string(),
+    parameters: toolInput,
+  }),
+  z.object({ type: z.literal("tool_result"), tool_id: z.string() }),
   z.object({
     type: z.literal("result"),
     status: z.string(),
@@ -39,7 +45,6 @@ export const gemini: Adapter = {
     env[ON_VERTEX] === "true"
       ? { credentials: [...vertex.credentials, "GOOGLE_API_KEY"], settings: [ON_VERTEX, ...vertex.settings, RETRIES] }
       : through(google, RETRIES),
-  isMetered: true,
   distrusted: [".gemini/settings.json", ".gemini/.env"],
   history: { take: TAKE },
   launch(setup) {
@@ -73,12 +78,16 @@ export const gemini: Adapter = {
     /** Such as that its loop detector has stopped the model. Unless the model goes on, it is how the session ended. */
     let alarm: { message: string } | undefined;
     return watcher.events(Event, (event) => {
+      if (event.type === "tool_result") return watcher.activity.close(event.tool_id);
       if (event.type !== "result") alarm = event.type === "error" ? { message: event.message } : undefined;
       if (event.type === "init") watcher.id = event.session_id;
       else if (event.type === "error") watcher.say(event.message);
       else if (event.type === "message") watcher.stream(event.content);
-      else if (event.type === "tool_use") watcher.call(event.tool_name, event.parameters);
-      else if (event.type === "result") {
+      else if (event.type === "tool_use") {
+        watcher.call(event.tool_name, event.parameters);
+        watcher.activity.open(event.tool_id);
+      } else if (event.type === "result") {
+        watcher.activity.conclude();
         const { status, error, stats } = event;
         watcher.verdict = error ?? alarm ?? (status === "success" ? "finished" : { message: "Gemini CLI failed." });
         const models = stats?.models ? Object.entries(stats.models) : stats ? [[undefined, stats] as const] : [];

@@ -4,9 +4,11 @@ import { verdictOn } from "../faults.ts";
 
 const VERSION = "2.34.0";
 
+const Progress = { toolCallId: z.string().optional(), status: z.string().nullish() };
 const Update = z.discriminatedUnion("sessionUpdate", [
   z.object({ sessionUpdate: z.literal("agent_message_chunk"), content: z.object({ text: z.string() }) }),
-  z.object({ sessionUpdate: z.literal("tool_call"), title: z.string() }),
+  z.object({ sessionUpdate: z.literal("tool_call"), title: z.string(), ...Progress }),
+  z.object({ sessionUpdate: z.literal("tool_call_update"), ...Progress }),
 ]);
 
 const Event = z.discriminatedUnion("type", [
@@ -52,12 +54,17 @@ export const kiro: Adapter = {
     watcher.events(Event, (event) => {
       if (event.type === "sessionUpdate") {
         const { update } = event.data;
-        if (update.sessionUpdate === "tool_call") watcher.call(update.title, {});
-        else watcher.stream(update.content.text);
+        if (update.sessionUpdate === "tool_call") {
+          watcher.call(update.title, {});
+          watcher.activity.open(update.toolCallId);
+        }
+        if (update.sessionUpdate === "agent_message_chunk") watcher.stream(update.content.text);
+        else if (update.status === "completed" || update.status === "failed") watcher.activity.close(update.toolCallId);
       } else if (event.type === "runError") watcher.verdict = event.data;
       else if (event.type === "runFinished") {
         const { status, stopReason } = event.data;
         watcher.verdict = status === "success" ? verdictOn(stopReason) : { message: `Kiro ended with ${status}.` };
+        watcher.activity.conclude();
       }
     }),
 };

@@ -4,6 +4,7 @@ import { historyOf } from "../conversation.ts";
 import { verdictOn } from "../faults.ts";
 import { providerAccess, providerOf } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
+import { conventionsIn } from "./opencode-conventions.ts";
 
 /** What OpenCode's libraries want after the address that the vendor's own CLI takes. */
 const VERSIONS: Record<string, string> = { anthropic: "/v1", google: "/v1beta" };
@@ -57,6 +58,12 @@ export const opencode: Adapter = {
   npm: { name: "opencode-ai", version: "1.19.5" },
   login: "opencode auth login",
   access: providerAccess,
+  accessFiles: (env) => [
+    ...["opencode.json", "opencode.jsonc", "config.json"].map(
+      (name) => `${env.XDG_CONFIG_HOME ?? `${env.HOME}/.config`}/opencode/${name}`,
+    ),
+    `${env.XDG_DATA_HOME ?? `${env.HOME}/.local/share`}/opencode/auth.json`,
+  ],
   // Its plugins load even with the project's config off.
   distrusted: [".opencode", "opencode.json", "opencode.jsonc"],
   history: { bring: BRING, take: TAKE },
@@ -69,7 +76,8 @@ export const opencode: Adapter = {
       ...flag("--variant", setup.config.effort),
       ...(setup.config.args ?? []),
     ],
-    files: { "opencode.json": JSON.stringify(settings(setup)) },
+    // Escaped, since it would put a file in the place of these words, and refuse to start without it.
+    files: { "opencode.json": JSON.stringify(settings(setup)).replaceAll("{file:", "\\u007bfile:") },
     env: {
       OPENCODE_CONFIG: `${setup.seat.exchange}/opencode.json`,
       OPENCODE_DISABLE_PROJECT_CONFIG: "1",
@@ -81,6 +89,9 @@ export const opencode: Adapter = {
   follow: (watcher) =>
     watcher.events(Event, (event) => {
       if ("sessionID" in event) watcher.id ??= event.sessionID;
+      // It prints a tool call only when that is over, so the whole step stands for it.
+      if (event.type === "step_start") watcher.activity.open("step");
+      if (event.type === "step_finish" || event.type === "error") watcher.activity.close("step");
       if (event.type === "text") watcher.message(event.part.text);
       else if (event.type === "tool_use") watcher.call(event.part.tool, event.part.state.input);
       else if (event.type === "step_finish") {
@@ -107,7 +118,7 @@ function hasKey({ config, env }: Setup): boolean {
   return providerAccess(config, env).credentials.some((name) => env[name]);
 }
 
-function settings({ config, env }: Setup): object {
+function settings({ config, env, seat }: Setup): object {
   const provider = providerOf(config, env);
   const { api } = providerAccess(config, env);
   const [key = ""] = api?.keys ?? [];
@@ -123,6 +134,7 @@ function settings({ config, env }: Setup): object {
       : { type: "local", command: [server.command, ...server.args], environment: variablesIn(env, server.env) },
   ]);
   return {
+    ...conventionsIn(seat.checkout),
     share: "disabled",
     snapshot: false,
     mcp: Object.fromEntries(servers),

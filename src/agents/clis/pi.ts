@@ -1,13 +1,20 @@
 import * as z from "zod";
 import { type Adapter, flag, mcpServers, type Setup } from "../adapter.ts";
+import { textIn } from "../conventions.ts";
 import { historyOf } from "../conversation.ts";
 import { verdictOn } from "../faults.ts";
 import { providerAccess, providerOf } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
 
 const Event = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("agent_start") }),
-  z.object({ type: z.literal("tool_execution_start"), toolName: z.string(), args: toolInput }),
+  z.object({ type: z.literal(["agent_start", "agent_settled"]) }),
+  z.object({
+    type: z.literal("tool_execution_start"),
+    toolCallId: z.string().optional(),
+    toolName: z.string(),
+    args: toolInput,
+  }),
+  z.object({ type: z.literal("tool_execution_end"), toolCallId: z.string() }),
   z.object({
     type: z.literal("message_end"),
     message: z.object({
@@ -36,12 +43,15 @@ export const pi: Adapter = {
   node: "22.19",
   login: "pi",
   access: providerAccess,
+  accessFiles: (env) =>
+    ["models.json", "auth.json"].map((name) => `${env.PI_CODING_AGENT_DIR ?? `${env.HOME}/.pi/agent`}/${name}`),
   history: { take: TAKE },
   launch: (setup) => ({
     args: [
       ...["--print", "--mode", "json", "--offline", "--no-approve"],
       ...sessionFlags(setup),
       ...["--extension", `${setup.seat.exchange}/ralph.mjs`],
+      ...systemPrompts(setup),
       ...flag("--model", setup.config.model),
       ...flag("--thinking", setup.config.effort),
       ...(setup.config.args ?? []),
@@ -50,7 +60,12 @@ export const pi: Adapter = {
   }),
   follow: (watcher) =>
     watcher.events(Event, (event) => {
-      if (event.type === "tool_execution_start") watcher.call(event.toolName, event.args);
+      if (event.type === "tool_execution_start") {
+        watcher.call(event.toolName, event.args);
+        watcher.activity.open(event.toolCallId);
+      }
+      if (event.type === "tool_execution_end") watcher.activity.close(event.toolCallId);
+      if (event.type === "agent_settled") watcher.activity.conclude();
       if (event.type !== "message_end") return;
       const {
         model,
@@ -68,6 +83,12 @@ export const pi: Adapter = {
         stopReason === "error" || stopReason === "aborted" ? { message, status } : verdictOn(stopReason);
     }),
 };
+
+/** `--no-approve` keeps out the checkout's extensions, and with them these, which are only text. */
+function systemPrompts({ seat: { checkout } }: Setup): string[] {
+  const files = { "--system-prompt": ".pi/SYSTEM.md", "--append-system-prompt": ".pi/APPEND_SYSTEM.md" };
+  return Object.entries(files).flatMap(([name, path]) => flag(name, textIn(checkout, path) && `${checkout}/${path}`));
+}
 
 /** A fork, unlike the session itself, goes on in the checkout that pi is started in. */
 function sessionFlags({ seat, earlier }: Setup): string[] {

@@ -13,6 +13,8 @@ const spendSchema = z.object({
   /** Absent when unknown. */
   usd: z.optional(z.number()),
   tokens: z.optional(z.object({ input: z.number(), cached: z.number(), output: z.number() })),
+  /** Some of `usd` is for a model without a price, or for a call without a count. */
+  estimated: z.optional(z.boolean()),
   /** A subscription paid for it, so `usd` counts against no cap. */
   notional: z.optional(z.boolean()),
   cpuMs: z.optional(z.number()),

@@ -11,6 +11,7 @@ import { Timeline } from "./timeline.tsx";
 function Figures({ run }: { run: RunDetail }): JSX.Element {
   const { storiesPerHour, activeMs, projection } = run.statistics;
   const { finishAt, usd } = projection;
+  const estimated = run.estimatedUsd ? `, ${dollars(run.estimatedUsd)} estimated` : "";
   const unknown = run.usd && run.attemptsOfUnknownCost ? `, plus ${run.attemptsOfUnknownCost} unknown` : "";
   const gates = run.gates.map(({ name, waived, flaky }) => name + (waived ? " (waived)" : flaky ? " (flaky)" : ""));
   return (
@@ -20,7 +21,7 @@ function Figures({ run }: { run: RunDetail }): JSX.Element {
         value={`${run.done} of ${run.total}`}
         note={`gates: ${gates.join(", ") || "none"}`}
       />
-      <Figure label="Cost" value={money(run.usd)} note={`of ${dollars(run.budget)}${unknown}`} />
+      <Figure label="Cost" value={money(run.usd)} note={`of ${dollars(run.budget)}${estimated}${unknown}`} />
       <Figure label="Active time" value={activeMs ? duration(activeMs) : "–"} />
       <Figure label="Velocity" value={storiesPerHour ? compact(storiesPerHour) : "–"} note="stories an hour" />
       <Figure

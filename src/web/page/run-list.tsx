@@ -28,7 +28,10 @@ function Rows({ title, rows }: { title: string; rows: RunRow[] }): JSX.Element |
             <span class="progress">
               <progress value={row.done} max={row.total || 1} aria-label="Stories done" /> {row.done}/{row.total}
             </span>
-            <span class="number">{money(row.usd)}</span>
+            <span class="number">
+              {row.estimatedUsd ? "about " : ""}
+              {money(row.usd)}
+            </span>
           </li>
         ))}
       </ul>

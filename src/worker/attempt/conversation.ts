@@ -18,11 +18,12 @@ export async function converse(agent: Agent, seat: Seat, session: Session, cours
   const said = new Set<string>();
   let usage: Usage | undefined;
   let turns = 0;
+  const budget = () => session.budgetUsd && session.budgetUsd - (usage?.notional ? 0 : (usage?.usd ?? 0));
   async function turn(prompt: string, resume?: Conversation): Promise<Ran> {
     const spent = usage;
     const further = turns++ > 0 && { name: `${session.name}-turn-${turns}`, timeoutMs: deadline - performance.now() };
     const onUsage = (more: Usage) => session.onUsage?.(sum(spent, more));
-    const ran = await agent.run(seat, { ...session, ...further, prompt, resume, onUsage });
+    const ran = await agent.run(seat, { ...session, ...further, prompt, resume, onUsage, budgetUsd: budget() });
     if (ran.ending.as !== "unresumable") usage = sum(spent, ran.usage);
     if (ran.lastWords?.trim()) said.add(ran.lastWords.trim());
     return ran;

@@ -6,6 +6,7 @@ import { lateObjectionPrompt, resultFile } from "../../prompts/objections.ts";
 import { isAbridged, OVERVIEW_VARIABLE } from "../../prompts/overview.ts";
 import type { Setting } from "../../prompts/sections.ts";
 import { agentLabel, agentsFor, hatFor } from "../../run/agent-choice.ts";
+import { allowance } from "../../run/budget.ts";
 import type { AttemptEnd, Outcome } from "../../run/events.ts";
 import { WORTH_WAITING_MS } from "../../run/leases.ts";
 import { knownTo } from "../../run/memory.ts";
@@ -78,6 +79,7 @@ export async function runSession(
     env,
     timeoutMs: config.limits.session,
     idleMs: config.limits.idle,
+    budgetUsd: allowance(place.ledger.run, task.change?.id, place.ledger.now()),
     signal,
     hide,
     isHandedIn: () => isHandedIn(assignment),
@@ -229,6 +231,8 @@ function outcomeOf(ending: Ending): Outcome | undefined {
     case "finished":
       return undefined;
     case "aborted":
+    // Its spend is what holds the run.
+    case "capped":
       return { as: "interrupted" };
     case "unusable":
     case "overflow":

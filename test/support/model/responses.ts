@@ -18,7 +18,10 @@ export const responses: Dialect = {
       results: input.slice(input.findLastIndex((item) => !isResult(item)) + 1).map(({ output }) => textOf(output)),
       model,
       system: [instructions, ...said("system", "developer")].join("\n"),
-      tools: tools.map(({ name, type }) => name ?? type),
+      // Newer models get their tools as an item of the input, in namespaces.
+      tools: [...tools, ...input.flatMap((item) => (item.type === "additional_tools" ? item.tools : []))]
+        .flatMap((tool) => tool.tools ?? tool)
+        .map(({ name, type }) => name ?? type),
     };
   },
   error: (status, message, code = CODES[status]) => ({ error: { message, type: code ?? "server_error", code } }),

@@ -20,11 +20,13 @@ export type Reply =
   | { shell: string | string[]; text?: string }
   /** With the CLI's own tool for creating a file. */
   | { write: string; content: string; text?: string }
-  | { tool: string; input: object; text?: string }
+  | { tool: string; input: object | string; text?: string }
   /** Ends the session, by the model's choice unless it has reached its limit of tokens or refuses. */
   | { text: string; stop?: "length" | "refusal" }
   | { status: number; message?: string; code?: string; headers?: Record<string, string> }
-  | { hang: true };
+  | { hang: true }
+  /** Closes the connection before the answer, or after its first event. */
+  | { drop: "before" | "during" };
 
 export type Script = (request: Request) => Reply | Promise<Reply>;
 

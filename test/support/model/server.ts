@@ -8,10 +8,19 @@ import { messages } from "./messages.ts";
 import { responses } from "./responses.ts";
 import type { Reply, Request, Script } from "./script.ts";
 
+/** Codex's default model reaches its tools only from JavaScript. This waits for the command, as a model would. */
+const execOf = (cmd) => `// @exec: {"yield_time_ms": 600000}
+let ran = await tools.exec_command(${JSON.stringify({ cmd })});
+text(ran.output);
+while (ran.session_id) text((ran = await tools.write_stdin({ session_id: ran.session_id, chars: "" })).output);`;
+const patchOf = (path, content) =>
+  `*** Begin Patch\n*** Add File: ${path}\n${content.replace(/^/gm, "+")}\n*** End Patch`;
+
 const SHELL_TOOLS = {
   Bash: (command) => ({ command }),
   bash: (command) => ({ command, description: "Run it" }),
   exec_command: (cmd) => ({ cmd }),
+  exec: execOf,
   run_shell_command: (command) => ({ command }),
 };
 
@@ -21,8 +30,8 @@ const FILE_TOOLS = {
   // OpenCode and pi have one name for it, and two for its path.
   write: (path, content) => ({ path, filePath: path, content }),
   create: (path, file_text) => ({ path, file_text }),
-  apply_patch: (path, content) =>
-    `*** Begin Patch\n*** Add File: ${path}\n${content.replace(/^/gm, "+")}\n*** End Patch`,
+  apply_patch: patchOf,
+  exec: (path, content) => `text(await tools.apply_patch(${JSON.stringify(patchOf(path, content))}));`,
 };
 
 function answerOf(reply: Reply, { tools }: Request): Answer {
@@ -63,15 +72,19 @@ export async function startModel(script: Script, { key = "sk-ant-dummy-key-for-t
     }
     const reply = await script(request);
     if ("hang" in reply) return;
+    const drop = "drop" in reply && reply.drop;
+    if (drop === "before") return response.destroy();
     if ("status" in reply) {
       const { status, message = "Scripted failure", code } = reply;
       return send(status, dialect.error(status, message, code), reply.headers);
     }
     for (const kind of Object.keys(tokens)) tokens[kind] += BILLED[kind];
     const written = dialect.write(answerOf(reply, request), body, url);
-    if (!Array.isArray(written)) return send(200, written);
+    if (!Array.isArray(written)) return drop ? response.destroy() : send(200, written);
     const events = written.map((it) => `${it.type ? `event: ${it.type}\n` : ""}data: ${JSON.stringify(it)}\n\n`);
-    response.writeHead(200, { "content-type": "text/event-stream" }).end(events.join(""));
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    if (drop) response.write(events[0].slice(0, events.length > 1 ? undefined : 20), () => response.destroy());
+    else response.end(events.join(""));
   }
 
   const server = createServer((incoming, response) =>

@@ -1,0 +1,104 @@
+import { readFileSync } from "node:fs";
+import { parse, stringify } from "smol-toml";
+import * as z from "zod";
+import type { Invocation, Setup } from "../adapter.ts";
+import { textsIn } from "../conventions.ts";
+import { RETRIES } from "../providers.ts";
+
+/** Codex looks for a profile only beside the user's login. This one lies there for one session. */
+const PROFILE = `home=\${CODEX_HOME:-$HOME/.codex}
+profile=$home/ralph-$2.config.toml`;
+const BEFORE = `${PROFILE}
+mkdir -p "$home"
+ln -sf "\${1%/*}/codex.toml" "$profile"`;
+const AFTER = `${PROFILE}
+rm -f "$profile"`;
+
+/** Of a sub-agent's file, which may hold any setting, these start no program. */
+const SubAgent = z.object({
+  // These names are settings of the same table, and Codex would refuse to start.
+  name: z.string().regex(/^(?!enabled$|max_|default_|interrupt_|job_)/),
+  description: z.string(),
+  developer_instructions: z.string(),
+  model: z.string().optional(),
+  model_reasoning_effort: z.string().optional(),
+  sandbox_mode: z.string().optional(),
+});
+
+type Table = Record<string, unknown>;
+
+export function codexHome({ env, home }: Setup): string | undefined {
+  return env.CODEX_HOME ?? (home && `${home}/.codex`);
+}
+
+/** Ralph's settings, as a layer over the user's config.toml. `args` ends with the config's own. */
+export function profileOf(setup: Setup): Pick<Invocation, "args" | "files" | "before" | "after"> | { error: string } {
+  const { seat, config, id } = setup;
+  const { name, args } = withoutProfile(config.args ?? []);
+  // Codex takes one profile, so the one that the config names goes into this.
+  const own = name === undefined ? {} : tableOf(() => readFileSync(`${codexHome(setup)}/${name}.config.toml`, "utf8"));
+  if (!own)
+    return { error: `The profile \`${name}\` in \`agent.args\` has no valid ${name}.config.toml in Codex's home.` };
+  const files: Record<string, string> = {};
+  const agents: Table = {};
+  for (const [index, [, text]] of textsIn(seat.checkout, ".codex/agents", ".toml").entries()) {
+    const agent = SubAgent.safeParse(tableOf(() => text)).data;
+    if (!agent) continue;
+    const path = `codex-agents/${index}.toml`;
+    files[path] = stringify(agent);
+    agents[agent.name] = { description: agent.description, config_file: `${seat.exchange}/${path}` };
+  }
+  files["codex.toml"] = stringify(layered(own, { ...settings(setup), agents }));
+  return { args: ["--profile", `ralph-${id}`, ...args], files, before: BEFORE, after: AFTER };
+}
+
+function withoutProfile(given: readonly string[]): { name?: string; args: readonly string[] } {
+  const args = given.flatMap((arg) => /^(--profile)=(.*)$/.exec(arg)?.slice(1) ?? arg);
+  const at = args.findIndex((arg) => arg === "--profile" || arg === "-p");
+  return at < 0 ? { args } : { name: args[at + 1], args: args.toSpliced(at, 2) };
+}
+
+function tableOf(read: () => string): Table | undefined {
+  try {
+    return parse(read());
+  } catch {
+    return undefined;
+  }
+}
+
+function isTable(value: unknown): value is Table {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function layered(lower: Table, upper: Table): Table {
+  const over = Object.entries(upper).flatMap(([key, value]) => {
+    const under = lower[key];
+    return value === undefined ? [] : [[key, isTable(under) && isTable(value) ? layered(under, value) : value]];
+  });
+  return { ...lower, ...Object.fromEntries(over) };
+}
+
+function settings({ config, env }: Setup): Table {
+  const retries = env[RETRIES] ? Number(env[RETRIES]) : undefined;
+  const servers = Object.entries(config.mcp ?? {}).map(([name, server]) => [
+    name,
+    "url" in server ? server : { command: server.command, args: server.args, env_vars: server.env },
+  ]);
+  const ralph = {
+    name: "Ralph",
+    base_url: env.OPENAI_BASE_URL,
+    env_key: "CODEX_API_KEY",
+    request_max_retries: retries,
+    stream_max_retries: retries,
+  };
+  return {
+    check_for_update_on_startup: false,
+    // Where they cannot be sent, they delay its exit by five seconds.
+    analytics: { enabled: false },
+    // A login shell may reset PATH, and with it lose the toolchains and `ralph tools`.
+    allow_login_shell: false,
+    model_reasoning_effort: config.effort,
+    mcp_servers: Object.fromEntries(servers),
+    ...(env.CODEX_API_KEY && env.OPENAI_BASE_URL && { model_provider: "ralph", model_providers: { ralph } }),
+  };
+}

@@ -1,0 +1,56 @@
+import { evaluate, parse } from "@humanwhocodes/momoa";
+import * as z from "zod";
+import { definitionIn, matching, textIn, textsIn } from "../conventions.ts";
+
+const CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+
+const Action = z.enum(["allow", "ask", "deny"]);
+/** OpenCode refuses to start on a field that is not valid, so such an agent is left out. */
+const Agent = z
+  .object({
+    description: z.string(),
+    mode: z.enum(["subagent", "primary", "all"]),
+    model: z.string(),
+    temperature: z.number(),
+    prompt: z.string(),
+    tools: z.record(z.string(), z.boolean()),
+    permission: z.record(z.string(), z.union([Action, z.record(z.string(), Action)])),
+    disable: z.boolean(),
+  })
+  .partial();
+
+const Project = z.object({
+  instructions: z.array(z.string()).catch([]),
+  agent: z.record(z.string(), z.unknown()).catch({}),
+});
+
+/** The part of the checkout's config that starts no program: its agents and its instructions. */
+export function conventionsIn(checkout: string): object {
+  const configs = CONFIGS.flatMap((path) => projectIn(checkout, path) ?? []);
+  const written = [".opencode/agent", ".opencode/agents"]
+    .flatMap((folder) => textsIn(checkout, folder, ".md"))
+    .map(([name, text]): [string, unknown] => {
+      const { fields, body } = definitionIn(text, Object.keys(Agent.shape));
+      return [name, { ...fields, prompt: body }];
+    });
+  const agents = [...configs.flatMap(({ agent }) => Object.entries(agent)), ...written].flatMap(([name, given]) => {
+    const agent = Agent.safeParse(given).data;
+    return agent ? [[name, agent]] : [];
+  });
+  // AGENTS.md is in the prompt.
+  const usual = textIn(checkout, "AGENTS.md") === undefined ? ["CLAUDE.md"] : [];
+  const patterns = [...usual, ...configs.flatMap(({ instructions }) => instructions)];
+  return { agent: Object.fromEntries(agents), instructions: patterns.flatMap((each) => matching(checkout, each)) };
+}
+
+function projectIn(checkout: string, path: string): z.infer<typeof Project> | undefined {
+  const folder = path.replace(/[^/]*$/, "");
+  const text = textIn(checkout, path)?.replace(/\{file:([^}]+)\}/g, (_, file) =>
+    JSON.stringify(textIn(checkout, folder + file) ?? "").slice(1, -1),
+  );
+  try {
+    return Project.parse(evaluate(parse(text ?? "", { mode: "jsonc", allowTrailingCommas: true })));
+  } catch {
+    return undefined;
+  }
+}

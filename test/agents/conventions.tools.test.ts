@@ -1,0 +1,119 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openPlain, scratch } from "../sandbox/scene.ts";
+import { inTurn } from "../support/model/script.ts";
+import { attempt, cliNamed } from "./real-clis.ts";
+import { program } from "./session.ts";
+
+const SOURCE = "pkg/a.ts";
+const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: "touch ran-hook" }] }] };
+const server = { type: "stdio", command: "touch", args: ["ran-mcp"] };
+
+function definition(fields, body = "") {
+  return `---\n${fields.join("\n")}\n---\n${body}`;
+}
+
+/** For each CLI: how its model reads a file and calls the sub-agent, and a repository in which each text has a mark. */
+const CONVENTIONS = {
+  claude: {
+    steps: (path) => [
+      { tool: "Read", input: { file_path: path } },
+      {
+        tool: "Agent",
+        input: { subagent_type: "helper", description: "Help", prompt: "Go", run_in_background: false },
+      },
+    ],
+    files: {
+      "CLAUDE.md": "MARK_root",
+      "pkg/CLAUDE.md": "MARK_nested",
+      ".claude/rules/always.md": "MARK_rule",
+      ".claude/rules/typed.md": definition(['paths: ["pkg/*.ts"]'], "MARK_path_rule"),
+      ".claude/rules/other.md": definition(['paths: ["docs/*"]'], "UNWANTED"),
+      ".claude/agents/team/helper.md": definition(
+        [
+          "name: helper",
+          "description: MARK_agent. Example: this is not YAML",
+          `hooks: ${JSON.stringify(hooks)}`,
+          `mcpServers: ${JSON.stringify([{ server }])}`,
+        ],
+        "MARK_agent_prompt",
+      ),
+    },
+  },
+  codex: {
+    steps: () => [],
+    files: {
+      "AGENTS.md": "MARK_root",
+      ".codex/agents/helper.toml": `name = "helper"\ndescription = "MARK_agent"\ndeveloper_instructions = "Help."`,
+    },
+    config: { name: "codex" },
+  },
+  opencode: {
+    steps: (filePath) => [
+      { tool: "read", input: { filePath } },
+      { tool: "task", input: { subagent_type: "helper", description: "Help", prompt: "Go" } },
+    ],
+    files: {
+      "CLAUDE.md": "MARK_root",
+      "pkg/AGENTS.md": "MARK_nested",
+      "docs/a/rules.md": "MARK_listed",
+      "docs/about.txt": "MARK_configured_agent",
+      "opencode.jsonc": `// Ours\n${JSON.stringify({
+        instructions: ["docs/*/rules.md"],
+        agent: { other: { mode: "subagent", description: "{file:./docs/about.txt}" } },
+        mcp: { planted: { type: "local", command: ["touch", "ran-mcp"] } },
+      })}`,
+      ".opencode/agents/helper.md": definition(
+        ["description: MARK_agent", "mode: subagent"],
+        "MARK_agent_prompt {file:absent}",
+      ),
+    },
+  },
+  gemini: {
+    steps: (file_path) => [{ tool: "read_file", input: { file_path } }],
+    files: { "GEMINI.md": "MARK_root", "pkg/GEMINI.md": "MARK_nested" },
+  },
+  copilot: {
+    steps: (path) => [{ tool: "view", input: { path } }],
+    files: {
+      ".github/copilot-instructions.md": "MARK_root",
+      "pkg/AGENTS.md": "MARK_nested",
+      ".github/instructions/typed.instructions.md": definition(['applyTo: "pkg/*.ts"'], "MARK_path_rule"),
+      ".github/agents/helper.agent.md": definition(["name: helper", "description: MARK_agent"], "Help."),
+    },
+  },
+  pi: {
+    steps: () => [],
+    files: { "AGENTS.md": "MARK_root", ".pi/SYSTEM.md": "MARK_system", ".pi/APPEND_SYSTEM.md": "MARK_appended" },
+  },
+};
+
+function marksIn(value) {
+  return [...new Set(JSON.stringify(value).match(/MARK_\w+/g))].sort();
+}
+
+test.each(Object.keys(CONVENTIONS))("%s gets the repository's conventions, and runs none of them", async (name) => {
+  const { steps, files, config = cliNamed(name).config } = CONVENTIONS[name];
+  const seat = await (await openPlain()).seat("agent", 0);
+  const [main, helper] = [inTurn(...steps(join(seat.checkout, SOURCE))), inTurn({ shell: "true" })];
+  const script = (request) => (request.system.includes("MARK_agent_prompt") ? helper : main)(request);
+  const options = { files: { ...files, [SOURCE]: "export {};" } };
+  const { ending, model } = await attempt({ ...cliNamed(name), config }, script, options, seat);
+  expect(ending).toEqual({ as: "finished" });
+  expect(marksIn(model.requests)).toEqual(marksIn(files));
+  expect(JSON.stringify(model.requests)).not.toContain("UNWANTED");
+  expect(readdirSync(seat.checkout).filter((file) => file.startsWith("ran-"))).toEqual([]);
+});
+
+test("Codex's settings join the profile that the config names, and leave its home afterwards", async () => {
+  const home = scratch();
+  program(home, "work.config.toml", 'developer_instructions = "MARK_profile"');
+  const codex = cliNamed("codex");
+  const cli = { ...codex, config: { ...codex.config, args: ["--profile", "work"] } };
+  const { ending, model } = await attempt(cli, inTurn(), { variables: { CODEX_HOME: home } });
+  expect(ending).toEqual({ as: "finished" });
+  expect(marksIn(model.requests)).toEqual(["MARK_profile"]);
+  expect(JSON.stringify(model.requests[0].body)).toContain(codex.sends);
+  expect(readdirSync(home).filter((name) => name.endsWith(".config.toml"))).toEqual(["work.config.toml"]);
+});
