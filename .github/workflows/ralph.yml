@@ -36,11 +36,11 @@ on:
   issue_comment:
     types: [created, edited]
   pull_request:
-    types: [closed, labeled, unlabeled]
+    types: [closed, reopened, labeled, unlabeled]
   pull_request_review:
     types: [submitted]
   push:
-    branches: [main, master] # your default branch
+    branches: [main, master, "ralph/**"] # your default branch, and Ralph's
   workflow_run: # zizmor: ignore[dangerous-triggers] The job `event` checks out and runs none of the repository's code.
     workflows: ["*"]
     types: [completed]
@@ -104,7 +104,8 @@ jobs:
       && (github.event_name != 'issues' || contains(toJSON(github.event.issue.labels.*.name), 'ralph') || github.event.label.name == 'ralph')
       && (github.event_name != 'issue_comment' || contains(toJSON(github.event.issue.labels.*.name), 'ralph') || contains(github.event.comment.body, 'ralph') || github.event.issue.user.type == 'Bot')
       && (!github.event.pull_request || (github.event.pull_request.head.repo.full_name == github.repository && (github.event.pull_request.user.type == 'Bot' || startsWith(github.event.pull_request.head.ref, 'ralph') || contains(toJSON(github.event.pull_request.labels.*.name), 'ralph') || github.event.label.name == 'ralph')))
-      && (github.event_name != 'pull_request' || github.event.action == 'closed' || github.event.label.name == 'ralph')
+      && (github.event_name != 'pull_request' || github.event.action == 'closed' || github.event.action == 'reopened' || github.event.label.name == 'ralph')
+      && (github.event_name != 'push' || github.event.sender.type != 'Bot' || !startsWith(github.ref, 'refs/heads/ralph/'))
       && (github.event_name != 'workflow_run' || github.event.workflow_run.conclusion == 'failure')
     runs-on: ${{ vars.RALPH_RUNS_ON || 'ubuntu-latest' }}
     timeout-minutes: 10

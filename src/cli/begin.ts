@@ -32,6 +32,8 @@ export interface Request {
   overrides: Overrides;
   selection: Selection;
   yolo?: boolean;
+  /** Nothing passes from the last run to this one. */
+  fresh?: boolean;
 }
 
 /** A file is the same source after an edit; a goal only while its words are. */
@@ -99,7 +101,8 @@ export async function beginLocally(
   // After --fresh, a run that has something to lose can still be continued by its id.
   const replaced = last && isFalseStart(last) && !runningJob(last) ? await Ledger.open(store, last.id) : undefined;
   const venue = { store, now: Date.now, prepare, retire: (ledger: Ledger) => ledger.save() };
-  const begun = await beginRun(venue, { ...start, overrides, selection, yolo }, replaced);
+  const predecessor = request.fresh || replaced?.run.closed ? undefined : replaced?.run;
+  const begun = await beginRun(venue, { ...start, overrides, selection, yolo, predecessor }, replaced);
   if ("error" in begun) throw new BadInput(begun.error);
   if (!begun.ledger) throw justStarted(id);
   return begun.ledger.run;

@@ -55,11 +55,19 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   if ("error" in parsed) throw new BadInput(parsed.error);
   const { overrides } = parsed;
   const agentFor = localAgents(options);
-  const { only, maxStories, base, yolo } = options;
+  const { only, maxStories, base, yolo, fresh } = options;
   const selection = { ...(only && { only }), ...(maxStories && { maxStories }) };
   const home = await Home.find();
   const source = words.length > 0 ? await readSource(words, home.top) : undefined;
-  const request = source && { source, file: readConfigFile(home, options.config), base, overrides, selection, yolo };
+  const request = source && {
+    source,
+    file: readConfigFile(home, options.config),
+    base,
+    overrides,
+    selection,
+    yolo,
+    fresh,
+  };
   const last = source && (await lastRunOf(home, source));
   const earlier = await runToContinue(home, request, last, options);
   const continuation = { source, selection, yolo };

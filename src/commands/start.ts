@@ -1,8 +1,7 @@
-import { advance } from "../run/advance.ts";
-import type { Run, RunStory } from "../run/run.ts";
+import type { Run } from "../run/run.ts";
 import { createRun, type Start } from "../run/start.ts";
 import { isFalseStart } from "../run/status.ts";
-import { isIn, settlerOf, THE_PLAN } from "../run/stories.ts";
+import { settlerOf, THE_PLAN } from "../run/stories.ts";
 import { Ledger } from "../store/ledger.ts";
 import type { Store } from "../store/store.ts";
 
@@ -30,22 +29,11 @@ interface Venue {
 export async function beginRun(venue: Venue, start: Start, replaced?: Ledger): Promise<{ ledger?: Ledger } | Failed> {
   const taken = [...(start.taken ?? []), ...(await promisedBranches(venue.store, start, replaced?.run))];
   const created = createRun({ ...start, taken });
-  const prepared = "error" in created ? created : await venue.prepare(afterMerge(created.run, replaced?.run));
+  const prepared = "error" in created ? created : await venue.prepare(created.run);
   if ("error" in prepared) return prepared;
   if (replaced) endUnlessLanded(replaced);
   if (replaced?.dirty) await venue.retire(replaced);
   return { ledger: await Ledger.create(venue.store, prepared.run, start.prd, venue.now) };
-}
-
-/** After a merge that lacked some stories, the others are on the base, unless their text has been edited since. */
-function afterMerge(run: Run, last: Run | undefined): Run {
-  if (!last?.notices.some(({ kind }) => kind === "MERGED") || last.base.branch !== run.base.branch) return run;
-  const textOf = ({ title, description, criteria }: RunStory) => JSON.stringify([title, description, criteria]);
-  const merged = new Set(last.stories.filter((story) => isIn(story, "done", "marked")).map(textOf));
-  const event = { type: "commanded", by: `the merge of run ${last.id}`, at: run.createdAt } as const;
-  return run.stories
-    .filter((story) => merged.has(textOf(story)))
-    .reduce((current, { id }) => advance(current, { ...event, command: { name: "done", story: id } }).run, run);
 }
 
 /** Another run whose plan names the same branch may have landed nothing yet, and so have the branch only in name. */

@@ -13,7 +13,7 @@ import { onComment } from "./follow/comments.ts";
 import { followJobs } from "./follow/jobs.ts";
 import { onSwitch } from "./follow/label.ts";
 import { followIssueText, followPlanFile } from "./follow/plan.ts";
-import { followPull } from "./follow/pull.ts";
+import { followPull, onReopened } from "./follow/pull.ts";
 import { takeReview } from "./follow/reviews.ts";
 import { markedNotice, onTick } from "./follow/ticks.ts";
 import { hasRalphLabel, nameOf, START_LABEL } from "./labels.ts";
@@ -103,7 +103,10 @@ function isOurPull(pull: Pull | undefined): pull is Pull {
 function pullEvent(payload: Payload): Task | undefined {
   const { action, pull_request: pull, sender } = payload;
   if (!pull) return undefined;
-  const matters = action === "closed" || (action === "opened" && sender?.type !== "Bot");
+  if (action === "reopened" && isOurPull(pull)) return (hub) => onReopened(hub, pull, sender);
+  // On Ralph's usual branches, the push has an event of its own.
+  const isPush = action === "synchronize" && !mayBeOurs(pull.head.ref);
+  const matters = action === "closed" || ((action === "opened" || isPush) && sender?.type !== "Bot");
   // A pull request that is labelled for a review is that run's issue.
   const asIssue = issueEvent({ ...payload, issue: { ...pull, pull_request: {} }, changes: undefined });
   if (!matters || !isOurPull(pull)) return asIssue;

@@ -58,9 +58,17 @@ export async function hasJobAtWork(hub: Hub, { id, status }: Traces): Promise<bo
   );
 }
 
-/** A new Run, made to go on where a lost one stopped. Its first worker finds the landed stories on the branch. */
-export async function succeed(hub: Hub, fresh: Run, lost: Traces): Promise<Run> {
-  const left = await branchLeftBy(hub, lost, fresh);
+/**
+ * A new Run, made to go on where one stopped that is lost, or whose pull request has been reopened. Its first worker
+ * finds the landed stories on the branch.
+ */
+export async function succeed(
+  hub: Hub,
+  fresh: Run,
+  traces: Traces,
+  { isLost, isHeld }: { isLost: boolean; isHeld?: boolean },
+): Promise<Run> {
+  const left = await branchLeftBy(hub, traces, fresh);
   const landed = left && fresh.planning ? await landedStories(hub, left) : [];
   const planned = landed.length > 0 ? withLanded(fresh, landed) : fresh;
   const run = left
@@ -81,8 +89,9 @@ export async function succeed(hub: Hub, fresh: Run, lost: Traces): Promise<Run> 
     for (const { id, state } of await hub.octokit.paginate(hub.octokit.pulls.listReviews, query))
       if (state !== "PENDING") events.push({ type: "timePassed", id: `review:${id}` });
   }
-  const markdown = lostRunComment(run, lost.id, left !== undefined, { ...linksOf(hub, run), pull: left?.pull });
-  events.push({ type: "noticed", notice: { kind: "REPLY", on: 0, markdown } });
+  if (isHeld) events.push({ type: "commanded", by: `the label of run ${traces.id}`, command: { name: "pause" } });
+  const markdown = lostRunComment(run, traces.id, left !== undefined, { ...linksOf(hub, run), pull: left?.pull });
+  if (isLost) events.push({ type: "noticed", notice: { kind: "REPLY", on: 0, markdown } });
   return events.reduce((current, event) => advance(current, { ...event, at: run.createdAt }).run, run);
 }
 

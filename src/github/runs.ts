@@ -22,10 +22,11 @@ export async function runOfIssue(hub: Hub, issue: Issue): Promise<Ledger | undef
   const id = markedRun(issue.body);
   const marked = id === undefined ? undefined : await openRun(hub, id);
   // Anyone can type a marker, so the run must agree, unless Ralph has only just opened this and not yet saved that.
-  if (marked && ([homeOf(marked.run), pullOf(marked.run)].includes(issue.number) || issue.user?.login === hub.self))
-    return marked;
-  const opener = issue.pull_request && (await findRun(hub, (run) => pullOf(run) === issue.number));
-  if (opener) return opener;
+  const isIts =
+    marked && ([homeOf(marked.run), pullOf(marked.run)].includes(issue.number) || issue.user?.login === hub.self);
+  if (isIts && !marked.run.closed) return marked;
+  const opener = issue.pull_request && (await findRun(hub, (run) => pullOf(run) === issue.number && !run.closed));
+  if (opener || isIts) return opener ?? marked;
   const stem = stemOf({ issue: issue.number });
   const store = gitHubStore(hub);
   const count = await lastRunCount(hub, stem, store);
@@ -38,9 +39,10 @@ export async function runOfPull(hub: Hub, pull: Pull): Promise<Ledger | undefine
   const isIts = (run: Run) =>
     !run.closed && run.branch === pull.head.ref && (pullOf(run) ?? pull.number) === pull.number;
   const id = markedRun(pull.body);
-  // The marker may name a run whose state was lost.
-  const ledger = (id === undefined ? undefined : await openRun(hub, id)) ?? (await findRun(hub, isIts));
-  if (!ledger || !isIts(ledger.run)) return undefined;
+  const marked = id === undefined ? undefined : await openRun(hub, id);
+  // The marker may name a run that another has taken over from.
+  const ledger = marked && isIts(marked.run) ? marked : await findRun(hub, isIts);
+  if (!ledger) return undefined;
   if (!pullOf(ledger.run)) ledger.apply({ type: "posted", post: PULL, ref: pull.number });
   return ledger;
 }

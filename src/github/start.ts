@@ -30,6 +30,8 @@ import { fetchIssue } from "./source.ts";
 import { workflowFault } from "./workflow.ts";
 
 const REVIEW_PRESET = "pr-review";
+/** All that is left of a person's pause or stop, once a run's state is lost. */
+const HELD_LABELS = ["ralph:paused", "ralph:stopped"];
 
 export interface StartRequest {
   /** Someone whom the caller knows to have write access. */
@@ -42,8 +44,8 @@ export interface StartRequest {
   yolo?: boolean;
   /** False when the caller becomes the worker. */
   dispatch: boolean;
-  /** The label event that asks for it, and the issue as it was then. */
-  label?: { cause: string; at: number; issue: Issue };
+  /** The label event that asks for it, and the issue as it was then. One that `isSwept` may be of any age. */
+  label?: { cause: string; at: number; issue: Issue; isSwept?: boolean };
 }
 
 /** Starts a run of an issue or a plan file, or continues the one that is unfinished. An error is also commented on the issue. */
@@ -106,24 +108,34 @@ async function begin(hub: Hub, request: StartRequest, issue: Issue | undefined):
 
   const id = stem + ((lost?.count ?? count) + 1);
   const origin = { id, now: hub.now(), startedBy: by, issue: issue?.number, overrides: request.overrides };
-  const base = lost?.pull?.base ?? request.base;
+  const isReopened = last?.run.closed === "closed" && traces?.id === last.run.id && traces.pull !== undefined;
+  const left = lost ?? (isReopened ? traces : undefined);
+  const base = left?.pull?.base ?? request.base;
   const start = issue?.pull_request
     ? await readReview(hub, origin, issue)
     : await readBuild(hub, { ...origin, selection, yolo }, { ...request, base }, issue);
   if ("error" in start) return start;
   async function prepare(fresh: Run): Promise<{ run: Run } | Failed> {
-    const run = lost ? await succeed(hub, fresh, lost) : fresh;
+    const isHeld = lost && label?.isSwept && HELD_LABELS.some((name) => hasLabel(label.issue, name));
+    const run = left ? await succeed(hub, fresh, left, { isLost: !isReopened, isHeld }) : fresh;
     const error = (request.dispatch && (await workflowFault(hub))) || (await rulesFault(hub, run));
     const seen = run.ledger.seen.concat(cause ?? []);
     return error ? { error } : { run: { ...run, ledger: { ...run.ledger, seen } } };
   }
   const retire = (replaced: Ledger) => conclude(hub, replaced, { dispatch: false }).catch(unlessRefused);
-  const begun = await beginRun({ store: gitHubStore(hub), now: hub.now, prepare, retire }, start, last);
+  const predecessor = last && (isReopened || wasCutShort(last.run)) ? last.run : undefined;
+  const venue = { store: gitHubStore(hub), now: hub.now, prepare, retire };
+  const begun = await beginRun(venue, { ...start, predecessor }, last);
   if ("error" in begun) return begun;
   // Without a ledger, another delivery of the same event came first and does the rest.
   if (begun.ledger) await conclude(hub, begun.ledger, request).catch(unlessRefused);
   if (begun.ledger && lost) await retireStatus(hub, lost, id);
   return { id };
+}
+
+/** It is replaced before it is complete, or was merged in part. */
+function wasCutShort(run: Run): boolean {
+  return run.closed ? run.notices.some(({ kind }) => kind === "MERGED") : !isComplete(run);
 }
 
 /** `tip` is the base's, unless that has been deleted. */

@@ -1,6 +1,6 @@
-import type { Notice, Run, RunStory } from "../run/run.ts";
+import type { Change, Notice, Run, RunStory } from "../run/run.ts";
 import { allAttempts, isComplete } from "../run/status.ts";
-import { isIn, reportOf, workedOnSince } from "../run/stories.ts";
+import { changesOf, isIn, reportOf, workedOnSince } from "../run/stories.ts";
 import { namesOf, redResults } from "../run/verdicts.ts";
 import { addressed, decisionComment } from "./decision.ts";
 import { cost, duration } from "./figures.ts";
@@ -74,10 +74,10 @@ function doneComment(run: Run, at: number, links: Links): string {
 }
 
 function mergedComment(run: Run, ids: readonly string[], { repository }: Links): string {
-  const lacking = run.stories.filter(({ id }) => ids.includes(id));
+  const lacking = changesOf(run).filter(({ id }) => ids.includes(id));
   const [landed, unbuilt] = [true, false].map((is) => lacking.filter((story) => isIn(story, "unmerged") === is)) as [
-    RunStory[],
-    RunStory[],
+    Change[],
+    Change[],
   ];
   return page(
     "## ⚠️ MERGED, in part",

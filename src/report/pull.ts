@@ -1,5 +1,5 @@
 import type { Run, RunStory, State } from "../run/run.ts";
-import { allAttempts, hasLostWork, hasUnmetCriteria, isComplete, isFinished } from "../run/status.ts";
+import { allAttempts, isComplete, isSummarised } from "../run/status.ts";
 import { blockerOf, isIn, landingOf, settlerOf } from "../run/stories.ts";
 import { cost, counted, storyCount } from "./figures.ts";
 import { gateTable, unverifiedAlert } from "./gates.ts";
@@ -28,7 +28,7 @@ export function pullTitle(run: Run): string {
 }
 
 export function pullBody(run: Run, links: Links): string {
-  return isFinished(run) || hasLostWork(run) || hasUnmetCriteria(run) ? readyBody(run, links) : draftBody(run);
+  return isSummarised(run) ? readyBody(run, links) : draftBody(run);
 }
 
 /** Holds nothing that changes as stories land, so it is written once. */

@@ -60,6 +60,7 @@ export function stateReasons(run: Run): string[] {
     statusOf(run) === "partial" &&
       deferred.length > 0 &&
       `This run left out ${storyCount(deferred.length)}. Start it again with no selection to do the rest.`,
+    run.train.isPushed && "Someone has pushed to the branch. Ralph has yet to check which stories it still holds.",
     !isHeld(run) &&
       run.leases.workers.length === 0 &&
       run.leases.dispatches.length > 0 &&

@@ -141,6 +141,15 @@ export function lostRunComment(run: Run, lost: string, isOnItsBranch: boolean, l
   );
 }
 
+export function lostRunReply(lost: string): string {
+  return `The state of run ${code(lost)} has been deleted, so nothing was done. Remove its issue's \`ralph\` label and add it again, or run the workflow: the new run goes on with the same branch. Then say that again.`;
+}
+
+export function reopenedReply({ issue }: Run): string {
+  const how = issue ? `Remove the \`ralph\` label from #${issue} and add it again` : "Run the workflow again";
+  return `Ralph's run ended when this pull request was closed. ${how}: the new run goes on in this pull request.`;
+}
+
 export function replacedStatus(successor: string): string {
   return `This run's state is gone, and run ${code(successor)} has taken its place.`;
 }

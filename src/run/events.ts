@@ -140,8 +140,8 @@ export type WorkerEvent = { worker: string } & (
 export interface BranchContents {
   /** Commits of stories that are now other commits, or are gone. */
   moved: { story: string; was: string; now?: BranchCommit }[];
-  /** Stories that the run has not built, and that the branch holds. */
-  recognised: ({ story: string } & BranchCommit)[];
+  /** Stories that the run has not built, and whose commit the branch holds. One that `isGone` has been undone since. */
+  recognised: ({ story: string; isGone?: boolean } & BranchCommit)[];
 }
 
 export type OutsideEvent =

@@ -1,11 +1,12 @@
 import type { EventOf } from "./events.ts";
 import { notify } from "./notices.ts";
-import type { Chore, Run, RunStory } from "./run.ts";
+import type { Change, Chore, Run, RunStory } from "./run.ts";
 import { asStory, changeById, changesOf, commitsOf, isIn, isSettled, landingOf, withDependants } from "./stories.ts";
 import {
   abandonRevert,
   addChore,
   beginRevert,
+  keep,
   land,
   missMerge,
   relocate,
@@ -44,12 +45,20 @@ export function branchMoved(run: Run, { commit, moved = [], recognised = [], at 
       if (isSettled(chore)) continue;
       if (now && !now.isShared) chore.work = { ...chore.mechanical };
       else skip(chore, undefined);
+      if (now?.isShared)
+        notify(run, at, { kind: "BLOCKED", story: id, text: `It was not reverted. ${whySquashed(id)}` });
     }
   }
-  for (const { story: id, ...found } of recognised) {
-    const story = changeById(run, id);
-    if (story && isIn(story, "pending", "deferred")) land(story, { ...found, at, gates: [] });
+  for (const { story: id, isGone, ...found } of recognised) {
+    const story = asStory(changeById(run, id));
+    if (!story || !isIn(story, "pending", "deferred")) continue;
+    land(story, { ...found, at, gates: [] });
+    if (isGone) remove(story);
   }
+}
+
+function whySquashed(id: string): string {
+  return `The commit of ${id} has been squashed with other changes. Use the add command to have an agent take it out.`;
 }
 
 export function revertsOf(run: Run, story: string): Revert[] {
@@ -66,8 +75,7 @@ export function revert(run: Run, story: RunStory, by: string, at: number): strin
     (each) => !isIn(each, "reverting") && (!isSettled(each) || commitsOf(each).length > 0),
   );
   const squashed = affected.find((each) => commitsOf(each).some(({ isShared }) => isShared));
-  if (squashed)
-    return `The commit of ${squashed.id} has been squashed with other changes. Use the add command to have an agent take it out.`;
+  if (squashed) return whySquashed(squashed.id);
   for (const { id } of affected) leaveTrain(run, id);
   let needs: string[] = [];
   for (const each of newestFirst(affected).filter((one) => !isUndoing(one))) {
@@ -115,7 +123,7 @@ export function endedReverts(run: Run): ((draft: Run) => void) | undefined {
   };
 }
 
-/** Names the stories that a merged pull request does not hold. */
+/** Names the stories and the reverts that a merged pull request does not hold. */
 export function merged(
   run: Run,
   { comparedWith = run.head, lacking = [], dropped = [], at }: EventOf<"pullClosed">,
@@ -129,8 +137,17 @@ export function merged(
   );
   for (let commit: string | undefined = run.head; commit && commit !== comparedWith; commit = parents.get(commit))
     late.add(commit);
-  for (const story of run.stories) if (late.has(landingOf(story)?.commit ?? "")) missMerge(story);
+  for (const change of [...run.stories, ...run.chores.filter(({ kind }) => kind === "revert")])
+    if (late.has(landingOf(change)?.commit ?? "")) missMerge(change);
+  const isMissing = (change: Change) => isIn(change, "unmerged") || !isSettled(change);
+  const reverts = run.stories.flatMap((story) => {
+    const owed = revertsOf(run, story.id).filter(isMissing);
+    // Where the merge lacks the story too, it is as the person wanted.
+    if (owed.every(({ mechanical }) => late.has(mechanical.start))) return [];
+    keep(story);
+    return owed;
+  });
   for (const story of run.stories) if (dropped.includes(story.id) && isIn(story, "done")) remove(story);
-  const missing = run.stories.filter((story) => isIn(story, "unmerged") || !isSettled(story)).map(({ id }) => id);
+  const missing = [...run.stories.filter(isMissing), ...reverts].map(({ id }) => id);
   if (missing.length > 0) notify(run, at, { kind: "MERGED", lacking: missing });
 }

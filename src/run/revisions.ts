@@ -5,6 +5,7 @@ import { type Plan, type Story, WRITTEN } from "../plan/plan.ts";
 import { groupByPhase, splitOversized } from "../plan/reshape.ts";
 import type { EventOf } from "./events.ts";
 import { textHash } from "./hash.ts";
+import { takeInheritance } from "./inheritance.ts";
 import { revertsOf } from "./landings.ts";
 import { ask, notify } from "./notices.ts";
 import { basisOf, planOf, storyOf } from "./plan-view.ts";
@@ -64,7 +65,7 @@ export function planEdited(run: Run, event: EventOf<"planEdited">): string | und
   return undefined;
 }
 
-function differs(run: Run, plan: Plan): boolean {
+export function differs(run: Run, plan: Plan): boolean {
   if (run.revision === 0) return true;
   const { added, removed, changed, marked, overview } = diffPlans(planOf(plain(run)), shaped(run, plan));
   // Ralph itself ticks the stories that are done, and people tidy those away.
@@ -109,6 +110,9 @@ export function adopt(run: Run, proposal: Proposal, at: number): undefined {
   relink(run);
   applySelection(run);
   raisePlanIssues(run, new Set([...added, ...marked]), at);
+  if (!run.inheritance) return;
+  takeInheritance(run, plain(run.inheritance));
+  applySelection(run);
 }
 
 export function relink(run: Run): void {

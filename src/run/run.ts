@@ -174,6 +174,14 @@ const usageSchema = z.object({
 /** Something that must change. It becomes a story. */
 const findingSchema = z.object({ title: z.string(), description: z.string(), criteria: z.optional(texts) });
 
+/** From the run that this one replaced. It waits for the first plan. */
+const inheritanceSchema = z.object({
+  /** Stories that were merged, or that a person settled, by the hash of their text. */
+  settled: z.array(z.object({ text: z.string(), isDone: z.boolean(), by: z.string() })),
+  requests: z.array(findingSchema),
+});
+export type Inheritance = z.infer<typeof inheritanceSchema>;
+
 const reviewSchema = z.object({
   rounds: z.number(),
   /** How many rounds in a row have had their findings built without a person's say. */
@@ -241,6 +249,7 @@ export const runSchema = z.object({
   planning: z.optional(planningSchema),
   /** What the `link` session found; empty when its answer was invalid. */
   linked: z.optional(z.record(z.string(), texts)),
+  inheritance: z.optional(inheritanceSchema),
 
   stories: z.array(runStorySchema),
   chores: z.array(choreSchema),

@@ -5,6 +5,7 @@ import { branchFor } from "./branch.ts";
 import { type Discussion, takeDiscussion, uploadsIn } from "./discussion.ts";
 import { emptyRecord } from "./github-record.ts";
 import { textHash } from "./hash.ts";
+import { inherit } from "./inheritance.ts";
 import { offerPlan } from "./revisions.ts";
 import { RUN_VERSION, type Run, type Selection, type Work } from "./run.ts";
 import { selectionError } from "./selection.ts";
@@ -37,6 +38,8 @@ export interface Start {
   work?: Work;
   /** Branches that exist already. */
   taken?: readonly string[];
+  /** The run whose unfinished business this one takes on. */
+  predecessor?: Run;
 }
 
 /** One text for a PRD that may be spread over several files. */
@@ -85,6 +88,7 @@ export function createRun(start: Start): { run: Run } | { error: string } {
     github: emptyRecord(),
     ledger: { updatedAt: now, seen: [], saves: [], savedAt: [] },
   };
+  if (start.predecessor) inherit(blank, start.predecessor);
   if (start.discussion) takeDiscussion(blank, start.discussion);
   if (!plan) return { run: blank };
   const run = produce(structuredClone(blank), (draft) => {

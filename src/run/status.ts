@@ -1,6 +1,6 @@
 import { boardOf, openQuestions } from "./board.ts";
 import { isHalted, isHeld } from "./holds.ts";
-import type { Attempt, Change, Run, RunStory, State } from "./run.ts";
+import type { Attempt, Change, Question, Run, RunStory, State } from "./run.ts";
 import { hasDueWork, isUnderWay } from "./schedule.ts";
 import { changesOf, isIn } from "./stories.ts";
 
@@ -19,14 +19,16 @@ export function isComplete(run: Run): boolean {
   return isFinished(run) && !run.stories.some((story) => isIn(story, "deferred", "unmerged"));
 }
 
-/** A push has taken a story off the branch, and the run has not finished since. */
-export function hasLostWork(run: Run): boolean {
-  return !isFinished(run) && run.questions.some(({ kind }) => kind === "removed");
-}
-
-/** The review has ruled against work that an earlier, ready pull request may still call done. */
-export function hasUnmetCriteria(run: Run): boolean {
-  return run.github.readyFor.length > 0 && run.stories.some(({ review }) => review?.as === "rejected");
+/**
+ * Whether the pull request gives an account of the stories, and keeps it current. Short of a finish, it must once
+ * something has happened that belies what it said.
+ */
+export function isSummarised(run: Run): boolean {
+  const wasAsked = (kind: Question["kind"]) => run.questions.some((question) => question.kind === kind);
+  if (isFinished(run) || wasAsked("removed")) return true;
+  const isUndone = ({ commits, review }: RunStory) => commits.length > 0 || review?.as === "rejected";
+  const hasReverted = run.chores.some(({ kind }) => kind === "revert");
+  return run.github.readyFor.length > 0 && (wasAsked("base") || hasReverted || run.stories.some(isUndone));
 }
 
 export function statusOf(run: Run): Status {

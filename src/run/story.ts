@@ -262,7 +262,13 @@ export function restore(story: RunStory, now: BranchCommit): void {
   if (story.formerLanding) land(story, { ...story.formerLanding, isShared: undefined, ...now });
 }
 
-export function missMerge(story: RunStory): void {
-  const landing = landingOf(story);
-  if (landing) story.progress = { state: "unmerged", landing };
+/** It was merged without its revert. */
+export function keep(story: RunStory): void {
+  if (isIn(story, "reverted") && story.formerLanding) land(story, story.formerLanding);
+  else abandonRevert(story);
+}
+
+export function missMerge(change: Change): void {
+  const landing = landingOf(change);
+  if (landing) change.progress = { state: "unmerged", landing };
 }

@@ -22,7 +22,7 @@ export function workflowText({ uses, defaultBranch, appUrl, secrets = [] }: Work
     [/^(#.*\n)+/, '# Runs Ralph. Its settings are in .github/ralph.yml, and "ralph doctor" checks both files.\n'],
     [/ # zizmor: .*/g, ""],
     [/&ralph .*|\*ralph$/gm, uses],
-    [/\[main, master\]/, `[${JSON.stringify(defaultBranch)}]`],
+    [/(?<=\[)main, master/, JSON.stringify(defaultBranch)],
     [/(?<=^ {8}env:\n)/m, added.map((name) => `          ${passSecret(name)}\n`).join("")],
     [/\n {2}# With the App, the triggers.*\n( {2}.*\n)+/, appUrl && ""],
     [/\n {2}# Records what happened[\s\S]*/, appUrl && ""],

@@ -167,10 +167,12 @@ class Branch {
   async recognise(stories: readonly RunStory[]): Promise<BranchContents["recognised"]> {
     const { added, head } = this.#move;
     const found: BranchContents["recognised"] = [];
-    for (const { id } of stories) {
+    // Ids such as ADD-1 are counted anew in each run.
+    for (const { id } of stories.filter(({ origin }) => origin === "plan")) {
       const logged = added.find((each) => each.stories.includes(trailerId(id)));
-      if (logged && (await survival(this.#repository, logged, head)) >= REMNANT)
-        found.push({ story: id, ...asCommit([logged]) });
+      if (!logged) continue;
+      const isGone = (await survival(this.#repository, logged, head)) < REMNANT;
+      found.push({ story: id, ...asCommit([logged]), ...(isGone && { isGone }) });
     }
     return found;
   }

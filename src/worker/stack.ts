@@ -7,7 +7,7 @@ import { isAboard } from "../run/board.ts";
 import type { ChoreNews } from "../run/events.ts";
 import { planOf } from "../run/plan-view.ts";
 import type { Change, Run } from "../run/run.ts";
-import { isChore, landingOf, tipOf } from "../run/stories.ts";
+import { isChore, isIn, landingOf, tipOf } from "../run/stories.ts";
 import { droppedByMerge } from "../store/branch-contents.ts";
 import { choreMessage, messageOf, type WordingTools } from "./wording.ts";
 import type { Workplace } from "./workplace.ts";
@@ -81,7 +81,10 @@ async function withoutStaleMarks(
   run: Run,
   done: readonly string[],
 ): Promise<{ start: string; stale: string[] }> {
-  const records = run.chores.filter((chore) => chore.kind === "record").filter(isAboard);
+  const records = run.chores
+    .filter((chore) => chore.kind === "record")
+    // One that had nothing to change found its marks there, so they cannot be undone, only named.
+    .filter((chore) => isAboard(chore) || isIn(chore, "satisfied"));
   const stale = [...new Set(records.flatMap(({ stories }) => stories).filter((id) => !done.includes(id)))];
   let tip = tipOf(run);
   if (stale.length === 0) return { start: tip, stale };

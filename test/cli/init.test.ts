@@ -18,7 +18,7 @@ test("init detects the stack and the agent, pins the action and creates the labe
   const { code, json } = await ralph("init", "--action", "forks/ralph@main", "--prompts", "--json");
   expect([code, json.agent, json.gates, json.secrets[0]]).toEqual([0, "codex", ["npm run test"], "OPENAI_API_KEY"]);
   const { on, jobs } = parse(read(WORKFLOW));
-  expect(on.push.branches).toEqual(["trunk"]);
+  expect(on.push.branches).toEqual(["trunk", "ralph/**"]);
   for (const job of [jobs.work, jobs.event]) expect(job.steps[0].uses).toBe(`forks/ralph/action@${fork.sha()}`);
   expect(repo.labels.map(({ name }) => name)).toEqual(["ralph", "ralph:yolo"]);
   expect(JSON.parse(read(`.github/${/\$schema=(.*)/.exec(read(CONFIG))[1]}`)).properties).toHaveProperty("gates");
@@ -88,7 +88,10 @@ test.each([
 
 test("any branch's name stays text in the workflow", () => {
   const property = fc.property(fc.string({ minLength: 1 }), (defaultBranch) => {
-    expect(parse(workflowText({ uses: "a/b/action@c", defaultBranch })).on.push.branches).toEqual([defaultBranch]);
+    expect(parse(workflowText({ uses: "a/b/action@c", defaultBranch })).on.push.branches).toEqual([
+      defaultBranch,
+      "ralph/**",
+    ]);
   });
   fc.assert(property, { seed: 1, numRuns: 15, examples: [["$&"], ["1.0"]] });
 });

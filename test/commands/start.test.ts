@@ -43,3 +43,37 @@ describe("continuing with yolo", () => {
     expect(continued(runOf([story("A")]), edit).run.proposal.why).toBe("edited");
   });
 });
+
+describe("a run that takes another's place", () => {
+  function successor(last, config = {}) {
+    return scene(runOf([story("A"), story("B"), story("C")], config, { predecessor: last.run }));
+  }
+
+  function mergedInPart() {
+    const it = scene(runOf([story("A"), story("B"), story("C")]));
+    it.land("A");
+    for (const line of ["skip B", "add Export to CSV", "steer Use tabs"]) it.say(line);
+    it.end(it.start("C"), { outcome: { as: "asked", questions: [{ text: "Which database?", options: [] }] } });
+    it.say("answer SQLite");
+    it.tell({ type: "pullClosed", merged: true });
+    return it;
+  }
+
+  test("builds what was still wanted, and nothing that was merged or skipped", () => {
+    expect(successor(mergedInPart()).states()).toEqual(["marked", "skipped", "pending", "pending"]);
+  });
+
+  test("keeps the guidance and the answers", () => {
+    expect(successor(mergedInPart()).run).toMatchObject({
+      guidance: { steering: [{ text: "Use tabs" }] },
+      questions: [{ text: "Which database?", answer: { text: "SQLite" } }],
+    });
+  });
+
+  test("builds nothing before its plan is approved", () => {
+    const it = successor(mergedInPart(), { approval: "always" });
+    expect(it.states()).toEqual([]);
+    it.say("approve");
+    expect(it.states()).toEqual(["marked", "skipped", "pending", "pending"]);
+  });
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scene, WRITE_FILE } from "../action/scene.ts";
+import { prdOf, scene, WRITE_FILE } from "../action/scene.ts";
 
 /** Runs a goal to its end, deletes its state, and labels it again. `planner` is the script of every `plan` session. */
 async function lostGoal(planner) {
@@ -40,4 +40,21 @@ test("a lost goal's landed stories are recognised, and only the rest is planned"
 
   const built = run.stories.map(({ id, progress, attempts }) => `${id} ${progress.state} ${attempts.length}`);
   expect(built.sort()).toEqual(["A done 0", "B done 0", "C done 1"]);
+});
+
+test("a mark that a lost run made is named when its story is reverted", async () => {
+  const { github, repo, maintainer, labelled, readyPull, savedRun } = await scene(WRITE_FILE, {
+    files: { "prd.md": prdOf("Cart", "Tax") },
+  });
+  const issue = labelled("Shop", "Build prd.md");
+  await readyPull();
+  await github.settled();
+  for (const ref of repo.refs("refs/ralph/")) maintainer.deleteRef(repo, ref);
+  maintainer.unlabel(issue, "ralph");
+  maintainer.label(issue, "ralph");
+  await github.settled();
+  maintainer.comment(issue, "/ralph revert US-002");
+  await github.settled();
+
+  expect(savedRun().plan.warnings).toEqual([expect.stringContaining("does not show US-002 as done")]);
 });

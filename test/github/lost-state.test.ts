@@ -120,3 +120,20 @@ test("a person's copy of Ralph's marker is no lost run", async () => {
 
   expect(await run("issue-1-1")).toBeDefined();
 });
+
+test("a run that was stopped is not set going by its loss, but by the label", async () => {
+  const world = await halfDone();
+  await lose(world);
+  await world.sweep();
+  expect(world.issue.labels).toContain("ralph:paused");
+
+  await world.relabel(world.issue);
+  expect(world.issue.labels).toContain("ralph:running");
+});
+
+test("a command on the pull request is told of the loss", async () => {
+  const world = await halfDone();
+  await lose(world);
+
+  expect(await world.say(world.pull, "/ralph add Tax")).toEqual([expect.stringContaining(LOST)]);
+});

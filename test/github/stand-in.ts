@@ -76,6 +76,11 @@ export async function standIn(hub, job, { repo, github, quiet }) {
       await publish();
       return commit;
     },
+    /** The gates pass on the branch as it stands. */
+    async pass() {
+      apply({ type: "checkEnded", verdict: verdict(ledger.run.head), found: [] });
+      await publish();
+    },
     async failGate(story, gate) {
       const commit = await build(story);
       apply({ type: "checkEnded", verdict: verdict(commit, { ok: false, ...gate }), found: [] });

@@ -204,3 +204,42 @@ test("an author without write access cannot stop the run by closing the issue", 
   await sweep();
   expect(issue.labels).toContain("ralph:running");
 });
+
+test("an edit after the finish is told that it changes nothing, unless it only ticks what is done", async () => {
+  const { finished, maintainer, quiet, sweep, run } = await stage();
+  const { issue } = await finished("US-1");
+  for (const body of [prd("US-1").replace("[ ]", "[x]"), prd("US-1", "US-2")]) {
+    maintainer.edit(issue, { body });
+    await quiet();
+  }
+  await sweep();
+
+  expect(commentsWith(issue, "changes nothing")).toHaveLength(1);
+  expect((await run()).proposal).toBeUndefined();
+});
+
+test.each(MODES)("resume outlasts a label that was taken off before it, %s", async (mode) => {
+  const { start, maintainer, quiet, say, sweep } = await stage({ mode });
+  const issue = await start();
+  maintainer.unlabel(issue, "ralph");
+  await quiet();
+  await say(issue, "/ralph resume");
+  await sweep();
+
+  expect(issue.labels).toEqual(["ralph:running"]);
+});
+
+test("a goal that is edited back to an earlier text is planned again", async () => {
+  const { github, start, maintainer, quiet, run } = await stage();
+  const issue = await start("Make the shop faster");
+  for (const body of ["Make the checkout faster", "Make the shop faster", "Make the checkout faster"]) {
+    github.clock.advance(1000);
+    maintainer.edit(issue, { body });
+    await quiet();
+  }
+  expect((await run()).planning.requests.map((text) => text.match(/shop|checkout/)[0])).toEqual([
+    "checkout",
+    "shop",
+    "checkout",
+  ]);
+});

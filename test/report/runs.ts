@@ -34,7 +34,7 @@ export function planWith(stories) {
 }
 
 /** A fresh run that a test may change in place. */
-export function runOf(stories, config = {}) {
+export function runOf(stories, config = {}, start = {}) {
   const made = createRun({
     id: "7",
     now: START,
@@ -45,6 +45,7 @@ export function runOf(stories, config = {}) {
     prd: "",
     base: { branch: "main", commit: commit(0) },
     config: { ...defaultConfig, review: false, gates: { test: { run: "npm test", exclusive: false } }, ...config },
+    ...start,
   });
   if ("error" in made) throw new Error(made.error);
   return structuredClone(made.run);

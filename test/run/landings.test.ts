@@ -41,6 +41,20 @@ describe("a merge", () => {
     expect(noticeComment(it.run, it.run.notices.at(-1), links)).toMatch(/\*\*B\*\*[\s\S]*compare/);
   });
 
+  test.each([
+    ["is still owed", () => {}],
+    ["landed too late", (it) => it.land("REVERT-1")],
+  ])("holds a story whose revert %s, and says so", (_, proceed) => {
+    const it = scene();
+    it.land("A");
+    const comparedWith = it.land("B");
+    it.say("revert B");
+    proceed(it);
+    it.tell({ type: "pullClosed", merged: true, comparedWith });
+    expect(it.states()).toEqual(["done", "done"]);
+    expect(noticeComment(it.run, it.run.notices.at(-1), links)).toMatch(/MERGED[\s\S]*Revert B/);
+  });
+
   test("that holds every story leaves them done", () => {
     const it = scene();
     it.land("A");
@@ -68,6 +82,14 @@ describe("a revert", () => {
     const it = reverting();
     it.say("skip REVERT-1");
     expect(it.states()[0]).toBe("done");
+  });
+
+  test("that a squash has overtaken is given up aloud", () => {
+    const it = reverting();
+    const [{ start: was, commit: start }, commit] = [it.run.chores[0].mechanical, it.newCommit()];
+    it.tell({ type: "branchMoved", commit, moved: [{ story: "A", was, now: { start, commit, isShared: true } }] });
+    expect(it.states()[0]).toBe("done");
+    expect(it.run.notices).toMatchObject([{ kind: "BLOCKED", story: "A", text: expect.stringContaining("squashed") }]);
   });
 
   test("undoes the commits from before and after an edit, newest first", () => {

@@ -88,7 +88,7 @@ export async function runSchedule(seed) {
       const lacking = remote.history(head).filter((commit) => !remote.history(merge).includes(commit));
       ledger.apply({ type: "pullClosed", merged: true, comparedWith: head, lacking });
     } else if (remote.branch && remote.branch !== head && leases.workers.length === 0)
-      ledger.apply({ type: "branchPushed", id: `push:${head}:${remote.branch}`, commit: remote.branch });
+      ledger.apply({ type: "branchPushed", commit: remote.branch });
   }
   /** A webhook may be dropped, doubled or late. */
   function deliver(handle) {

@@ -196,3 +196,26 @@ test("however the commits are picked, push after push, a story is done exactly w
   });
   await fc.assert(property, { seed: 1, numRuns: 8 });
 });
+
+/** A new run of the same plan, which meets the branch for the first time. */
+function successorOf(p) {
+  const run = runOf(IDS.map((id) => story(id)));
+  return scene({ ...run, head: p.base, base: { ...run.base, commit: p.base } });
+}
+
+test("after lost state, a story that had been reverted is asked about, and not built again", async () => {
+  const p = await landed();
+  p.git("revert", "--no-edit", p.B);
+  const it = successorOf(p);
+  await p.push(it);
+  expect(it.states()).toEqual(["done", "removed", "done"]);
+});
+
+test("after lost state, a new request is not taken for an old one with the same id", async () => {
+  const p = await landed();
+  p.git("commit", "--quiet", "--amend", "-m", "Add docs\n\nRalph-Story: ADD-1");
+  const it = successorOf(p);
+  it.say("add Export to CSV");
+  await p.push(it);
+  expect(it.story("ADD-1").progress.state).toBe("pending");
+});

@@ -4,14 +4,14 @@ import { previewPrompt } from "../../prompts/preview.ts";
 import { helpReply, promptReply, reportReply } from "../../report/replies.ts";
 import { statusComment } from "../../report/status-comment.ts";
 import { prose } from "../../report/text.ts";
-import { unsavedReply } from "../../report/trouble.ts";
+import { lostRunReply, reopenedReply, unsavedReply } from "../../report/trouble.ts";
 import type { Command, ParsedCommand } from "../../run/commands.ts";
 import { configCommit } from "../../run/reconfigure.ts";
 import type { Run } from "../../run/run.ts";
 import { whyOver } from "../../run/status.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import type { Hub } from "../client.ts";
-import { replyOnce } from "../comments.ts";
+import { markedRun, replyOnce } from "../comments.ts";
 import { isBarred } from "../failures.ts";
 import { configAt, filesAt } from "../files.ts";
 import type { Issue } from "../payloads.ts";
@@ -73,8 +73,12 @@ export async function answerWithoutRun(
   if ("command" in parsed && parsed.command.name === "steer" && !on.pull_request)
     return "Noted. That guidance reaches every agent once this issue gets the `ralph` label.";
   const answer = await readOnlyAnswer(hub, run, parsed);
+  if (answer !== undefined) return answer;
+  const marked = on.state === "open" && on.user?.type === "Bot" ? markedRun(on.body) : undefined;
+  if (marked && !run) return lostRunReply(marked);
+  if (marked && on.pull_request && run?.closed === "closed") return reopenedReply(run);
   const state = run ? whyOver(run) : "Ralph has no run here.";
-  return answer ?? `${state} Add the \`ralph\` label to an issue to start one.`;
+  return `${state} Add the \`ralph\` label to an issue to start one.`;
 }
 
 /** Nothing for a command that changes the run, or that needs one where there is none. */

@@ -16,6 +16,7 @@ import { conclude, runOfIssue } from "../runs.ts";
 import { noticeMarker } from "../show/notices.ts";
 import { answerIn, mayBeAnswer } from "./answers.ts";
 import { answerWithoutRun, obey } from "./commands.ts";
+import { followPush } from "./push.ts";
 import { followSwitchBefore, isBefore, type Switch } from "./switch.ts";
 
 /** A command that was missed for longer than this is no longer what its author expects to happen. */
@@ -85,6 +86,7 @@ async function take(hub: Hub, ledger: Ledger, on: number, comment: Comment): Pro
   const commands = typed.length > 0 ? typed.map((each) => bindAnswer(each, run, asked)) : answerIn(body, visible);
   if (commands.length === 0) return;
   await acknowledge(hub, comment);
+  await followPush(hub, ledger);
   const names = commands.flatMap((each) => ("command" in each ? each.command.name : []));
   const last = names.findLast((name) => ["stop", "pause", "resume"].includes(name));
   if (last && run.issue) await followSwitchBefore(hub, ledger, run.issue, comment, last !== "resume");

@@ -43,11 +43,11 @@ export async function followLabel(hub: Hub, issue: Issue): Promise<void> {
   const run = (await runOfIssue(hub, issue))?.run;
   if (run && isSettledFor(run, last)) return;
   if (!(await isWriter(hub, last.by)) || (await hasReply(hub, issue.number, last.cause))) return;
-  if (await isVouchedFor(hub, issue, last.at)) return start(hub, issue, last);
+  if (await isVouchedFor(hub, issue, last.at)) return start(hub, issue, last, true);
   const cause = "Someone without write access edited this issue after it was labelled. Check what it says now.";
   await replyOnce(hub, issue.number, last.cause, refusalComment(cause));
 }
 
-async function start(hub: Hub, issue: Issue, { by, cause, at }: Switch): Promise<void> {
-  await startRun(hub, { by: by?.login ?? "", dispatch: true, label: { cause, at, issue } });
+async function start(hub: Hub, issue: Issue, { by, cause, at }: Switch, isSwept = false): Promise<void> {
+  await startRun(hub, { by: by?.login ?? "", dispatch: true, label: { cause, at, issue, isSwept } });
 }

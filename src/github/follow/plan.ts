@@ -1,5 +1,6 @@
 import { prose } from "../../report/text.ts";
 import { textHash } from "../../run/hash.ts";
+import { differs } from "../../run/revisions.ts";
 import { oneStory } from "../../run/start.ts";
 import { isFinished } from "../../run/status.ts";
 import type { Ledger } from "../../store/ledger.ts";
@@ -10,17 +11,24 @@ import { isVouchedFor, isWriter, lastEdit } from "../permission.ts";
 import { markSeen, reply } from "../runs.ts";
 import { fetchIssue, readSource } from "../source.ts";
 
+const TOO_LATE =
+  "This run has finished, so an edit of its plan changes nothing. Comment `/ralph add <text>` to give it more to do.";
+
+interface Rereading {
+  by: string;
+  issue?: Issue;
+  cause: string;
+  isIssueEdit?: boolean;
+  /** The run has finished, so a change gets only a reply. */
+  isLate?: boolean;
+  tip?: string;
+}
+
 /** Reads a run's PRD again, from an issue that a writer vouches for or else from its file, and proposes what changed. */
 export async function rereadPlan(
   hub: Hub,
   ledger: Ledger,
-  {
-    by,
-    issue,
-    cause,
-    isIssueEdit,
-    tip,
-  }: { by: string; issue?: Issue; cause: string; isIssueEdit?: boolean; tip?: string },
+  { by, issue, cause, isIssueEdit, isLate, tip }: Rereading,
 ): Promise<void> {
   const { run } = ledger;
   const commit = tip ?? (await branchTip(hub, run.base.branch));
@@ -41,24 +49,37 @@ export async function rereadPlan(
     );
   }
   const { reading, prd } = source;
-  if (reading.kind === "plan") ledger.apply({ type: "planEdited", id: cause, plan: reading.plan, prd });
+  // An edited goal becomes a request to the planner, so the run's source stays the first text.
+  const goalEdits = run.ledger.seen.filter((id) => id.startsWith("goal:"));
+  const isNewGoal = textHash(prd) !== (goalEdits.at(-1)?.split(":")[1] ?? run.source.prd);
+  if (isLate) {
+    const isNews = reading.kind === "plan" ? differs(run, reading.plan) : isNewGoal;
+    if (isNews) reply(ledger, `late-edit:${run.finishedAt}`, TOO_LATE);
+    markSeen(ledger, cause);
+  } else if (reading.kind === "plan") ledger.apply({ type: "planEdited", id: cause, plan: reading.plan, prd });
   else if (!run.settings.workflow.plan)
     ledger.apply({ type: "planEdited", id: cause, plan: oneStory(source.title, reading.text), prd });
-  else if (textHash(prd) !== run.source.prd) {
+  else if (isNewGoal) {
     const command = { name: "revise", text: `The goal has been edited. It now reads:\n\n${reading.text}` } as const;
-    ledger.apply({ type: "commanded", id: `goal:${textHash(prd)}`, by, command });
+    ledger.apply({ type: "commanded", id: `goal:${textHash(prd)}:${goalEdits.length}`, by, command });
   }
 }
 
 /** Notices a writer's edit of the issue's text. It is read as it stands, whatever order the deliveries came in. */
 export async function followIssueText(hub: Hub, ledger: Ledger, issue: Issue): Promise<void> {
   const { run } = ledger;
-  if (run.issue !== issue.number || issue.pull_request || run.closed || isFinished(run)) return;
+  if (run.issue !== issue.number || issue.pull_request || run.closed) return;
   const edit = await lastEdit(hub, issue.node_id);
   if (!edit?.by || edit.at < run.createdAt - (run.createdAt % 1000)) return;
   const cause = `edit:${edit.at}:${textHash(edit.body)}`;
   if (run.ledger.seen.includes(cause) || !(await isWriter(hub, edit.by))) return;
-  await rereadPlan(hub, ledger, { by: edit.by.login, issue: { ...issue, body: edit.body }, cause, isIssueEdit: true });
+  await rereadPlan(hub, ledger, {
+    by: edit.by.login,
+    issue: { ...issue, body: edit.body },
+    cause,
+    isIssueEdit: true,
+    isLate: isFinished(run),
+  });
   markSeen(ledger, cause);
 }
 
@@ -66,7 +87,7 @@ export async function followIssueText(hub: Hub, ledger: Ledger, issue: Issue): P
 export async function followPlanFile(hub: Hub, ledger: Ledger): Promise<void> {
   const { run } = ledger;
   const { path } = run.source;
-  if (path === undefined || run.closed || isFinished(run)) return;
+  if (path === undefined || run.closed) return;
   const tip = await branchTip(hub, run.base.branch);
   if (!tip || tip === run.base.commit) return;
   const lastChange = async (sha: string) =>
@@ -80,6 +101,7 @@ export async function followPlanFile(hub: Hub, ledger: Ledger): Promise<void> {
     by: last?.author?.login ?? run.startedBy,
     issue: isTrusted ? issue : undefined,
     cause,
+    isLate: isFinished(run),
     tip,
   });
 }

@@ -1,10 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { reopenedReply } from "../../report/trouble.ts";
 import type { Run } from "../../run/run.ts";
 import { unless } from "../../store/http.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import { branchTip } from "../../store/rest.ts";
 import { type Hub, where } from "../client.ts";
-import { pullOf } from "../places.ts";
+import { markedRun, type Person, replyOnce } from "../comments.ts";
+import type { Pull } from "../payloads.ts";
+import { isWriter } from "../permission.ts";
+import { isSuperseded, pullOf } from "../places.ts";
+import { openRun, runOfPull } from "../runs.ts";
+import { followComments } from "./comments.ts";
+import { followPush } from "./push.ts";
+import { followReviews } from "./reviews.ts";
 
 /** GitHub works out whether a pull request merges only once it is asked. What takes longer is left to the sweeper. */
 const MERGEABLE_WAITS_MS = [300, 1000, 3000];
@@ -15,7 +23,7 @@ const MOST_FILES = 300;
 export async function followPull(hub: Hub, ledger: Ledger): Promise<void> {
   const { run } = ledger;
   const number = pullOf(run);
-  if (!number || run.closed) return;
+  if (!number || run.closed) return followPush(hub, ledger);
   const fetchPull = async () => (await hub.octokit.pulls.get({ ...where(hub), pull_number: number })).data;
   let pull = await fetchPull();
   const commit = pull.state === "open" ? await branchTip(hub, run.base.branch) : undefined;
@@ -26,20 +34,30 @@ export async function followPull(hub: Hub, ledger: Ledger): Promise<void> {
     pull = await fetchPull();
   }
   if (pull.state !== "open") {
+    // What was asked for before the merge is among what it lacks. Nothing may keep the run from closing, though.
+    for (const follow of pull.merged ? [followComments, followReviews] : []) await follow(hub, ledger).catch(() => {});
     const lacking = pull.merged ? await commitsNotIn(hub, pull.head.sha, run.head) : [];
     const dropped = pull.merged && pull.head.sha !== run.head ? await storiesNotIn(hub, number, run) : [];
     ledger.apply({ type: "pullClosed", merged: pull.merged, comparedWith: run.head, lacking, dropped });
     return;
   }
-  // Until there is a plan, a worker would have no stories to look for on the branch.
-  if (pull.head.sha !== run.head && run.revision > 0 && run.leases.workers.length === 0)
-    ledger.apply({ type: "branchPushed", id: `push:${run.head}:${pull.head.sha}`, commit: pull.head.sha });
+  // A pull request may lag behind its branch, so it only says when to look.
+  if (pull.head.sha !== run.head) await followPush(hub, ledger);
   if (hasMoved && pull.mergeable === false && pull.base.ref === run.base.branch) {
     const basehead = `${commit}...${pull.head.sha}`;
     const { data } = await hub.octokit.repos.compareCommitsWithBasehead({ ...where(hub), basehead, per_page: 1 });
     const mergeBase = data.merge_base_commit.sha;
     if (mergeBase !== commit) ledger.apply({ type: "baseConflicted", commit, mergeBase });
   }
+}
+
+/** A run that heard of the closing is over, and whoever reopens its pull request expects otherwise. */
+export async function onReopened(hub: Hub, pull: Pull, sender: Person | undefined): Promise<void> {
+  const id = markedRun(pull.body);
+  if (id === undefined || !(await isWriter(hub, sender)) || (await runOfPull(hub, pull))) return;
+  const run = (await openRun(hub, id))?.run;
+  if (run && pullOf(run) === pull.number && !(await isSuperseded(hub, run)))
+    await replyOnce(hub, pull.number, `reopened:${id}`, reopenedReply(run));
 }
 
 /** What the run had landed beyond the commit that was merged. */

@@ -7,7 +7,7 @@ import { inline } from "../../report/text.ts";
 import { PULL } from "../../run/github-record.ts";
 import { textHash } from "../../run/hash.ts";
 import type { Run } from "../../run/run.ts";
-import { hasLostWork, isFinished } from "../../run/status.ts";
+import { isFinished, isSummarised } from "../../run/status.ts";
 import { unless } from "../../store/http.ts";
 import { read } from "../../store/rest.ts";
 import { type Hub, where } from "../client.ts";
@@ -35,7 +35,7 @@ export const pullView: View = {
     // The setting may have changed since, or a person may have opened it. GitHub allows a branch only one.
     else if (isPullRefused(pass.run)) await pass.whenChanged(REFUSED, isFinished(pass.run), () => open(pass));
     const number = pullOf(pass.run);
-    if (number && (isFinished(pass.run) || hasLostWork(pass.run))) await finish(pass, number);
+    if (number && isSummarised(pass.run)) await finish(pass, number);
   },
 };
 

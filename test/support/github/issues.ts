@@ -1,4 +1,5 @@
 import { announce } from "./events.ts";
+import { branchTip } from "./git/refs.ts";
 import { presentIssue, presentLabel } from "./present/issues.ts";
 import { presentPull } from "./present/pulls.ts";
 import { invalid, limitLength } from "./refusal.ts";
@@ -64,6 +65,10 @@ export function setIssueState(scene: Scene, issue: Issue, wanted = issue.state, 
   if (wanted === issue.state) return;
   if (isPull(issue) && issue.merged && wanted === "open") {
     throw invalid("PullRequest", { field: "state", message: "state cannot be changed. The pull request was merged." });
+  }
+  if (isPull(issue) && wanted === "open" && !branchTip(scene.repo, issue.head)) {
+    const message = `state cannot be changed. The ${issue.head} branch has been deleted.`;
+    throw invalid("PullRequest", { field: "state", message });
   }
   const action = wanted === "closed" ? "closed" : "reopened";
   issue.state = wanted;

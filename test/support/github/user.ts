@@ -101,6 +101,12 @@ export function createUser(state: State, login: string, role: Role = "none") {
     deleteBranch(repo: Repo, branch: string) {
       call(repo, "DELETE git/refs/{ref}", { ref: `heads/${branch}` });
     },
+    forceBranch(repo: Repo, branch: string, sha: string) {
+      call(repo, "PATCH git/refs/{ref}", { ref: `heads/${branch}` }, { sha, force: true });
+    },
+    restoreBranch(pull: Pull) {
+      on(pull, "POST git/refs", { ref: `refs/heads/${pull.head}`, sha: pull.headSha });
+    },
     openPull(repo: Repo, pull: { head: string; base?: string; title?: string; body?: string; draft?: boolean }) {
       return withId(
         repo.pulls,
