@@ -137,8 +137,8 @@ export function merged(
   );
   for (let commit: string | undefined = run.head; commit && commit !== comparedWith; commit = parents.get(commit))
     late.add(commit);
-  for (const change of [...run.stories, ...run.chores.filter(({ kind }) => kind === "revert")])
-    if (late.has(landingOf(change)?.commit ?? "")) missMerge(change);
+  const isLate = (change: Change) => late.has(landingOf(change)?.commit ?? "");
+  for (const chore of run.chores) if (chore.kind === "revert" && isLate(chore)) missMerge(chore);
   const isMissing = (change: Change) => isIn(change, "unmerged") || !isSettled(change);
   const reverts = run.stories.flatMap((story) => {
     const owed = revertsOf(run, story.id).filter(isMissing);
@@ -147,6 +147,7 @@ export function merged(
     keep(story);
     return owed;
   });
+  for (const story of run.stories) if (isLate(story)) missMerge(story);
   for (const story of run.stories) if (dropped.includes(story.id) && isIn(story, "done")) remove(story);
   const missing = [...run.stories.filter(isMissing), ...reverts].map(({ id }) => id);
   if (missing.length > 0) notify(run, at, { kind: "MERGED", lacking: missing });

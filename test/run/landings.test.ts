@@ -55,6 +55,16 @@ describe("a merge", () => {
     expect(noticeComment(it.run, it.run.notices.at(-1), links)).toMatch(/MERGED[\s\S]*Revert B/);
   });
 
+  test("lacks the second commit of an edited story, though a revert of both is owed", () => {
+    const it = scene();
+    const comparedWith = it.land("A");
+    it.edit(story("A", { description: "Now with coupons." }), story("B"));
+    it.land("A");
+    it.say("revert A");
+    it.tell({ type: "pullClosed", merged: true, comparedWith });
+    expect(it.states()[0]).toBe("unmerged");
+  });
+
   test("that holds every story leaves them done", () => {
     const it = scene();
     it.land("A");
