@@ -34,3 +34,15 @@ test("resume from the dashboard takes a mended config", async () => {
   expect((await api.post("/api/runs/sample/commands", { name: "resume" })).status).toBe(200);
   await api.until("/api/runs/sample", "done");
 });
+
+test.each([
+  [[], { A: "done", B: "skipped" }],
+  [["--fresh"], { A: "done", B: "done" }],
+])("a skip from before a false start, after a run with %j, ends in %j", async (flags, statuses) => {
+  const p = project({ plan: prd({ A: [], B: [] }), config: { gates: { test: "treu" } } });
+  await p.run();
+  await p.ralph("skip", "B");
+  p.write({ [CONFIG]: readFileSync(join(p.folder, CONFIG), "utf8").replace("treu", "exit 0") });
+
+  expect((await p.run(...flags)).statuses).toEqual(statuses);
+});

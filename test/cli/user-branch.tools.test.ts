@@ -156,6 +156,8 @@ test("the dashboard sees a story that the user dropped, and takes the answer", a
   expect((await api.read("/api/runs/sample")).stories[1]).toMatchObject({ id: "B", status: "removed" });
   await api.post("/api/runs/sample/commands", { name: "answer", text: "rebuild" });
   await api.until("/api/runs/sample", "done");
+  // The user's copy of the branch follows the save.
+  await p.until(() => p.git("ls-tree", BRANCH, "B.txt") !== "");
   expect(p.git("show", `${BRANCH}:B.txt`)).toBe("B");
 });
 
