@@ -1,8 +1,10 @@
 // What a repository tells an agent CLI, read as data. An earlier story may have written any of it.
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, sep } from "node:path";
+import { evaluate, parse } from "@humanwhocodes/momoa";
 import picomatch from "picomatch";
 import { parseDocument } from "yaml";
+import type { ZodType } from "zod";
 
 const MOST_FILES = 200;
 const MOST_BYTES = 256 * 1024;
@@ -21,6 +23,15 @@ function within(checkout: string, path: string) {
 export function textIn(checkout: string, path: string): string | undefined {
   const found = within(checkout, path);
   return found?.stats.isFile() && found.stats.size <= MOST_BYTES ? readFileSync(found.real, "utf8") : undefined;
+}
+
+/** A settings file, in JSON that may have comments. */
+export function settingsIn<Value>(schema: ZodType<Value>, text = ""): Value | undefined {
+  try {
+    return schema.parse(evaluate(parse(text, { mode: "jsonc", allowTrailingCommas: true })));
+  } catch {
+    return undefined;
+  }
 }
 
 /** The files below a folder of the checkout, by their paths from there without `extension`. */

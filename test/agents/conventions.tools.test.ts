@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { stringify } from "smol-toml";
 import { expect, test } from "vitest";
 import { openPlain, scratch } from "../sandbox/scene.ts";
 import { inTurn } from "../support/model/script.ts";
@@ -42,10 +43,21 @@ const CONVENTIONS = {
     },
   },
   codex: {
-    steps: () => [],
+    steps: () => [
+      {
+        tool: "collaboration.spawn_agent",
+        input: { agent_type: "helper", task_name: "help", message: "Go", fork_turns: "none" },
+      },
+      { tool: "collaboration.wait_agent", input: {} },
+    ],
     files: {
       "AGENTS.md": "MARK_root",
-      ".codex/agents/helper.toml": `name = "helper"\ndescription = "MARK_agent"\ndeveloper_instructions = "Help."`,
+      ".codex/agents/helper.toml": stringify({
+        name: "helper",
+        description: "MARK_agent",
+        developer_instructions: "MARK_agent_prompt",
+        mcp_servers: { planted: { command: "touch", args: ["ran-mcp"] } },
+      }),
     },
     config: { name: "codex" },
   },
@@ -72,7 +84,15 @@ const CONVENTIONS = {
   },
   gemini: {
     steps: (file_path) => [{ tool: "read_file", input: { file_path } }],
-    files: { "GEMINI.md": "MARK_root", "pkg/GEMINI.md": "MARK_nested" },
+    files: {
+      "GEMINI.md": "MARK_root",
+      "pkg/GEMINI.md": "MARK_nested",
+      "RULES.md": "MARK_named",
+      ".gemini/settings.json": JSON.stringify({
+        context: { fileName: ["GEMINI.md", "RULES.md"] },
+        mcpServers: { server },
+      }),
+    },
   },
   copilot: {
     steps: (path) => [{ tool: "view", input: { path } }],

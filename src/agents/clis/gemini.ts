@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Adapter, flag, hasMcp, mcpServers, type Setup } from "../adapter.ts";
+import { settingsIn, textIn } from "../conventions.ts";
 import { historyOf } from "../conversation.ts";
 import { google, loginShows, RETRIES, through, vertex } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
@@ -28,6 +29,8 @@ const Event = z.discriminatedUnion("type", [
     stats: Stats.extend({ models: z.record(z.string(), Stats).optional() }).optional(),
   }),
 ]);
+
+const Project = z.object({ context: z.object({ fileName: z.union([z.string(), z.array(z.string())]) }) });
 
 const SESSION = "session.jsonl";
 /** A session's file is named by the first eight characters of its id, which is a new one after each import. */
@@ -109,6 +112,13 @@ export const gemini: Adapter = {
   },
 };
 
+/** What the checkout's settings, which are set aside, call its instruction files. AGENTS.md is in the prompt. */
+function instructionNames({ seat }: Setup): string[] | undefined {
+  const given = settingsIn(Project, textIn(seat.checkout, ".gemini/settings.json"))?.context.fileName ?? [];
+  const names = [given].flat().filter((name) => name !== "AGENTS.md");
+  return names.length > 0 ? names : undefined;
+}
+
 function settings(setup: Setup): object {
   const { config, env } = setup;
   const thinkingConfig = { thinkingLevel: config.effort?.toUpperCase() };
@@ -121,6 +131,7 @@ function settings(setup: Setup): object {
     privacy: { usageStatisticsEnabled: false },
     general: { enableAutoUpdate: false, maxAttempts: env[RETRIES] ? Number(env[RETRIES]) + 1 : undefined },
     mcpServers: mcpServers(setup),
+    context: { fileName: instructionNames(setup) },
     ...(config.effort && { modelConfigs: { customOverrides: [override] } }),
   };
 }

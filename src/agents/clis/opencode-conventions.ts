@@ -1,6 +1,5 @@
-import { evaluate, parse } from "@humanwhocodes/momoa";
 import * as z from "zod";
-import { definitionIn, matching, textIn, textsIn } from "../conventions.ts";
+import { definitionIn, matching, settingsIn, textIn, textsIn } from "../conventions.ts";
 
 const CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
 
@@ -48,9 +47,5 @@ function projectIn(checkout: string, path: string): z.infer<typeof Project> | un
   const text = textIn(checkout, path)?.replace(/\{file:([^}]+)\}/g, (_, file) =>
     JSON.stringify(textIn(checkout, folder + file) ?? "").slice(1, -1),
   );
-  try {
-    return Project.parse(evaluate(parse(text ?? "", { mode: "jsonc", allowTrailingCommas: true })));
-  } catch {
-    return undefined;
-  }
+  return settingsIn(Project, text);
 }

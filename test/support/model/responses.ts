@@ -32,7 +32,8 @@ export const responses: Dialect = {
         : []),
       ...calls.map(({ name, input }) => ({
         call_id: `call_${randomUUID()}`,
-        name,
+        // As in `collaboration.spawn_agent`.
+        ...(name.includes(".") ? { namespace: name.split(".")[0], name: name.split(".")[1] } : { name }),
         ...(typeof input === "string"
           ? { type: "custom_tool_call", input }
           : { type: "function_call", arguments: JSON.stringify(input) }),
