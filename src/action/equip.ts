@@ -59,6 +59,7 @@ export async function equip(job: Job, config: Config, site: Site): Promise<Equip
     ? await openIsolatedSandbox({
         ...seats,
         docker: docker.path,
+        network: config.network === "open" ? undefined : { hosts: config.network, env: job.env },
         readable: [...agents.readable, ...repository.borrowed, tools],
         hidden: [job.temp, homedir(), dirname(job.event.path)],
       })

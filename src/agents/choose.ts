@@ -13,6 +13,7 @@ import { kiro } from "./clis/kiro.ts";
 import { opencode } from "./clis/opencode.ts";
 import { pi } from "./clis/pi.ts";
 import { drive } from "./drive.ts";
+import { hostsOf, reaching } from "./hosts.ts";
 import { proxyProblem } from "./key-proxy.ts";
 import { loginShows } from "./providers.ts";
 
@@ -57,7 +58,8 @@ export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false }
     api: isProxied ? api : undefined,
     identity: key ? { key } : { usual: credentials[0], login: adapter.login },
   };
-  return { isModel: isModel(config), run: (seat, session) => drive(rig, seat, session) };
+  const hosts = () => hostsOf(config, own, api, Boolean(isProxied));
+  return { isModel: isModel(config), run: async (seat, session) => drive(rig, reaching(seat, await hosts()), session) };
 }
 
 export function isModel({ name }: AgentConfig): boolean {

@@ -88,6 +88,8 @@ export interface Config {
   credentials: string[];
   /** Lets gates reach Docker's socket. */
   docker: boolean;
+  /** Further hosts that an isolated seat may reach, or no filter at all. */
+  network: string[] | "open";
   /** Detected when absent; empty for none. */
   format?: string;
   signoff: boolean;
@@ -143,5 +145,6 @@ export const defaultConfig: Config = {
   ci: "ask",
   credentials: [],
   docker: false,
+  network: [],
   signoff: false,
 };

@@ -27,6 +27,12 @@ const commandOrNone = scalar("a shell command (join several with &&) or false", 
   isNone(text) ? "" : text,
 ).meta({ type: ["string", "boolean"] });
 const glob = matching("a glob, such as src/**", /^\P{Cc}{1,500}$/u);
+const network = list(
+  matching(
+    "a host such as example.com, *.example.com or db.example.com:5432",
+    /^(?:\*\.)?[\w-]+(?:\.[\w-]+)*(?::\d{1,5})?$/,
+  ),
+).transform((hosts) => (hosts.join() === "open" ? ("open" as const) : hosts));
 const BRANCH = /^(?!-|.*\.\.)[^\s\p{Cc}~^:?*[\\]+$/u;
 
 const branchPattern = scalar(
@@ -145,6 +151,7 @@ export const configSchema = mapping(
       "Names of the job's variables that only the fetching of dependencies gets. The same names are refused as in `env`",
     ),
     docker: key(onOrOff, "Let gates reach Docker's socket, which amounts to root on the runner", "`false`"),
+    network: key(network, "Further hosts that an isolated seat may reach, or `open` for no filter"),
     format: key(
       commandOrNone,
       "Shell command that formats a story's work before the gates; `false` for none",

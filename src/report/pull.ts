@@ -1,3 +1,4 @@
+import { networkLine } from "../run/hosts.ts";
 import type { Run, RunStory, State } from "../run/run.ts";
 import { allAttempts, isComplete, isSummarised } from "../run/status.ts";
 import { blockerOf, isIn, landingOf, settlerOf } from "../run/stories.ts";
@@ -67,6 +68,7 @@ function readyBody(run: Run, links: Links): string {
     ),
     section("Screenshots", screenshots(stories, links)),
     section("Gates", gateTable(run)),
+    section("Refused hosts", refusedHosts(run)),
     section("Decisions", decisions(run)),
     section("Review", reviewAccount(run)),
     `<sub>${facts(`Cost: ${cost(attempts)}`, counted(attempts.length, "attempt"), "For more changes, leave a review or comment `/ralph add <text>`")}</sub>`,
@@ -86,6 +88,15 @@ export function outcomeSentence(run: Run): string {
       : `Ralph built ${landed.length.toLocaleString("en-US")} of ${storyCount(stories.length)} in **${planTitle(run)}**.`;
   if (landed.length === 0) return built;
   return `${built} ${share} ${verified === 0 ? "was verified by a gate" : "passed the gates before it landed"}.`;
+}
+
+function refusedHosts({ repository }: Run): string {
+  const { refused = [] } = repository.hosts ?? {};
+  if (refused.length === 0) return "";
+  return page(
+    "An agent or a check tried to reach these, and could not. To allow those that you trust, add them to `.github/ralph.yml`:",
+    fenced(networkLine(refused), 3000),
+  );
 }
 
 function screenshots(stories: RunStory[], { repository }: Links): string {

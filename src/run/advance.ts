@@ -3,6 +3,7 @@ import { attemptEnded, attemptSpent, attemptStarted, storiesClaimed } from "./at
 import type { Advanced, EventOf, RunEvent } from "./events.ts";
 import { note, posted, reserve } from "./github-record.ts";
 import { fault } from "./holds.ts";
+import { noteHost } from "./hosts.ts";
 import { branchMoved, merged } from "./landings.ts";
 import { dispatched, expireWorkers, jobLost, leaseRenewed, workerJoined, workerLeft } from "./leases.ts";
 import { notify } from "./notices.ts";
@@ -48,6 +49,8 @@ function apply(run: Run, before: Run, event: RunEvent): string | undefined {
       return planEdited(run, event);
     case "storiesRequested":
       return run.closed ? whyOver(run) : addFindings(run, event.origin, event.findings);
+    case "hostSeen":
+      return noteHost(run, event);
     case "branchMoved":
       return branchMoved(run, event);
     case "branchPushed":

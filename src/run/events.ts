@@ -166,6 +166,8 @@ export type OutsideEvent =
   /** With `basis`, it is refused unless that still identifies the latest plan. */
   | { type: "planEdited"; plan: Plan; prd: string; basis?: string }
   | { type: "storiesRequested"; origin: "request" | "ci"; findings: Finding[] }
+  /** A seat has asked for a host. */
+  | { type: "hostSeen"; host: string; as: "contacted" | "refused" }
   /** Someone else moved the feature branch. */
   | ({ type: "branchMoved"; commit: string } & Partial<BranchContents>)
   /** The same, as told by someone who cannot look into the branch. */

@@ -138,7 +138,8 @@ function put(
 export function askAboutBase(run: Run, red: readonly CheckResult[], at: number): void {
   const where =
     run.head === run.base.commit ? `on ${run.base.branch}, before any story` : `on ${run.branch} as it stands`;
-  const what = red.length === 1 ? `The gate ${namesOf(red)} already fails` : `The gates ${namesOf(red)} already fail`;
+  const gates = red.length === 1 ? `The gate ${namesOf(red)} already fails` : `The gates ${namesOf(red)} already fail`;
+  const what = red[0]?.kind === "setup" ? "Installing the dependencies (`setup`) already fails" : gates;
   const context = red.map(({ output }) => output).join("\n");
   put(run, { kind: "base", text: `${what} ${where}. What should Ralph do?`, context, recommended: 1 }, at);
 }

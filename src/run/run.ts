@@ -238,6 +238,8 @@ export const runSchema = z.object({
     riskyWorkflows: z.optional(texts),
     /** Subjects from the base's history, when it has a style that commits must follow. */
     subjectExamples: z.optional(texts),
+    /** Those that the base commit's setup and gates contacted, and those that a seat was refused. */
+    hosts: z.optional(z.object({ contacted: texts, refused: texts })),
   }),
 
   /** What was asked for, where that was no plan, and the changes that planning sessions have been asked for since. */

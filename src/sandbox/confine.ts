@@ -47,10 +47,10 @@ exec 5>&2 2>/dev/null
  * file for a link, and a file with a second name, which might be outside, is never given away.
  */
 export const CONFINE = `
-uid=$1 harness_uid=$2 harness_gid=$3 checkout=$4 exchange=$5 group=$6
+uid=$1 harness_uid=$2 harness_gid=$3 checkout=$4 exchange=$5 group=$6 keeper=$7
 for open in /proc/$$/fd/*; do fd=\${open##*/}; [ "$fd" -le 2 ] || exec {fd}>&-; done
 find "$checkout" "$exchange" -xdev ! -uid "$uid" \\( -type d -o -links 1 \\) -exec chown -h "$uid" {} + || exit
-unshare --mount --pid --ipc --fork --kill-child /bin/sh -c ${quote([INIT])} ralph "$uid" "$group"
+\${keeper:+nsenter --net=/proc/$keeper/ns/net} unshare --mount --pid --ipc --fork --kill-child /bin/sh -c ${quote([INIT])} ralph "$uid" "$group"
 code=$?
 find "$exchange" -xdev ! -type d ! -type f -delete
 [ "$harness_uid" -eq 0 ] || find "$checkout" "$exchange" -xdev -uid "$uid" \\

@@ -1,10 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync, realpathSync } from "node:fs";
 import { chmod, mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { asRoot, CONFINE, LAUNCH_PATH, launchScript, ROOT_ENV } from "./confine.ts";
 import { foldersOf, homeVariables, seatVariables } from "./layout.ts";
 import { writeMounts } from "./mounts.ts";
+import { Gateway, type Policy } from "./network/gateway.ts";
+import { loopbackNames, RESOLVER_SETTINGS } from "./network/names.ts";
+import { openNamespace } from "./network/namespace.ts";
 import { makePipes, withPipes } from "./pipes.ts";
 import type { Env, Launch, Seat } from "./sandbox.ts";
 import { supervise, type Tree } from "./supervise.ts";
@@ -33,10 +37,12 @@ interface Place {
   view: View;
   /** A Docker socket that the seat may use. */
   docker?: string;
+  /** Without it, the seat is in the job's own network. */
+  policy?: Policy;
 }
 
 export async function openIsolatedSeat(place: Place): Promise<Seat & { close(): Promise<void> }> {
-  const { root, folder, index, view, docker } = place;
+  const { root, folder, index, view, docker, policy } = place;
   const uid = String(FIRST_UID + index);
   const group = docker ? String((await stat(docker)).gid) : uid;
   const harness = [String(process.getuid?.()), String(process.getgid?.())];
@@ -71,17 +77,32 @@ export async function openIsolatedSeat(place: Place): Promise<Seat & { close(): 
   await mkdir(control, { mode: 0o700 });
   // Programs that look up their user find one, in copies that only this seat sees.
   const accounts = { passwd: `ralph:x:${uid}:${uid}::${home}:/bin/sh`, group: `ralph:x:${uid}:` };
-  for (const [name, entry] of Object.entries(accounts)) {
-    await publish(name, `${entry}\n${await readFile(`/etc/${name}`, "utf8")}`);
-  }
-  await Promise.all([refresh(), makePipes(control), publish("launch", "")]);
+  const settings: Record<string, string> = {};
+  for (const [name, entry] of Object.entries(accounts))
+    settings[name] = `${entry}\n${await readFile(`/etc/${name}`, "utf8")}`;
+  if (policy) settings.hosts = loopbackNames(await readFile("/etc/hosts", "utf8"));
+  // Without the file, a resolver asks the same address.
+  if (policy && existsSync("/etc/resolv.conf")) settings["resolv.conf"] = RESOLVER_SETTINGS;
+  await Promise.all([
+    refresh(),
+    makePipes(control),
+    publish("launch", ""),
+    ...Object.entries(settings).map(([name, text]) => publish(name, text)),
+  ]);
   writeMounts(control, view, [
     ...[checkout, exchange, home, cache].map((path) => ({ source: path, target: path, writable: true })),
     ...(docker ? [{ source: docker, target: DOCKER_PATH, writable: true }] : []),
     { source: temp, target: shortTemp, writable: true },
     { source: join(control, "launch"), target: LAUNCH_PATH, writable: false },
-    ...Object.keys(accounts).map((name) => ({ source: join(control, name), target: `/etc/${name}`, writable: false })),
+    ...Object.keys(settings).map((name) => ({
+      source: join(control, name),
+      target: realpathSync(`/etc/${name}`),
+      writable: false,
+    })),
   ]);
+  const gateway =
+    policy &&
+    (await Gateway.open(await openNamespace((script) => asRoot('exec unshare --net sh -c "$1"', script)), policy));
 
   let latest: Tree | undefined;
   async function start(launch: Launch): Promise<Tree> {
@@ -89,9 +110,10 @@ export async function openIsolatedSeat(place: Place): Promise<Seat & { close(): 
       publish("launch", launchScript(launch, checkout, { ...env, ...launch.env })),
       publish("stdin", launch.stdin ?? ""),
       publish("started", ""),
+      gateway?.admit(launch),
     ]);
     const started = withPipes(control, (stdout, stderr) =>
-      spawn(...asRoot(CONFINE, uid, ...harness, checkout, exchange, group), {
+      spawn(...asRoot(CONFINE, uid, ...harness, checkout, exchange, group, String(gateway?.pid ?? "")), {
         cwd: control,
         env: ROOT_ENV,
         detached: true,
@@ -127,6 +149,7 @@ export async function openIsolatedSeat(place: Place): Promise<Seat & { close(): 
     /** Leaves everything to the harness's user, so that the runner can clean up. */
     async close() {
       await latest?.kill();
+      await gateway?.close();
       await privileged(
         'rm -rf -- "$1" && chown -hR "$2" "$3" && chmod -R u+rwX "$3"',
         control,

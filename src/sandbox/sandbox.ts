@@ -14,6 +14,11 @@ export interface Launch {
   signal?: AbortSignal;
   /** Sent a moment before the tree is killed. SIGTERM by default. */
   stopSignal?: NodeJS.Signals;
+  /** Where the network is filtered: further hosts that it may reach, as `host`, `*.host` or `host:port`. */
+  hosts?: readonly string[];
+  /** It runs only the base commit's code, so every seat may reach the hosts that it contacts. */
+  isObserved?: boolean;
+  onHost?: (host: string, what: "contacted" | "refused") => void;
   onLine?: (line: string, stream: "stdout" | "stderr") => void;
 }
 

@@ -6,7 +6,11 @@ import type { Seat } from "./sandbox.ts";
 const TIMEOUT_MS = 60_000;
 
 /** Checks from inside a seat that it is confined and can work. Throws what is wrong. */
-export async function selfTest(seat: Seat, paths: { readable: string[]; hidden: string[] }): Promise<void> {
+export async function selfTest(
+  seat: Seat,
+  paths: { readable: string[]; hidden: string[] },
+  isFiltered: boolean,
+): Promise<void> {
   const checks: [test: string, problem: string][] = [
     [`[ "$(id -u)" -ne 0 ] && [ "$(id -u)" -ne ${process.getuid?.()} ]`, "it runs as root or as the job's user"],
     ['[ "$(id -G)" = "$(id -u)" ]', "it belongs to other groups"],
@@ -24,6 +28,8 @@ export async function selfTest(seat: Seat, paths: { readable: string[]; hidden: 
     ["git --version >/dev/null", "it cannot run git: put git on PATH, readable by every user"],
     ["(umask 077 && mkdir probe && echo ok >probe/file)", "it cannot write in its checkout"],
   ];
+  const network = quote([readlinkSync("/proc/self/ns/net")]);
+  if (isFiltered) checks.push([`[ "$(readlink /proc/self/ns/net)" != ${network} ]`, "it is in the job's network"]);
   for (const path of paths.hidden.filter(existsSync)) {
     const { dev, ino } = statSync(path, { bigint: true });
     checks.push([`[ "$(stat -Lc %d:%i ${quote([path])} 2>/dev/null)" != ${dev}:${ino} ]`, `it sees ${path}`]);

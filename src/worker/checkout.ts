@@ -4,8 +4,10 @@ import { COREPACK_ENV, supplyOf } from "../config/detect/recipes.ts";
 import type { SetupInputs } from "../git/setup-inputs.ts";
 import { type Contents, Workspace } from "../git/workspace.ts";
 import { findAnnotations } from "../report/annotations.ts";
+import { refusalNote } from "../run/hosts.ts";
 import type { CommandResult, Run } from "../run/run.ts";
 import type { Env, Seat } from "../sandbox/sandbox.ts";
+import { withHostsRecorded } from "./hosts.ts";
 import { keepLog, Log } from "./logs.ts";
 import { scriptOf, type Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
@@ -51,6 +53,13 @@ export class Checkouts {
   }
 }
 
+interface ShellOptions {
+  dir?: string;
+  onLine?: (line: string) => void;
+  /** The script is the project's own setup or gate, and no agent has had a say in it. */
+  isProjects?: boolean;
+}
+
 const PASSING_OUTPUT = 1500;
 const FAILING_OUTPUT = 12_000;
 
@@ -59,6 +68,8 @@ export class Checkout {
   readonly index: number;
   readonly seat: Seat;
   readonly workspace: Workspace;
+  /** Since it was last prepared. */
+  readonly refusedHosts = new Set<string>();
   readonly #place: Workplace;
   readonly toolchain: Toolchain;
   /** The setup whose result the checkout holds. */
@@ -67,10 +78,12 @@ export class Checkout {
   #installedOn: string | undefined;
   /** What it read there, besides manifests. */
   #inputs: SetupInputs | undefined;
+  /** It has held nothing but the base commit. */
+  #isOnlyBase = true;
 
   constructor(place: Workplace, toolchain: Toolchain, seat: Seat, index: number) {
     this.index = index;
-    this.seat = seat;
+    this.seat = withHostsRecorded(seat, place.ledger, this.refusedHosts);
     this.#place = place;
     this.toolchain = toolchain;
     const scratch = join(place.repository.folder, "indexes", place.ledger.run.id, String(index));
@@ -82,7 +95,9 @@ export class Checkout {
    * People are told when the session named `waiting` has to wait for that.
    */
   async prepare(contents: Contents, signal: AbortSignal, waiting?: string): Promise<CommandResult | undefined> {
-    const { config } = this.#place;
+    const { config, repository, ledger } = this.#place;
+    this.refusedHosts.clear();
+    this.#isOnlyBase &&= contents.tree === (await repository.treeOf(ledger.run.base.commit));
     const [tools] = await Promise.all([
       config.setup === "" ? undefined : this.toolchain.at(contents.tree),
       this.workspace.fill(contents),
@@ -97,7 +112,7 @@ export class Checkout {
     if (!script) return undefined;
     if (waiting) this.#place.journal.note(`${waiting}: setup is running, and the agent starts after it`);
     const reads = await this.workspace.watchReads(contents);
-    const result = await this.shell("setup", script, config.limits.setup, signal);
+    const result = await this.shell("setup", script, config.limits.setup, signal, { isProjects: true });
     this.#inputs = reads((path) => tools?.setupFiles.has(path) ?? false);
     // Even a failed setup's files must not be taken for the story's.
     await this.workspace.keepInstalled(contents.tree);
@@ -128,8 +143,10 @@ export class Checkout {
     if (lines.length === 0) return {};
     const script = ["was=$PATH", ...lines, '[ "$PATH" = "$was" ] || echo "PATH=$PATH"'].join("; ");
     const env: Record<string, string> = { ...COREPACK_ENV };
-    await this.shell("tools", script, this.#place.config.limits.setup, signal, ".", (line) => {
-      if (line.startsWith("PATH=")) env.PATH = line.slice("PATH=".length);
+    await this.shell("tools", script, this.#place.config.limits.setup, signal, {
+      onLine(line) {
+        if (line.startsWith("PATH=")) env.PATH = line.slice("PATH=".length);
+      },
     });
     return env;
   }
@@ -139,8 +156,7 @@ export class Checkout {
     script: string,
     timeoutMs: number,
     signal: AbortSignal,
-    dir?: string,
-    onLine?: (line: string) => void,
+    { dir, onLine, isProjects }: ShellOptions = {},
   ): Promise<CommandResult> {
     // In a script of several lines, any line's failure counts.
     const args = [script.trim().includes("\n") ? "-ec" : "-c", script];
@@ -150,7 +166,8 @@ export class Checkout {
       printed.add(plain);
       onLine?.(plain);
     }
-    const exit = await this.seat.run({ command: "bash", args, env: { CI: "true" }, timeoutMs, signal, onLine: take });
+    const launch = { command: "bash", args, env: { CI: "true" }, timeoutMs, signal, onLine: take };
+    const exit = await this.seat.run({ ...launch, isObserved: isProjects && this.#isOnlyBase });
     const ok = exit.ended === "exited" && exit.code === 0;
     const end =
       exit.ended === "timeout"
@@ -165,7 +182,7 @@ export class Checkout {
       name,
       ok,
       ms: exit.ms,
-      output: `${excerpt(output, FAILING_OUTPUT)}\n${end}`.trimStart(),
+      output: [excerpt(output, FAILING_OUTPUT), end, refusalNote(this.refusedHosts)].filter(Boolean).join("\n"),
       annotations,
       log,
     };

@@ -174,7 +174,7 @@ describe.runIf(canBeRoot)("an isolated seat", () => {
     });
     onTestFinished(() => model.close());
     const config = { name: "claude", path: pinned("claude") };
-    const seat = await openSeat({ readable: [config.path] });
+    const seat = await openSeat({ readable: [config.path], network: { hosts: [], env: {} } });
     const { ending, usage } = await chooseAgent(config, model.env, { guardKeys: true }).run(seat, session());
     expect([ending, usage.tokens]).toEqual([{ as: "finished" }, model.tokens]);
     const seen = fs.readFileSync(join(seat.checkout, "seen"), "utf8");

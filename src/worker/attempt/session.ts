@@ -8,6 +8,7 @@ import type { Setting } from "../../prompts/sections.ts";
 import { agentLabel, agentsFor, hatFor } from "../../run/agent-choice.ts";
 import { allowance } from "../../run/budget.ts";
 import type { AttemptEnd, Outcome } from "../../run/events.ts";
+import { refusalNote } from "../../run/hosts.ts";
 import { WORTH_WAITING_MS } from "../../run/leases.ts";
 import { knownTo } from "../../run/memory.ts";
 import type { CheckAnswer, Context } from "../../run/notebook.ts";
@@ -100,7 +101,9 @@ export async function runSession(
   if ("invalid" in reading) {
     const words = agent.isModel && lastWords ? `Its last words:\n${lastWords.slice(-LONGEST_OUTPUT)}` : undefined;
     const outcome = ended ?? { as: "failed", reason: reading.invalid };
-    if (outcome.as === "failed") outcome.output = [outcome.output, words].filter(Boolean).join("\n\n") || undefined;
+    if (outcome.as === "failed")
+      outcome.output =
+        [outcome.output, words, refusalNote(checkout.refusedHosts)].filter(Boolean).join("\n\n") || undefined;
     return { told: { spend, ...notes }, outcome };
   }
   const { result } = reading;
@@ -144,7 +147,8 @@ async function examined(
       notes: ["Only the result was checked, and nothing was run."],
     };
     const shape = "invalid" in reading ? [reading.invalid] : reading.slips;
-    return redactCredentials({ ...found, objections: [...shape, ...found.objections] }, place.secrets());
+    const notes = [...found.notes, refusalNote(checkout.refusedHosts)].filter(Boolean);
+    return redactCredentials({ objections: [...shape, ...found.objections], notes }, place.secrets());
   }
   const answering = answerChecks(seat, check, whileOpen);
   try {

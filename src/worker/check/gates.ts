@@ -54,7 +54,8 @@ export class GateRunner {
     const { name, run: script, dir, junit } = gate;
     const timeoutMs = this.#place.config.limits.gate;
     const reported = junit ? () => reportedTests(checkout.seat.checkout, junit) : undefined;
-    const run = async () => (await observe(checkout, { name, script, timeoutMs, signal, dir, reported })).result;
+    const run = async () =>
+      (await observe(checkout, { name, script, timeoutMs, signal, dir, reported, isProjects: true })).result;
     return gate.exclusive ? this.exclusive.run(name, checkout, signal, run) : run();
   }
 }

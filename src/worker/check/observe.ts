@@ -24,6 +24,7 @@ interface Command {
   timeoutMs: number;
   signal: AbortSignal;
   dir?: string;
+  isProjects?: boolean;
   /** The tests in the reports that the command leaves. */
   reported?: () => Promise<Entry[]>;
 }
@@ -43,20 +44,24 @@ const recordSchema = z.object({
 
 /** Runs a command with probes in its environment, and learns which tests it ran. */
 export async function observe(checkout: Checkout, command: Command): Promise<Observation> {
-  const { name, script, timeoutMs, signal, dir } = command;
+  const { name, script, timeoutMs, signal, dir, isProjects } = command;
   const root = checkout.seat.checkout;
   const folder = join(checkout.seat.exchange, "probes");
   const start = await installProbes(folder, root);
   // For a program that the script calls by its path, which no shim can stand in for.
   const printed = [goReader(), cargoReader()];
-  let result = await checkout.shell(name, start + script, timeoutMs, signal, dir, (line) => {
-    for (const reader of printed) reader.read(line);
+  let result = await checkout.shell(name, start + script, timeoutMs, signal, {
+    dir,
+    isProjects,
+    onLine(line) {
+      for (const reader of printed) reader.read(line);
+    },
   });
   const recorded = await recordsIn(folder);
   await remove(folder);
   // A process that may not read the probe, as in a container or under `node --permission`, fails for that alone.
   if (!result.ok && !recorded && /probes\/node\.cjs'/.test(result.output))
-    result = await checkout.shell(name, script, timeoutMs, signal, dir);
+    result = await checkout.shell(name, script, timeoutMs, signal, { dir, isProjects });
 
   const seen = recorded ?? joined(printed.map((reader) => reader.end()));
   const all = command.reported ? withReported(seen ?? [], await command.reported()) : seen;
