@@ -44,6 +44,7 @@ export async function openPrivatePackages(
       openRegistryProxy(
         origin,
         registries.filter(({ url }) => url.origin === origin),
+        env,
       ),
     ),
   );

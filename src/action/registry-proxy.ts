@@ -3,6 +3,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { unescape as unescapeUrl } from "node:querystring";
 import { pipeline } from "node:stream/promises";
+import { fetch, ProxyAgent } from "undici";
+import { proxyFor } from "../sandbox/network/dial.ts";
+import type { Env } from "../sandbox/sandbox.ts";
 import type { Registry } from "./registries.ts";
 
 const ARCHIVE = /\.(tgz|tar\.gz|zip|whl|whl\.metadata)$/;
@@ -18,7 +21,13 @@ export interface RegistryProxy {
 }
 
 /** Lets seats download packages from the registries at one origin. It adds the credentials, which stay in this process. */
-export async function openRegistryProxy(real: string, registries: readonly Registry[]): Promise<RegistryProxy> {
+export async function openRegistryProxy(
+  real: string,
+  registries: readonly Registry[],
+  env: Env,
+): Promise<RegistryProxy> {
+  const proxy = proxyFor(new URL(real).hostname, env);
+  const dispatcher = proxy && new ProxyAgent(proxy.href);
   const server = createServer((request, response) => {
     forward(request, response).catch((error: Error) => {
       if (response.headersSent) response.destroy();
@@ -38,6 +47,7 @@ export async function openRegistryProxy(real: string, registries: readonly Regis
     // On a redirect to another origin, fetch drops the credential.
     const reply = await fetch(target, {
       method,
+      dispatcher,
       headers: { accept: headers.accept ?? "*/*", ...(authorization && { authorization }) },
     });
     const type = reply.headers.get("content-type") ?? "application/octet-stream";

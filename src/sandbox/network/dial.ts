@@ -15,7 +15,7 @@ export function webProxy(env: Env): URL | undefined {
   return given && URL.canParse(address) ? new URL(address) : undefined;
 }
 
-function proxyFor(host: string, env: Env): URL | undefined {
+export function proxyFor(host: string, env: Env): URL | undefined {
   const direct = (env.no_proxy ?? env.NO_PROXY ?? "").split(/[\s,]+/).filter(Boolean);
   const isDirect = direct.some((entry) => {
     const domain = parseRule(entry).host.replace(/^\*?\./, "");
