@@ -46,7 +46,7 @@ export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false }
   );
   const given = credentials.find((name) => own[name]);
   const key = given && [adapter.aliases?.[given] ?? given, given].find((name) => env[name] === env[given]);
-  // Unasked, the proxy must not clash with the CLI's own settings, or go around the user's web proxy.
+  // Unasked, the proxy must not clash with the CLI's own settings, or with a web proxy that only the CLI can use.
   const hasOwnAccess = () => adapter.accessFiles?.(env).some((path) => loginShows(path, ACCESS_SETTING));
   const isHelpful = api && !env.HTTPS_PROXY && !env.https_proxy && (own[api.variable] || !hasOwnAccess());
   const isProxied = (guardKeys || isHelpful) && api?.keys.some((name) => own[name]);
@@ -54,6 +54,7 @@ export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false }
     adapter,
     config,
     own,
+    env,
     home: guardKeys ? undefined : env.HOME,
     api: isProxied ? api : undefined,
     identity: key ? { key } : { usual: credentials[0], login: adapter.login },

@@ -30,6 +30,8 @@ interface Rig {
   adapter: Adapter;
   config: AgentConfig;
   own: Env;
+  /** The harness's, which say how it reaches the model. */
+  env: Env;
   home?: string;
   /** Present when its calls go through the key proxy. */
   api?: Api;
@@ -70,7 +72,7 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
     } else meter(answer, sentBytes, (charge) => watcher.meter(charge, answer));
   }
 
-  const proxy = api && (await openKeyProxy(api, own, observe, () => watcher.activity.traffic()));
+  const proxy = api && (await openKeyProxy(api, { ...rig.env, ...own }, observe, () => watcher.activity.traffic()));
   const setup = {
     config,
     seat,

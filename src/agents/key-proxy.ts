@@ -4,6 +4,7 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream";
+import { throughProxy } from "../sandbox/network/dial.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import { type Api, variablesIn } from "./adapter.ts";
 
@@ -66,7 +67,7 @@ export async function openKeyProxy(
     const [path = ""] = request.url?.split("?") ?? [];
     if (!api.paths.test(path)) return refuse(response, 404, "Ralph passes on only calls to the model.");
     headers["accept-encoding"] = "identity";
-    const upstream = forward(request, response, baseOf(api, env) + request.url, headers);
+    const upstream = forward(request, response, baseOf(api, env) + request.url, headers, env);
     if (SIDE_CALL.test(path)) return;
     let sent = 0;
     request.on("data", (chunk: Buffer) => {
@@ -96,8 +97,18 @@ export async function openKeyProxy(
   };
 }
 
-function forward(request: IncomingMessage, response: ServerResponse, url: string, headers: http.OutgoingHttpHeaders) {
-  const upstream = (url.startsWith("https:") ? https : http).request(url, { method: request.method, headers });
+function forward(
+  request: IncomingMessage,
+  response: ServerResponse,
+  url: string,
+  headers: http.OutgoingHttpHeaders,
+  env: Env,
+) {
+  const upstream = (url.startsWith("https:") ? https : http).request(url, {
+    method: request.method,
+    headers,
+    ...throughProxy(new URL(url), env),
+  });
   upstream.on("response", (answer) => {
     response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
     pipeline(answer, response, () => {});

@@ -3,6 +3,7 @@ import { createServer, get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { accessProblem, adapters } from "../../src/agents/choose.ts";
 import { openKeyProxy } from "../../src/agents/key-proxy.ts";
+import { startInternet } from "../support/internet.ts";
 
 const KEY = "dummy-$&-key";
 const { api } = adapters.claude.access({ name: "claude" }, {});
@@ -73,4 +74,14 @@ test.each([
   [{ ANTHROPIC_API_KEY: "two\nlines" }, "ANTHROPIC_API_KEY holds a line break"],
 ])("refuses %o", (env, error) => {
   expect(accessProblem({ name: "claude" }, env)).toContain(error);
+});
+
+test("calls go through the job's web proxy", async () => {
+  const internet = await startInternet();
+  const env = { ...internet.env, ANTHROPIC_BASE_URL: "http://model.test", ANTHROPIC_API_KEY: KEY };
+  const proxy = await openKeyProxy(anthropic, env, () => {});
+  onTestFinished(proxy.close);
+  const headers = { "x-api-key": proxy.env.ANTHROPIC_API_KEY };
+  const answer = await fetch(`${proxy.env.ANTHROPIC_BASE_URL}/v1/messages`, { method: "POST", headers, body: "{}" });
+  expect(await answer.text()).toBe("model.test answers");
 });

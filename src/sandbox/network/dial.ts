@@ -3,6 +3,7 @@ import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { connect, type Socket } from "node:net";
+import tls from "node:tls";
 import type { Env } from "../sandbox.ts";
 import { isLinkLocal, LOCALHOST, parseRule } from "./hosts.ts";
 
@@ -47,6 +48,24 @@ export async function dial(host: string, port: number, env: Env): Promise<Socket
   });
   await once(socket, "connect");
   return socket;
+}
+
+/** The options with which Node's own client uses the web proxy for this address. */
+export function throughProxy({ protocol, hostname, port }: URL, env: Env): http.RequestOptions {
+  const proxy = proxyFor(hostname, env);
+  if (!proxy) return {};
+  const isSecure = protocol === "https:";
+  const defaultPort = isSecure ? 443 : 80;
+  return {
+    defaultPort,
+    createConnection(_options, give) {
+      tunnel(proxy, `${hostname}:${port || defaultPort}`).then(
+        (socket) => give(null, isSecure ? tls.connect({ socket, servername: hostname }) : socket),
+        (error) => give(error, undefined as never),
+      );
+      return undefined;
+    },
+  };
 }
 
 async function tunnel(proxy: URL, target: string): Promise<Socket> {
