@@ -79,7 +79,7 @@ test.each([
 test("calls go through the job's web proxy", async () => {
   const internet = await startInternet();
   const env = { ...internet.env, ANTHROPIC_BASE_URL: "http://model.test", ANTHROPIC_API_KEY: KEY };
-  const proxy = await openKeyProxy(anthropic, env, () => {});
+  const proxy = await openKeyProxy(api, env, () => {});
   onTestFinished(proxy.close);
   const headers = { "x-api-key": proxy.env.ANTHROPIC_API_KEY };
   const answer = await fetch(`${proxy.env.ANTHROPIC_BASE_URL}/v1/messages`, { method: "POST", headers, body: "{}" });
