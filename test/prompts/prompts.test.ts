@@ -29,6 +29,15 @@ test("context stays under 4 kB with learnings, and stops growing", () => {
   expect(long[199] - long[19]).toBeLessThan(50);
 });
 
+test("a story is told the rules of proof, the contribution guide and what is built beside it", async () => {
+  const run = runOf([story("A"), story("B", { dependsOn: [] }), story("C", { dependsOn: ["A"] })]);
+  const prompt = await promptOf(run, "A", { parallel: 2, files: { "CONTRIBUTING.md": "Write tests." } });
+  const told = ["Evidence is run", "path::suite::name", "table", "obsolete", "Dependencies are installed"];
+  for (const words of [...told, "do not commit", "survives a question", "CONTRIBUTING.md"])
+    expect(prompt).toContain(words);
+  expect(prompt).toMatch(/Being built beside yours\n\n- B .*\n\n/);
+});
+
 test("what is the same for every story comes first", async () => {
   const run = runOf([story("A"), story("B", { dependsOn: ["A"] })]);
   run.plan.overview = "An overview.";

@@ -122,6 +122,15 @@ describe("evidence", () => {
     expect(p.note("prompt-review-1")).toContain("criterion 1 passed at first, and fails on the finished branch");
   });
 
+  test("is read with keys left empty, and with paths into the agent's own checkout", async () => {
+    const evidence = [{ criterion: 1, command: "cd HERE && test -e HERE/A.txt", test: null, person: false }];
+    const written = JSON.stringify({ status: "done", evidence, questions: null });
+    const p = project({ agent: `write; echo '${written}' | sed "s|HERE|$PWD|g" > "$RALPH_RESULT"` });
+    expect((await p.run()).json.stories[0].criteria).toMatchObject([
+      { standing: "proven", evidence: ["cd . && test -e ./A.txt"] },
+    ]);
+  });
+
   test("keeps no dependant waiting", async () => {
     const command = 'test -e A.txt && until [ -e "$NOTES/count-B" ]; do sleep 0.05; done';
     const p = project({
@@ -156,6 +165,14 @@ describe("a story that is said to be met already", () => {
   ])("is not, while %s fails", async (_, fields, command) => {
     const { json } = await project({ files, config: once, plan: oneStory(fields), agent: satisfied(command) }).run();
     expect(json.stories[0]).toMatchObject({ status: "blocked", reason: expect.stringContaining("its proof failed") });
+  });
+
+  test("is not called unverified when its evidence passes", async () => {
+    const p = project({
+      agent: answer({ status: "satisfied", evidence: [{ criterion: 1, command: "test -d .github" }] }),
+    });
+    const { stdout, stderr } = await p.ralph("run", p.planPath);
+    expect(stdout + stderr).toContain("A needed no change (its evidence passes)");
   });
 
   test("goes to the review with its reason, and is built if that rules against it", async () => {

@@ -49,6 +49,8 @@ test("the closing review's findings become stories up to its limit, and are then
   });
   expect((await p.run()).json.questions).toMatchObject([{ context: expect.stringContaining("Handle the empty case") }]);
   expect(p.sessions()).toEqual(["implement A", "review", "implement FIX-1", "review", "implement FIX-2", "review"]);
+  const first = p.git("log", "--format=%H", "--branches=ralph/*", "--grep=^Ralph-Story: A$");
+  expect(p.note("prompt-review-2")).toContain(`Read what has changed since: \`git diff ${first} HEAD\``);
 });
 
 test("the tidying is reviewed too", async () => {

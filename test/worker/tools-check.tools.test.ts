@@ -70,7 +70,7 @@ test("it notes a protected file, which would keep the story waiting", async () =
 test("it notes a criterion that would not be proven", async () => {
   expect(await checked(`write; ${claim({ test: cite("adds") })}`)).toEqual({
     status: 0,
-    said: expect.stringContaining("Criterion 1 holds: its evidence passes without your change too"),
+    said: expect.stringContaining("Criterion 1 holds: its evidence passes, but did not fail without your change"),
   });
 });
 

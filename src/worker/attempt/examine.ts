@@ -175,7 +175,7 @@ function unprovenNotes(story: RunStory): string[] {
     const shown = shownByRuns(story, index + 1);
     if (shown === "proven" || needsPerson) return [];
     if (shown === "holds")
-      return `Criterion ${index + 1} holds: its evidence passes without your change too, in a run that keeps your tests, settings and manifests. Leave that if it is about those or only has to stay true, and otherwise give evidence that needs your change.`;
+      return `Criterion ${index + 1} holds: its evidence passes, but did not fail without your change, in a run that keeps your tests, settings and manifests. Leave that if it is about those or only has to stay true, and otherwise give evidence that needs your change.`;
     const why =
       evidence.length > 0
         ? "Ralph cannot run its evidence, or that cannot fail. Give a command that fails without your change"

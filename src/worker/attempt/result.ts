@@ -147,7 +147,7 @@ export async function readResult(seat: Seat, mustSay: boolean): Promise<Reading>
     return unreadable("it is not a plain file of at most 5 MB");
   const written = new TextDecoder().decode(bytes).trim();
   try {
-    const given = written ? readJson(written) : await readNotification(seat);
+    const given = written ? asMeant(readJson(written), seat) : await readNotification(seat);
     const { data, error } = resultSchema.safeParse(given);
     if (!data) return unreadable(describeIssues(error));
     if (mustSay && !Object.hasOwn(given as object, "status"))
@@ -167,6 +167,14 @@ function readJson(written: string): unknown {
   } catch {
     return evaluate(parse(text, { mode: "jsonc", allowTrailingCommas: true }));
   }
+}
+
+/** Models fill keys that they have no use for, and give paths into their own checkout, where evidence must not run. */
+function asMeant(given: unknown, { checkout }: Seat): unknown {
+  return JSON.parse(JSON.stringify(given), (key, value) => {
+    if ((value === null && key !== "status") || (key === "person" && !value)) return undefined;
+    return typeof value === "string" && /^(?:test|command|path)$/.test(key) ? value.replaceAll(checkout, ".") : value;
+  });
 }
 
 /** The notice file that agents prompted for other Ralph loops write, as JSON or as `PREFIX: message`. */
