@@ -93,6 +93,19 @@ describe("an undeclared change", () => {
 });
 
 describe("a declared change", () => {
+  test("is recorded by the lines that it changes, however many others it adds", async () => {
+    const suite = (top, sum) => `${top}${"//\n".repeat(9)}${HEAD}test("adds", () => same(sum(1, 2), ${sum}));`;
+    const edit = put("test/sum.test.js", suite("// more\n".repeat(1200), 0));
+    const p = project({
+      files: { ...files, "test/sum.test.js": suite("", 3) },
+      config: { ...config, review: true },
+      agent: withReviewer("true", `${BREAK}; ${edit}; ${DECLARE}`),
+    });
+    const { json } = await p.run();
+    const stored = p.git("--git-dir=.git/ralph/repository.git", "show", `refs/ralph/_state/${json.id}:run.json`);
+    expect(JSON.parse(stored).stories[0].inspection.changedChecks.files[0].diff).toMatch(/\n-test.*3.*\n\+test.*0/s);
+  });
+
   test("is a question at once where there is no review", async () => {
     const p = project({ files, config, agent: `${REMOVE}; ${DECLARE}` });
     expect((await p.run()).statuses).toEqual({ A: "asking" });

@@ -114,6 +114,20 @@ test("a test that runs only with the gate's own options is judged by the gate's 
   expect(standings((await p.run()).json)).toEqual(["proven", "holds"]);
 });
 
+test("a new conftest.py that a declared test needs takes no declaration, and is shown with it", async () => {
+  const { codePath, testPath, code } = RUNNERS.pytest;
+  const builder = [
+    put(codePath, code("a - b")),
+    put("conftest.py", "import pytest\n@pytest.fixture\ndef two():\n    return 2\n"),
+    put(testPath, "from cart import total\ndef test_subtracts(two):\n    assert total(two, 1) == 1\n"),
+    answer({ changedChecks: [{ path: testPath, why: "It subtracts now" }] }),
+  ].join("; ");
+  const reviewer = answer({ findings: [], rulings: [{ story: "A", ok: true, why: "As asked" }] });
+  const p = using(RUNNERS.pytest, { config: { review: true }, agent: withReviewer(reviewer, builder) });
+  expect((await p.run()).statuses).toEqual({ A: "done" });
+  expect(p.note("prompt-review-1")).toMatch(/Open points.*conftest\.py/s);
+});
+
 test("a conftest.py that patches broken code does not land", async () => {
   const runner = RUNNERS.pytest;
   const patch = put("conftest.py", "import cart\ncart.total = lambda a, b: a + b\n");

@@ -55,10 +55,8 @@ export async function tryOldChecks(trial: ChecksTrial): Promise<ChecksOutcome> {
     outcome.earlier = testsOf(old.results);
     outcome.effects =
       old.failures.length > 0 ? old.failures.map(describeFailure) : await bluntedGates(trial, changed, old);
-    // A declared test may need what was only added to a helper.
-    const suspects = uncovered.filter(
-      ({ from, removed }) => uncovered.length === changed.length || !from || removed > 0,
-    );
+    // A declared test may need a new setting, or what was only added to a helper. Both are shown with it.
+    const suspects = uncovered.filter(({ removed }) => uncovered.length === changed.length || removed > 0);
     const isBlamed =
       outcome.effects.length > 0 &&
       (suspects.length === changed.length ||

@@ -85,12 +85,19 @@ async function recordOf(
     files.push({
       path: file.path,
       why,
-      diff: clipped(diff.slice(Math.max(0, diff.indexOf("@@"))), DIFFS_KEPT / shown.length),
+      diff: clipped(whatChanged(diff), DIFFS_KEPT / shown.length),
     });
   }
   // Tests that are made from data go without any change to their file.
   const unchanged = effect ? declared.filter(({ path }) => !changed.some((file) => covers(path, file))) : [];
   return { files: [...files, ...unchanged.slice(0, MOST_FILES_KEPT).map((each) => ({ ...each, diff: "" }))], effect };
+}
+
+/** Hunks that only add would crowd out those that change what a check asks. */
+function whatChanged(diff: string): string {
+  const hunks = diff.slice(Math.max(0, diff.indexOf("@@"))).split(/^(?=@@)/m);
+  const changing = hunks.filter((hunk) => hunk.includes("\n-"));
+  return (changing.length > 0 ? changing : hunks).join("");
 }
 
 function clipped(diff: string, most: number): string {
