@@ -11,12 +11,13 @@ const PURE = {
 const pure = Object.keys(PURE);
 const ALLOWED = {
   ...PURE,
+  secrets: [],
   sandbox: [],
   git: ["sandbox"],
   store: ["run", "git"],
   commands: [...pure, "store"],
   agents: ["config", "sandbox"],
-  worker: [...pure, "sandbox", "git", "store", "agents"],
+  worker: [...pure, "secrets", "sandbox", "git", "store", "agents"],
   github: [...pure, "store", "commands"],
   setup: [...pure, "sandbox", "store", "agents", "github"],
   web: [...pure, "store", "setup"],

@@ -10,6 +10,7 @@ import { statusComment } from "../report/status-comment.ts";
 import { logText } from "../report/text.ts";
 import type { Run } from "../run/run.ts";
 import { statusOf } from "../run/status.ts";
+import { redact } from "../secrets/redact.ts";
 import { appAccess, jobAccess } from "./access.ts";
 import { NoToken } from "./exchange.ts";
 import { input, type Job } from "./job.ts";
@@ -52,7 +53,7 @@ export async function runDispatched(job: Job, signal: AbortSignal): Promise<void
     if (error instanceof NoToken) return giveUp(error.message, error.mayPass);
     const { message, stack = "" } = error instanceof Error ? error : new Error(String(error));
     jobLog.note(stack);
-    const said = [...own.secrets, ...access.secrets].reduce((text, secret) => text.replaceAll(secret, "***"), message);
+    const said = redact(message, [...own.secrets, ...access.secrets]);
     await giveUp(`The job failed: ${said}\n\nIts log has the details: ${job.url}`, true);
   }
 }

@@ -2,6 +2,7 @@ import { agentVariables } from "../agents/choose.ts";
 import type { Config } from "../config/config.ts";
 import { everyAgent } from "../run/agent-choice.ts";
 import type { Env } from "../sandbox/sandbox.ts";
+import { secretsIn } from "../secrets/values.ts";
 
 /** Where programs and their toolchains are. The runner's image and the `setup-*` actions set these. */
 const TOOLS =
@@ -9,9 +10,6 @@ const TOOLS =
 /** How the runner reaches the network. A proxy's address may hold a password, so seats do not get these unasked. */
 const NETWORK = /^((https?|all|no)_proxy|npm_config_\w+|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO)$/i;
 const JOB_CREDENTIALS = /^(INPUT_|ACTIONS_|RALPH_(SUBMODULE_TOKEN|SIGNING_KEY)$)/;
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|WEBHOOK/i;
-/** A shorter value, such as `true` or `test`, would match honest text. */
-const SHORTEST_SECRET = 8;
 
 function pick(env: Env, isWanted: (name: string, value: string) => boolean): Env {
   return Object.fromEntries(Object.entries(env).filter(([name, value]) => isWanted(name, value)));
@@ -44,11 +42,9 @@ export function seatEnv(env: Env, config: Config): Env {
 /** The values in the job's environment that must never be published. */
 export function secretValues(env: Env, config: Config): string[] {
   const shared = [...config.env, ...everyAgent(config).flatMap((agent) => agentVariables(agent, env))];
-  const secrets = pick(env, (name) => SECRET_NAME.test(name) && (shared.includes(name) || JOB_CREDENTIALS.test(name)));
-  const registryLogins = config.credentials.flatMap((name) =>
-    [env[name] ?? [], /^https?:\/\/[^:/]*:(.+)@/.exec(env[name] ?? "")?.[1] ?? []].flat(),
+  const seen = pick(
+    env,
+    (name) => [...shared, ...config.credentials].includes(name) || JOB_CREDENTIALS.test(name) || NETWORK.test(name),
   );
-  return [...Object.values(secrets), ...registryLogins]
-    .map((value) => value.trim())
-    .filter((value) => value.length >= SHORTEST_SECRET);
+  return secretsIn(seen, config.credentials);
 }

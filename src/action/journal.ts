@@ -1,6 +1,7 @@
 import { endGroup, info, startGroup } from "@actions/core";
 import { groupTitle, promptLines } from "../report/job-log.ts";
 import { logText } from "../report/text.ts";
+import { redact } from "../secrets/redact.ts";
 import type { Journal } from "../worker/workplace.ts";
 
 const LINES_KEPT = 2000;
@@ -38,7 +39,7 @@ class Group {
 
   #flush(): void {
     if (this.#dropped > 0) info(`(${this.#dropped} earlier lines are left out)`);
-    if (this.#kept.length > 0) info(logText(this.#kept.join("\n")));
+    if (this.#kept.length > 0) info(logText(redact(this.#kept.join("\n"))));
     this.#printed += this.#kept.length;
     this.#kept = [];
     this.#dropped = 0;
@@ -76,11 +77,11 @@ process.on("exit", () => {
 });
 
 export const jobLog: Journal = {
-  note: (line) => printSoon(() => info(logText(line))),
+  note: (line) => printSoon(() => info(logText(redact(line)))),
   transcript(title, { id, prompt }) {
     const group = new Group(() => {
       startGroup(groupTitle(title, id));
-      info(promptLines(prompt).join("\n"));
+      info(promptLines(redact(prompt)).join("\n"));
     });
     running.add(group);
     if (!live) {

@@ -6,6 +6,7 @@ import type { Repository } from "../git/repository.ts";
 import { Workspace } from "../git/workspace.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import { execute } from "../sandbox/trusted.ts";
+import { redact } from "../secrets/redact.ts";
 import { harnessEnv, seatEnv, secretValues } from "./environment.ts";
 
 /** Output goes to a file, since a server that the command leaves running would keep a pipe open for ever. */
@@ -35,10 +36,7 @@ export async function prepare(
     () => "did not end within `limits.setup`",
   );
   if (ending) {
-    const output = secretValues(env, config).reduce(
-      (text, secret) => text.replaceAll(secret, "***"),
-      await readFile(log, "utf8"),
-    );
+    const output = redact(await readFile(log, "utf8"), secretValues(env, config));
     return {
       error: `The config's \`prepare\` command ${ending}.\n${stripVTControlCharacters(output).trim().slice(-2000)}`,
     };

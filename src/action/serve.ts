@@ -1,6 +1,7 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "../config/config.ts";
+import { unpublished } from "../git/published.ts";
 import { type Remote, Repository } from "../git/repository.ts";
 import { serverRemote } from "../git/submodules.ts";
 import { downloadAttachment } from "../github/attachments.ts";
@@ -83,7 +84,7 @@ async function serveIn(
   const equipment = await equip(job, config, { folder, repository, commit: ledger.run.base.commit });
   if ("error" in equipment) return equipment;
 
-  const secrets = secretValues(job.env, config);
+  const secrets = await unpublished(repository, ledger.run.base.commit, secretValues(job.env, config));
   await work({
     ...wiring,
     repository,

@@ -5,15 +5,19 @@ import { dirname, join } from "node:path";
 import { chooseAgent } from "../agents/choose.ts";
 import { recording, replaying } from "../agents/recording.ts";
 import type { Config } from "../config/config.ts";
+import { unpublished } from "../git/published.ts";
 import type { Repository } from "../git/repository.ts";
 import { removeLarge } from "../sandbox/layout.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import { withSessionTools } from "../sandbox/session-tools.ts";
+import { redact } from "../secrets/redact.ts";
+import { secretsIn } from "../secrets/values.ts";
 import type { Ledger } from "../store/ledger.ts";
 import type { Mirror } from "../store/mirror.ts";
 import { defaultSlots } from "../worker/slot-count.ts";
 import { work } from "../worker/worker.ts";
 import type { Journal, Workplace } from "../worker/workplace.ts";
+import { commitRulesOf } from "./commit-rules.ts";
 import { environment, type Home } from "./home.ts";
 import { isRunning, refuseIfGoing } from "./jobs.ts";
 import { BadInput } from "./output.ts";
@@ -32,7 +36,6 @@ interface Wiring {
 
 /** Without a reader to slow the agent down, a log that outgrows this loses lines rather than filling memory or disk. */
 const LARGEST_LOG = 50 * 2 ** 20;
-const SECRET_NAME = /(_KEY|_TOKEN|_SECRET|_PASSWORD)$/;
 
 export async function workLocally({
   home,
@@ -45,14 +48,16 @@ export async function workLocally({
   ...voice
 }: Wiring): Promise<void> {
   const { id } = ledger.run;
-  repository.shownRemotes = await home.remotes();
+  const [remotes, rules, secrets] = await Promise.all([
+    home.remotes(),
+    commitRulesOf(home),
+    unpublished(repository, ledger.run.base.commit, secretsIn(environment)),
+  ]);
+  Object.assign(repository, { shownRemotes: remotes, userRules: rules });
   const own = join(home.folder, "runs", id, "scratch-folders", String(process.pid));
   const root = await scratchFolder(own);
   const env = await withSessionTools(environment, join(root, "bin"), new URL("../tools.mjs", import.meta.url));
   const sandbox = await openSandbox({ root, env, gateEnv: environment, freshHome: false });
-  const secrets = Object.entries(environment).flatMap(([name, value]) =>
-    SECRET_NAME.test(name) && value.length >= 16 ? value : [],
-  );
   try {
     const isNeeded = await work({
       ledger,
@@ -106,16 +111,18 @@ export function localAgents({ record, replay }: { record?: string; replay?: stri
 function localJournal(folder: string, { say, verbose }: Pick<Wiring, "say" | "verbose">): Journal {
   mkdirSync(folder, { recursive: true });
   return {
-    note: (line) => say(line),
+    note: (line) => say(redact(line)),
     transcript(title, { id, prompt }) {
-      writeFileSync(join(folder, `${id}.prompt.md`), prompt);
+      writeFileSync(join(folder, `${id}.prompt.md`), redact(prompt));
       const log = createWriteStream(join(folder, `${id}.log`)).on("error", () => {});
       let room = LARGEST_LOG;
       return {
-        write(line) {
-          room -= line.length + 1;
-          if (room > 0) log.write(`${line}\n`);
-          if (room > 0 && verbose) say(`[${title}] ${line}`);
+        write(written) {
+          room -= written.length + 1;
+          if (room <= 0) return;
+          const line = redact(written);
+          log.write(`${line}\n`);
+          if (verbose) say(`[${title}] ${line}`);
         },
         end: () => log.end(),
       };

@@ -4,7 +4,15 @@ import { filterAttributes, filterSettings, lfsFilter } from "./filters.ts";
 import { objectId, type Repository } from "./repository.ts";
 
 /** Never part of a story, even in a project too young to have a .gitignore. */
-export const NEVER_COMMITTED = ["node_modules/", "__pycache__/", ".pytest_cache/", ".venv/", ".DS_Store", "/.ralph/"];
+const NEVER_COMMITTED = [
+  ...["node_modules/", "__pycache__/", ".pytest_cache/", ".venv/", ".DS_Store", "/.ralph/"],
+  ...[".env", ".env.local", ".env.*.local"],
+];
+
+/** The ignore rules that hold besides the checkout's own. */
+export function ignoreRules({ userRules }: Repository): string[] {
+  return [...userRules.ignored, ...NEVER_COMMITTED];
+}
 
 /** Gives a checkout a fresh `.git` for the agent's use, which borrows the harness's objects. */
 export function writeOwnGit(repository: Repository, checkout: string, head: string, index: string): void {
@@ -25,7 +33,7 @@ export function writeOwnGit(repository: Repository, checkout: string, head: stri
   writeFileSync(join(git, "HEAD"), "ref: refs/heads/story\n");
   writeFileSync(join(git, "refs/heads/story"), `${objectId(head)}\n`);
   writeFileSync(join(git, "objects/info/alternates"), `${join(folder, "objects")}\n`);
-  writeFileSync(join(git, "info/exclude"), `${NEVER_COMMITTED.join("\n")}\n`);
+  writeFileSync(join(git, "info/exclude"), `${ignoreRules(repository).join("\n")}\n`);
   if (detours) writeFileSync(join(git, "info/attributes"), filterAttributes(detours));
   copyFileSync(index, join(git, "index"));
   if (existsSync(join(folder, "shallow"))) copyFileSync(join(folder, "shallow"), join(git, "shallow"));

@@ -76,6 +76,8 @@ export class Repository {
   detours: Detours | undefined;
   /** By name: the URLs that a checkout's own git shows as its remotes, since some checks read them. */
   shownRemotes: ReadonlyMap<string, string> = new Map();
+  /** From the user's own git: lines of their ignore files, and the filters without which it would commit nothing. */
+  userRules: { ignored: readonly string[]; requiredFilters: readonly string[] } = { ignored: [], requiredFilters: [] };
   readonly #env: Env;
   /** What is known of the commits made here, which saves a process on the way from one story to the next. */
   readonly #made = new Map<string, { tree: string; parents: readonly string[] }>();

@@ -18,7 +18,7 @@ import { filterAttributes, filterSettings, lfsFilter } from "./filters.ts";
 import { type IndexEntries, parseIndex } from "./index-file.ts";
 import { Installed } from "./installed.ts";
 import { type LargeFile, takeLog } from "./lfs.ts";
-import { NEVER_COMMITTED, writeOwnGit } from "./own-git.ts";
+import { ignoreRules, writeOwnGit } from "./own-git.ts";
 import { type GitCall, objectId, type Repository } from "./repository.ts";
 import { markUnread, SetupInputs } from "./setup-inputs.ts";
 import { fetchSubmodule, linksOf } from "./submodules.ts";
@@ -275,6 +275,21 @@ export class Workspace {
     return this.#untracked("--ignored", "--exclude-standard", "--directory");
   }
 
+  /** By path: the filter that a file has under the attributes that were filled in, or else under the snapshot's. */
+  async filtersOf(paths: readonly string[]): Promise<Map<string, string>> {
+    const filters = new Map<string, string>();
+    const copy = join(this.#scratch, "attributes-index");
+    for (const index of [readFileSync(this.#index), this.#filled]) {
+      if (paths.length === 0 || !index.includes(ATTRIBUTES)) continue;
+      writeFileSync(copy, index);
+      const call = { ...this.#call(copy), input: paths.join("\0") };
+      const said = await this.#repository.git(["check-attr", "--cached", "-z", "--stdin", "filter"], call);
+      for (const [, path = "", filter = ""] of said.matchAll(/([^\0]+)\0filter\0([^\0]*)\0/g))
+        if (filter !== "unspecified" && filter !== "unset") filters.set(path, filter);
+    }
+    return filters;
+  }
+
   /** Whether setup made this path. */
   isInstalled(path: string): boolean {
     return this.#installed?.roots.some((root) => `${path}/`.startsWith(`${root}/`)) ?? false;
@@ -389,7 +404,7 @@ export class Workspace {
   }
 
   #writeExcludes(strays: readonly string[]): void {
-    writeFileSync(this.#excludes, [...NEVER_COMMITTED, ...strays.map(exactPattern), ""].join("\n"));
+    writeFileSync(this.#excludes, [...ignoreRules(this.#repository), ...strays.map(exactPattern), ""].join("\n"));
   }
 
   #wipe(): void {

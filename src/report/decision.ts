@@ -36,7 +36,7 @@ export function decisionComment(run: Run, question: Question, links: Links): str
 }
 
 function needsLeave({ kind }: Question): boolean {
-  return kind === "protect" || kind === "integrity";
+  return kind === "protect" || kind === "integrity" || kind === "credential";
 }
 
 function opening(question: Question, story: Change | undefined): string {
@@ -48,7 +48,7 @@ function opening(question: Question, story: Change | undefined): string {
 
 function contextOf({ kind, text, context = "" }: Question): string {
   if (kind === "base" || kind === "integrity") return outputBlock(context, 4000);
-  if (kind === "protect") {
+  if (kind === "protect" || kind === "credential") {
     const unnamed = context.split("\n").filter((path) => !text.includes(path));
     return page(
       unnamed.length > 0 && "And these:",

@@ -62,7 +62,8 @@ export type Outcome =
   | { as: "overflow"; reason: string }
   | { as: "asked"; questions: Pick<Question, "text" | "options" | "recommended">[] }
   | { as: "blocked"; blocker: string }
-  | { as: "failed"; reason: string; output?: string }
+  /** `credentials` are the files in which something was masked that a person may allow. */
+  | { as: "failed"; reason: string; output?: string; credentials?: string[] }
   /** Ended from outside; it costs no attempt. */
   | { as: "interrupted" }
   /** The conflict was gone, so no session ran. */

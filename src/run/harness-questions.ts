@@ -80,6 +80,24 @@ export const CHOICES: Partial<Record<Question["kind"], readonly Choice[]>> = {
     { option: "Allow it", words: ["allow", "yes"], take: onParked(allowChangedChecks) },
     SKIP,
   ],
+  credential: [
+    {
+      option: "Try again without it",
+      words: ["again", "without", "no"],
+      take: onParked((change) =>
+        retryWith(change, "A person refused it. Do the story without such a value in a file."),
+      ),
+    },
+    {
+      option: "Allow it in these files: it is a throwaway",
+      words: ["allow", "yes"],
+      take: onParked((change, _run, { context = "" }) => {
+        change.allowed.credentials = [...(change.allowed.credentials ?? []), ...context.split("\n")];
+        retryWith(change, "A person has allowed it. Put it back in place of the mask.");
+      }),
+    },
+    SKIP,
+  ],
   push: [
     {
       option: "Push, and let those workflows run",
@@ -162,6 +180,25 @@ export function askAboutIntegrity(run: Run, change: Change, failure: Omit<Failur
   const context = failure.verdict?.results.map(({ output }) => output).join("\n");
   const text = `${change.id} changes existing tests or checks. May it?`;
   put(run, { kind: "integrity", story: change.id, text, context }, at);
+}
+
+/** It recommends nothing, so no deadline can answer it. */
+export function askAboutCredentials(
+  run: Run,
+  change: Change,
+  { reason, credentials = [] }: { reason: string; credentials?: string[] },
+  at: number,
+): void {
+  unclaim(change);
+  change.tries.failure = { ...change.tries.failure, summary: reason, output: undefined, repeats: 1 };
+  const text = `${change.id} writes what looks like a credential to ${credentials.slice(0, 5).join(", ")}. May it?`;
+  put(run, { kind: "credential", story: change.id, text, context: credentials.join("\n") }, at);
+}
+
+function retryWith(change: Change, answer: string): void {
+  const { failure } = change.tries;
+  if (failure) failure.summary += ` ${answer}`;
+  revive(change);
 }
 
 function keepChecks(change: Change): void {

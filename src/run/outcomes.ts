@@ -1,10 +1,10 @@
 import { exhausted, route, STORY_DONE } from "../config/workflow.ts";
 import type { EventOf } from "./events.ts";
-import { askAboutProtected } from "./harness-questions.ts";
+import { askAboutCredentials, askAboutProtected } from "./harness-questions.ts";
 import { ask } from "./notices.ts";
 import type { Attempt, Change, Run, RunStory, Signal } from "./run.ts";
 import { asStory } from "./stories.ts";
-import { block, fail, finish, reopen, report, unclaim } from "./story.ts";
+import { block, fail, finish, isOptional, reopen, report, unclaim } from "./story.ts";
 
 type Ended = EventOf<"attemptEnded">;
 
@@ -55,8 +55,15 @@ export function moveOn(run: Run, change: Change, attempt: Attempt, event: Ended)
       return;
     case "failed":
       if (change.tries.conflict) failResolve(run, change, outcome.reason, at);
+      else if (outcome.credentials && hasInsisted(run, change, outcome)) askAboutCredentials(run, change, outcome, at);
       else fail(run, change, { summary: outcome.reason, output: outcome.output }, at);
   }
+}
+
+/** It has been given this advice before, or has no try left in which to follow it. */
+function hasInsisted({ settings }: Run, change: Change, { output }: { output?: string }): boolean {
+  const { failure, failures } = change.tries;
+  return !isOptional(change) && (failure?.output === output || failures + 1 >= settings.limits.attempts);
 }
 
 function handIn(run: Run, change: Change, attempt: Attempt, { outcome, summary, guarded, at }: Ended): void {

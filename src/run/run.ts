@@ -36,7 +36,7 @@ const questionSchema = z.object({
   id: z.string(),
   kind: z.enum([
     ...(["agent", "plan", "goal"] as const),
-    ...(["base", "protect", "integrity", "push", "ticked", "removed", "review", "objections"] as const),
+    ...(["base", "protect", "integrity", "credential", "push", "ticked", "removed", "review", "objections"] as const),
   ]),
   /** For `protect`: identifies the changes that it is about. */
   changes: z.optional(z.string()),

@@ -10,7 +10,6 @@ import { attemptLink } from "./attempt/run.ts";
 import { attemptStory } from "./attempt/story.ts";
 import { Checker } from "./check/checker.ts";
 import { Checkout, type OpenCheckout } from "./checkout.ts";
-import { redactCredentials } from "./redact.ts";
 import { type Stacking, stack } from "./stack.ts";
 import type { Toolchain } from "./toolchain.ts";
 import type { WordingTools } from "./wording.ts";
@@ -29,10 +28,9 @@ export function effectsOf(place: Workplace, toolchain: Toolchain, library: Libra
   const resumable = new LRUCache<string, Resumable>({ max: 4 * place.slots });
   return {
     openCheckout: async (role, index) => new Checkout(place, toolchain, await place.sandbox.seat(role, index), index),
-    attempt: async (assignment) =>
-      redactCredentials(await perform({ ...assignment, place, library, checker, resumable })),
+    attempt: (assignment) => perform({ ...assignment, place, library, checker, resumable }),
     stack: (run, change, tools) => stack(place, { ...tools, toolchain }, run, change),
-    check: async (...args) => redactCredentials(await checker.check(...args)),
+    check: (...args) => checker.check(...args),
   };
 }
 

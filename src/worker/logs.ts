@@ -3,8 +3,7 @@ import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { CommandResult } from "../run/run.ts";
 import type { Seat } from "../sandbox/sandbox.ts";
-import { hider, redactCredentials } from "./redact.ts";
-import { spellingsOf } from "./secrets.ts";
+import { redact } from "../secrets/redact.ts";
 import type { Workplace } from "./workplace.ts";
 
 const HEAD_LENGTH = 2 ** 20;
@@ -43,7 +42,7 @@ export async function keepLog(place: Workplace, text: string): Promise<string> {
   const folder = folderOf(place);
   const name = `${Date.now()}-${randomUUID().slice(0, 8)}.log`;
   await mkdir(folder, { recursive: true });
-  await writeFile(join(folder, name), hider(spellingsOf(place.secrets()))(text), { mode: 0o600 });
+  await writeFile(join(folder, name), redact(text, place.secrets()), { mode: 0o600 });
   for (const old of (await readdir(folder)).sort().slice(0, -MOST_LOGS)) await rm(join(folder, old), { force: true });
   return name;
 }
@@ -59,7 +58,7 @@ export async function deliverLogs(
     const text = await readFile(join(folderOf(place), basename(name)), "utf8").catch(() => undefined);
     if (text === undefined) continue;
     const path = join(seat.exchange, `failure-${paths.size + 1}.log`);
-    await writeFile(path, await redactCredentials(text, place.secrets()), { flag: "wx" });
+    await writeFile(path, text, { flag: "wx" });
     paths.set(name, path);
   }
   return paths;

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { briefOf } from "../../src/run/attempts.ts";
 import { missingWorkers } from "../../src/run/leases.ts";
 import { startableTasks } from "../../src/run/schedule.ts";
-import { redact } from "../../src/worker/redact.ts";
+import { redact } from "../../src/secrets/redact.ts";
 import { nextSaveAt } from "../../src/worker/state-sync.ts";
 import { gate, land, runOf, START, story } from "../report/runs.ts";
 import { scene } from "../run/scene.ts";

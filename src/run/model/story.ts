@@ -164,8 +164,8 @@ const changeSchema = z.object({
   }),
   result: resultSchema,
   inspection: inspectionSchema,
-  /** What a person has allowed: changes to these checks, and a key for changes to protected files. */
-  allowed: z.object({ checks: z.optional(texts), protected: z.optional(z.string()) }),
+  /** What a person has allowed: changes to these checks, credentials in these files, and a key for changes to protected files. */
+  allowed: z.object({ checks: z.optional(texts), credentials: z.optional(texts), protected: z.optional(z.string()) }),
 });
 
 /** What became of a story's work at the closing review. */

@@ -1,19 +1,24 @@
-import { lstatSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { lstatSync, rmSync, writeFileSync } from "node:fs";
 import { readlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import picomatch from "picomatch";
 import { replay } from "../../git/replay.ts";
-import type { AttemptEnd } from "../../run/events.ts";
+import type { Repository } from "../../git/repository.ts";
+import type { AttemptEnd, Outcome } from "../../run/events.ts";
 import { textHash } from "../../run/hash.ts";
 import type { Change, Run } from "../../run/run.ts";
 import { asStory, choreKind, FILES_REMEMBERED, mechanicalOf } from "../../run/stories.ts";
 import { readUntrusted } from "../../sandbox/untrusted.ts";
-import { credentialsIn, spellingsOf } from "../secrets.ts";
+import { MASK } from "../../secrets/credentials.ts";
+import { hider } from "../../secrets/redact.ts";
 import type { StoryAssignment } from "./assignment.ts";
+import { type Leak, leakAdvice, leakIn } from "./leaks.ts";
 
 /** GitHub refuses a push that holds a larger file. */
 const LARGEST_FILE = 100 * 2 ** 20;
 const LARGEST_PATCH = 30_000;
+const ENCRYPTING_FILTER = /crypt|sops|secret|vault|strongbox|(?:^|[-_])(?:age|gpg)/i;
 const ALWAYS_PROTECTED = [".github/**", "**/CODEOWNERS"];
 
 export interface CollectedChanges {
@@ -21,8 +26,8 @@ export interface CollectedChanges {
   /** What differs from the attempt's start commit. */
   files: string[];
   patch?: string;
-  /** Why the attempt fails whatever it says. The files at fault are not in `tree`. */
-  violation?: string;
+  /** Why the attempt fails whatever it says. What is at fault is not in `tree`. */
+  violation?: Outcome & { as: "failed" };
 }
 
 export interface Opening {
@@ -42,29 +47,43 @@ export async function collectChanges(assignment: StoryAssignment, opening: Openi
   ]);
   const written = touched ?? files;
   const unpushable = written.filter((path) => place.unpushable.some((folder) => path.startsWith(folder)));
-  const { offences, planFiles } = await findLeftOut(assignment, written, opening.tree, async (path) => {
+  const { offences, leaks, planFiles } = await findLeftOut(assignment, written, opening.tree, async (path) => {
     const file = join(checkout.seat.checkout, path);
-    const text = (await readUntrusted(file, LARGEST_FILE))?.toString() ?? (await readlink(file).catch(() => ""));
-    return { text, size: sizeOf(file) };
+    const bytes = await readUntrusted(file, LARGEST_FILE);
+    const text = bytes?.toString() ?? (await readlink(file).catch(() => ""));
+    return { text, size: sizeOf(file), isText: bytes !== undefined && isUtf8(bytes) };
   });
   for (const path of await checkout.workspace.editedSubmodules())
     offences.set(path, "is a submodule, whose files a story cannot change");
   const unwanted = [...new Set([...unpushable, ...planFiles, ...offences.keys()])];
-  if (unwanted.length === 0) return { tree: left, files };
+  if (unwanted.length + leaks.size === 0) return { tree: left, files };
 
-  const tree = await checkout.workspace.restore(opening.tree, unwanted);
+  for (const [path, { masked }] of leaks) replaceFile(join(checkout.seat.checkout, path), masked);
+  const safe = leaks.size > 0 ? await checkout.workspace.snapshot() : left;
+  const tree = unwanted.length > 0 ? await checkout.workspace.restore(opening.tree, unwanted) : safe;
   const patchable = unpushable.filter((path) => !offences.has(path));
-  const patch = patchable.length > 0 ? await repository.diff(opening.tree, left, patchable) : undefined;
+  const patch = patchable.length > 0 ? await repository.diff(opening.tree, safe, patchable) : undefined;
   if (patch && patch.length > LARGEST_PATCH)
     offences.set(patchable.join(", "), "cannot be pushed by Ralph, and the change is too large to offer as a patch");
-  const violation =
-    [...offences].map(([path, offence]) => `${path} ${offence}, so it was left out.`).join(" ") || undefined;
+  const reason = [
+    ...[...offences].map(([path, offence]) => `${path} ${offence}, so it was left out.`),
+    ...[...leaks].map(([path, { offence }]) => `${path} ${offence}, which was replaced by ${MASK}.`),
+  ].join(" ");
+  const credentials = [...leaks].flatMap(([path, { mayBeAllowed }]) => (mayBeAllowed ? path : []));
+  const advice = credentials.length > 0 && { output: leakAdvice(leaks), credentials };
   return {
     tree,
     files: await repository.changedPaths(opening.start, tree),
-    patch: violation ? undefined : patch,
-    violation,
+    patch: reason ? undefined : patch,
+    violation: reason ? { as: "failed", reason, ...advice } : undefined,
   };
+}
+
+/** A new file, since the old one may have a second name or belong to the seat's user. */
+function replaceFile(file: string, text: string): void {
+  const { mode } = lstatSync(file);
+  rmSync(file);
+  writeFileSync(file, text, { mode });
 }
 
 /** Only the harness records progress. A file that is more than a plan, or that the story names, may be edited. */
@@ -76,35 +95,37 @@ function isPlanFile(run: Run, story: Change, path: string): boolean {
   );
 }
 
-/** The paths whose changes are not kept. Each offence comes with the rest of a sentence about its path. */
+/** The paths whose changes are not kept, or only masked. Each offence is the rest of a sentence about its path. */
 export async function findLeftOut(
-  { place, run, task }: StoryAssignment,
+  assignment: StoryAssignment,
   paths: readonly string[],
   before: string,
-  read: (path: string) => Promise<{ text: string; size: number }>,
-): Promise<{ offences: Map<string, string>; planFiles: string[] }> {
+  read: (path: string) => Promise<{ text: string; size: number; isText: boolean }>,
+): Promise<{ offences: Map<string, string>; leaks: Map<string, Leak>; planFiles: string[] }> {
+  const { place, checkout, run, task } = assignment;
   const offences = new Map<string, string>();
-  const secrets = spellingsOf(place.secrets());
+  const leaks = new Map<string, Leak>();
+  const hide = hider(place.secrets());
+  const filters = await checkout.workspace.filtersOf(paths);
   for (const path of paths) {
-    const { text, size } = await read(path);
+    const { text, size, isText } = await read(path);
+    const filter = filters.get(path) ?? "";
+    const leak = await leakIn(assignment, path, text, before);
     if (size > LARGEST_FILE) offences.set(path, "is larger than 100 MB");
-    if (basename(path) === "$RALPH_RESULT")
+    else if (basename(path) === "$RALPH_RESULT")
       offences.set(path, "is named after the variable, and is not the result file");
-    const own = secrets
-      .filter((secret) => text.includes(secret) || path.includes(secret))
-      .map((value) => ({ value, kind: "" }));
-    const found = [...own, ...(await credentialsIn(path, text))];
-    if (found.length === 0) continue;
-    // What the repository held already is not this story's doing.
-    const old = (await place.repository.readFile(before, path)) ?? "";
-    const leak = found.find(({ value }) => !old.includes(value));
-    if (leak)
-      offences.set(
-        path,
-        leak.kind ? `holds what looks like a credential (${leak.kind})` : "holds one of the job's secrets",
-      );
+    else if (hide(path) !== path) offences.set(path, "is named after one of the job's secrets");
+    else if (size > 0 && isUnsafeWithout(filter, place.repository) && !mechanicalOf(task.change))
+      offences.set(path, `needs the git filter "${filter}", which Ralph does not run`);
+    else if (leak && isText) leaks.set(path, leak);
+    else if (leak) offences.set(path, leak.offence);
   }
-  return { offences, planFiles: paths.filter((path) => isPlanFile(run, task.change, path)) };
+  return { offences, leaks, planFiles: paths.filter((path) => isPlanFile(run, task.change, path)) };
+}
+
+/** A runner has no git config that says which filters are required, so those that encrypt are known by name too. */
+function isUnsafeWithout(filter: string, { userRules }: Repository): boolean {
+  return filter !== "lfs" && (userRules.requiredFilters.includes(filter) || ENCRYPTING_FILTER.test(filter));
 }
 
 /** Commits the story's whole change, and names the protected files in it. */

@@ -16,6 +16,7 @@ import type { StoryAssignment } from "./assignment.ts";
 import { findLeftOut, type Opening, protectedAmong } from "./changes.ts";
 import type { Draft } from "./check-requests.ts";
 import { hiddenNote } from "./hidden.ts";
+import { leakAdvice } from "./leaks.ts";
 import type { Result } from "./result.ts";
 import type { Examiner } from "./session.ts";
 
@@ -125,12 +126,15 @@ export class StoryExaminer implements Examiner {
   async #lostFiles(assignment: StoryAssignment, tree: string, ignored: readonly string[]): Promise<string[]> {
     const { repository } = assignment.place;
     const written = await repository.changedPaths(this.#opening.tree, tree);
-    const { offences, planFiles } = await findLeftOut(assignment, written, this.#opening.tree, async (path) => {
+    const { offences, leaks, planFiles } = await findLeftOut(assignment, written, this.#opening.tree, async (path) => {
       const text = (await repository.readFile(tree, path)) ?? "";
-      return { text, size: text.length };
+      return { text, size: text.length, isText: true };
     });
     return [
       ...[...offences].map(([path, offence]) => `${path} ${offence}, so it would be left out.`),
+      ...[...leaks].map(([path, { offence }]) =>
+        `${path} ${offence}, which would be masked. ${leakAdvice(leaks)}`.trim(),
+      ),
       ...planFiles.map((path) => `${path} is the plan, which Ralph keeps, so your edit would be left out.`),
       ...(await hiddenNote(assignment, ignored, tree)),
     ];

@@ -47,7 +47,7 @@ export async function attemptResolve(assignment: StoryAssignment): Promise<Attem
   const collected = await collectChanges(assignment, opening);
   // Looked for once the changes are collected, since a file that is put back brings its markers with it.
   const marked = await withMarkers(place.repository, checkout, paths, [start, work.commit]);
-  if (collected.violation) return failed(collected.violation);
+  if (collected.violation) return failed(collected.violation.reason);
   if (marked.length > 0) return failed(`Conflict markers are left in ${marked.slice(0, 5).join(", ")}.`);
   if (stale) return failed(`${stale.name} could not be regenerated.`, stale.output);
   const isIdle = collected.tree === contents.tree || (collected.files.length === 0 && choreKind(story) !== "merge");

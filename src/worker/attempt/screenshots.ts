@@ -4,7 +4,7 @@ import { commitFiles, type FileEdit } from "../../git/files.ts";
 import { showsSomething } from "../../prompts/story.ts";
 import type { RunStory } from "../../run/run.ts";
 import { readUntrusted } from "../../sandbox/untrusted.ts";
-import { spellingsOf } from "../secrets.ts";
+import { spellingsOf } from "../../secrets/values.ts";
 import type { StoryAssignment } from "./assignment.ts";
 
 const MOST = 6;

@@ -16,8 +16,7 @@ import type { Signal } from "../../run/run.ts";
 import { stackable } from "../../run/schedule.ts";
 import { asStory, findChange, isSettled } from "../../run/stories.ts";
 import type { Seat } from "../../sandbox/sandbox.ts";
-import { hider, redactCredentials } from "../redact.ts";
-import { spellingsOf } from "../secrets.ts";
+import { hider, redact } from "../../secrets/redact.ts";
 import type { Assignment } from "./assignment.ts";
 import { answerChecks, type Draft } from "./check-requests.ts";
 import { converse } from "./conversation.ts";
@@ -69,7 +68,7 @@ export async function runSession(
   }
   const publishes = hat?.publishes ?? (task.change ? [STORY_DONE] : []);
   openNotebook(seat, { ...contextOf(assignment), publishes, checkout: seat.checkout, start: examiner.start });
-  const hide = hider(spellingsOf(place.secrets()));
+  const hide = hider(place.secrets());
   const transcript = place.journal.transcript([task.change?.id, task.kind].filter(Boolean).join(" "), {
     id: assignment.attempt,
     prompt,
@@ -94,7 +93,7 @@ export async function runSession(
     assignment.resumable.set(task.change?.id ?? task.kind, { conversation, madeBy });
   // These words go into commit messages, which nothing redacts later.
   const said = [await readAnswer(seat, agent.isModel), await readNotebook(seat), ran.lastWords] as const;
-  const [reading, { signal: emitted, ...notes }, lastWords] = await redactCredentials(said, place.secrets());
+  const [reading, { signal: emitted, ...notes }, lastWords] = redact(said, place.secrets());
   const ended = outcomeOf(ending);
   if (ended?.as === "limited" && reserves.length > 0 && isLong(ended.resetAt, assignment))
     ended.relieved = agentLabel(chosen, config);
@@ -134,7 +133,7 @@ async function examined(
     // It may have its reasons, and then the checks decide.
     const fresh = [...reading.slips, ...(await examiner.objections(reading.result))].filter((each) => !told.has(each));
     for (const each of fresh) told.add(each);
-    return redactCredentials(fresh, place.secrets());
+    return redact(fresh, place.secrets());
   }
   const over = new AbortController();
   const whileOpen = AbortSignal.any([signal, over.signal]);
@@ -148,7 +147,7 @@ async function examined(
     };
     const shape = "invalid" in reading ? [reading.invalid] : reading.slips;
     const notes = [...found.notes, refusalNote(checkout.refusedHosts)].filter(Boolean);
-    return redactCredentials({ objections: [...shape, ...found.objections], notes }, place.secrets());
+    return redact({ objections: [...shape, ...found.objections], notes }, place.secrets());
   }
   const answering = answerChecks(seat, check, whileOpen);
   try {

@@ -10,8 +10,8 @@ import type { Signal, Work } from "../../run/run.ts";
 import { asStory, tipOf } from "../../run/stories.ts";
 import { withGates } from "../../run/train.ts";
 import { isIntegrity, namesOf } from "../../run/verdicts.ts";
+import { redact } from "../../secrets/redact.ts";
 import { deliverLogs } from "../logs.ts";
-import { redactCredentials } from "../redact.ts";
 import { messageOf, type Wording, withResult, wordingOf } from "../wording.ts";
 import type { StoryAssignment } from "./assignment.ts";
 import { deliverAttachments } from "./attachments.ts";
@@ -47,7 +47,7 @@ export async function openStory(assignment: StoryAssignment) {
   const now = {
     attachments,
     logs: await deliverLogs(place, checkout.seat, assignment.task.change.tries.failure?.verdict?.results ?? []),
-    setupFailure: setup && (await redactCredentials(setup.output, place.secrets())),
+    setupFailure: setup && redact(setup.output, place.secrets()),
     subjects: style?.examples,
     detected: withGates(run.gates.detected, gates),
   };
@@ -151,7 +151,7 @@ async function judge(
   const { checker, run, signal, task } = assignment;
   const { change: story } = task;
   const isReport = assignment.place.config.workflow.report;
-  if (collected.violation) return failed(collected.violation);
+  if (collected.violation) return collected.violation;
   async function satisfied(): Promise<Outcome> {
     const { found, red } = await examiner.proveUnchanged(result);
     if (assignment.signal.aborted) return { as: "interrupted" };

@@ -1,8 +1,7 @@
 import type { WorkerEvent } from "../../run/events.ts";
 import { isHalted } from "../../run/holds.ts";
 import type { Run } from "../../run/run.ts";
-import { redact } from "../redact.ts";
-import { spellingsOf } from "../secrets.ts";
+import { redact } from "../../secrets/redact.ts";
 import type { Scheduling } from "../workplace.ts";
 
 type Unsigned<Event> = Event extends unknown ? Omit<Event, "worker"> : never;
@@ -40,7 +39,7 @@ export class Activities {
 
   /** Gives the refusal, if there is one. */
   tell(event: Unsigned<WorkerEvent>): string | undefined {
-    return this.#place.ledger.apply(redact({ ...event, worker: this.worker }, spellingsOf(this.#place.secrets())));
+    return this.#place.ledger.apply(redact({ ...event, worker: this.worker }, this.#place.secrets()));
   }
 
   begin(isWanted: (run: Run) => boolean, act: (signal: AbortSignal) => Promise<void>): AbortController {

@@ -1,0 +1,86 @@
+import { execFileSync } from "node:child_process";
+import { describe, expect, test } from "vitest";
+import { prdOf, scene } from "../action/scene.ts";
+import { answer } from "../support/claims.ts";
+import { project } from "../support/project.ts";
+
+const TOKEN = `ghp_${"a1B2".repeat(9)}`;
+const PRINT_TOKEN = `echo ghp_$(printf 'a1B2%.0s' 1 2 3 4 5 6 7 8 9)`;
+
+describe("locally", () => {
+  test.each([
+    ["PGPASSWORD", "k3ep-me-out"],
+    ["SECRET_KEY_BASE", "0f1e2d3c4b5a69788796a5b4"],
+    ["DB_PASSWORD", "hunter2hunt2"],
+    ["DATABASE_URL", "postgres://shop:k3ep-me-out@localhost/shop"],
+  ])("the value of %s is masked, and the rest of its file is kept", async (name, value) => {
+    const p = project({ agent: `[ $N = 2 ] || printf 'first\\n%s\\nlast\\n' "$${name}" > settings` });
+    p.env[name] = value;
+    const { json } = await p.run();
+    expect(p.git("show", `${json.branch}:settings`)).toMatch(/^first\n(postgres:..shop:)?\*\*\*(@.*)?\nlast$/);
+    expect(p.note("prompt-A-2")).toContain("settings holds one of the job's secrets in line 2");
+  });
+
+  test("a password that the repository holds already is no secret", async () => {
+    const p = project({ agent: "echo 'Start postgres first' > notes", files: { "compose.yml": "image: postgres" } });
+    p.env.PGPASSWORD = "postgres";
+    expect((await p.run()).json.stories).toMatchObject([{ status: "done", attempts: 1 }]);
+  });
+
+  test("a new .env, and what the user's own git ignores, stay out of the commit", async () => {
+    const p = project({ agent: "write; mkdir api; touch .env api/.env.local .env.example notes.private scratch" });
+    p.write({ ".config/git/ignore": "*.private\r\n" }, p.env.HOME);
+    p.write({ ".git/info/exclude": "/scratch\n" });
+    expect(p.files((await p.run()).json.branch)).toEqual([".env.example", "A.txt"]);
+  });
+
+  test.each([
+    ["is known to encrypt", "git-crypt", "true"],
+    ["the user's git requires", "scramble", "true"],
+    ["the agent takes off the file", "git-crypt", "rm .gitattributes"],
+  ])("a file under a filter that %s is refused by name", async (_, filter, more) => {
+    const p = project({
+      agent: `write; [ $N = 2 ] || { echo plain > keys.txt; ${more}; }`,
+      files: { ".gitattributes": `keys.txt filter=${filter}\n` },
+    });
+    p.git("config", "filter.scramble.required", "true");
+    expect(p.files((await p.run()).json.branch)).not.toContain("keys.txt");
+    expect(p.note("prompt-A-2")).toContain(`keys.txt needs the git filter "${filter}"`);
+  });
+
+  test("a file under a filter that is only a convenience is committed", async () => {
+    const p = project({ files: { ".gitattributes": "*.txt filter=nbstripout\n" } });
+    expect(p.files((await p.run()).json.branch)).toEqual(["A.txt"]);
+  });
+
+  test("a throwaway key that the agent insists on is a question, and lands once it is allowed", async () => {
+    const p = project({ agent: `{ seq 300; ${PRINT_TOKEN}; } > fixture.txt` });
+    expect((await p.run()).json.questions).toMatchObject([{ text: expect.stringContaining("fixture.txt") }]);
+    await p.ralph("answer", "Q1", "allow");
+    const { json } = await p.run();
+    expect(p.git("show", `${json.branch}:fixture.txt`)).toMatch(new RegExp(`300\n${TOKEN}$`));
+    expect(p.note("prompt-A-3")).toContain("A person has allowed it");
+  });
+});
+
+test("on a runner, neither a URL's password nor a token that the agent prints reaches GitHub", async () => {
+  const password = "pa55-of-the-db";
+  const agent = `${PRINT_TOKEN}; echo "$DATABASE_URL" | tee url.txt; echo more >> broken
+    result() { echo "$1" > "$RALPH_RESULT"; }; ${answer({ summary: "Tried" })}`;
+  const world = await scene(agent, {
+    config: { env: ["DATABASE_URL"], gates: { test: '[ ! -e broken ] || ! echo "$DATABASE_URL"' } },
+    machine: { env: { DATABASE_URL: `postgres://shop:${password}@db/shop` } },
+  });
+  const issue = world.labelled("Shop", prdOf("Cart"));
+  await world.commentOn(issue, /BLOCKED/);
+  await world.github.settled();
+  const { repo } = world;
+  const published = [
+    execFileSync("git", ["--git-dir", repo.gitDir, "cat-file", "--batch", "--batch-all-objects"]).toString("latin1"),
+    ...issue.comments.map(({ body }) => body),
+    JSON.stringify(repo.checkRuns.map(({ output }) => output)),
+    ...world.workers()[0].log,
+  ].join("\n");
+  expect(published).toContain("postgres://shop:***@db/shop");
+  expect(published).not.toMatch(new RegExp(`${password}|${TOKEN}`));
+});
