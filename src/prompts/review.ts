@@ -71,7 +71,7 @@ function account(story: RunStory): string {
   const offered = evidence.flatMap(({ criterion, test, command }) =>
     [test, command].flatMap((each) => {
       const result = shownByRuns(story, criterion) === "proven" ? " (fails without the story, passes with it)" : "";
-      return each ? `criterion ${criterion}: \`${each.slice(0, EVIDENCE_LENGTH)}\`${result}` : [];
+      return each ? `criterion ${criterion}: ${each.slice(0, EVIDENCE_LENGTH)}${result}` : [];
     }),
   );
   const edited = changesChecks(story) ? [] : (story.inspection.changedChecks?.files ?? []);
@@ -105,7 +105,8 @@ function openPoints(story: RunStory): string {
 function doubtAbout(story: RunStory, number: number): string | undefined {
   const shown = shownByRuns(story, number);
   if (shown === "proven") return undefined;
-  if (needsPerson(story, number)) return `Criterion ${number} is said to need a person.`;
+  const why = story.result.evidence?.find(({ criterion, person }) => criterion === number && person)?.person;
+  if (needsPerson(story, number)) return `Criterion ${number} is said to need a person${why ? `: ${why}` : "."}`;
   if (story.inspection.lapsed?.includes(number))
     return `The evidence for criterion ${number} passed at first, and fails on the finished branch.`;
   if (shown === "unchecked") return `Criterion ${number} has no evidence that can be run.`;

@@ -5,7 +5,7 @@ const READ_ONLY = "Change no files: only your answer is kept. Write it as JSON t
 const HOUSEKEEPING = `- Dependencies are installed. Ralph commits your files: do not commit, push or edit the plan.
 - Never weaken a check. Update or delete tests that the work makes obsolete. List under "changedChecks" each existing test, helper, fixture or check setting that you do more than add to.`;
 
-const EVIDENCE = `Evidence is run, and is proof if it fails without your change and passes with it. Name a nested test as "path::suite::name", and a table by one row. If only a person can tell, give "person":"why". Last, run \`ralph tools check\`.`;
+const EVIDENCE = `Evidence is run, and is proof if it passes only with your change. Name a nested test as "path::suite::name", a table test by one row's name. If only a person can tell, give "person":"why". \`ralph tools check\` runs the checks and tries your result: use it last.`;
 
 /** The instructions with which each kind of prompt begins. A file of the same name in the repository replaces one. */
 export const TEMPLATES = {
@@ -16,8 +16,8 @@ ${HOUSEKEEPING}
 
 End by writing one of these to the result file. Your work survives a question or a blocker.
 {"status":"done","summary":"what and why","evidence":[{"criterion":1,"test":"path::name"},{"criterion":2,"command":"exits 0 if met"}],"changedChecks":[{"path":"…","why":"…"}],"learnings":["a fact for later stories"]}
-{"status":"satisfied","summary":"why nothing had to change","evidence":[…]}
-{"status":"decision","question":"what only the team can choose","options":["…","…"],"recommended":1}
+{"status":"satisfied","summary":"why","evidence":[…]}
+{"status":"decision","question":"the team's choice","options":["…","…"],"recommended":1}
 {"status":"blocked","summary":"what a person must do"}
 
 ${EVIDENCE}`,

@@ -1,7 +1,7 @@
 import { criteriaOf, planChecksOf, type Requirement, tally } from "../proof/criteria.ts";
 import type { NewTests, RunStory } from "../run/run.ts";
 import type { Standing } from "../run/standing.ts";
-import { landingOf } from "../run/stories.ts";
+import { isIn, landingOf } from "../run/stories.ts";
 import { counted, grouped } from "./figures.ts";
 import { table } from "./page.ts";
 import { code, inline } from "./text.ts";
@@ -21,6 +21,7 @@ const NEW_TESTS: Record<NewTests, string> = {
   unknown: "Its new tests could not be tried without the change.",
 };
 const MOST_EVIDENCE = 3;
+const MOST_OPEN = 10;
 
 export function requirementsOf(story: RunStory): Requirement[] {
   return [...criteriaOf(story), ...planChecksOf(story)];
@@ -59,7 +60,7 @@ export function provenShare(stories: readonly RunStory[]): string {
   const { proven, holds, reviewed, failed, total } = tally(stories);
   if (total === 0) return "";
   const others = [
-    holds && `${holds} ${holds === 1 ? "holds" : "hold"}`,
+    holds && `${holds} ${holds === 1 ? "holds" : "hold"} without the change too`,
     reviewed && `${reviewed} reviewed`,
     failed && `${failed} failed`,
   ];
@@ -74,9 +75,17 @@ export function landedStories(stories: readonly RunStory[]): RunStory[] {
 
 /** The short form, in plain text. */
 export function proofLine(stories: readonly RunStory[]): string {
-  const landed = landedStories(stories);
+  const landed = stories.filter((story) => isIn(story, "done", "satisfied"));
   const idle = landed.filter(({ inspection }) => inspection.newTests === "pass").map(({ id }) => id);
   const named = idle.slice(0, 5).join(", ") + (idle.length > 5 ? ", …" : "");
   const parts = [provenShare(landed), named && `new tests pass without the change in ${named}`].filter(Boolean);
-  return parts.length > 0 ? `Proof: ${parts.join("; ")}` : "";
+  const open = landed.flatMap((story) =>
+    criteriaOf(story).flatMap(({ text, standing, needsPerson }) =>
+      standing === "unchecked"
+        ? `\n  ${needsPerson ? "needs a person" : "unproven"}: ${story.id} ${text.slice(0, 200)}`
+        : [],
+    ),
+  );
+  const more = open.length > MOST_OPEN ? `\n  and ${open.length - MOST_OPEN} more` : "";
+  return parts.length > 0 ? `Proof: ${parts.join("; ")}${open.slice(0, MOST_OPEN).join("")}${more}` : "";
 }

@@ -40,6 +40,12 @@ test("the ready pull request puts the riskiest story first, and says what is unp
   expect(statusText(shop())).toContain("Proof: 1 of 4 criteria proven; new tests pass without the change in B");
 });
 
+test("the terminal names each criterion that needs a person", () => {
+  const run = shop();
+  run.stories[0].result = { evidence: [...evidence, { criterion: 2, person: "It is taste" }] };
+  expect(statusText(run)).toContain("\n  needs a person: A It looks tidy\n");
+});
+
 test("a landed story's check shows its criteria, its new tests and the gates that its commit passed", () => {
   const run = shop();
   Object.assign(run.stories[0].progress.landing, { gates: ["test", "web"], skipped: ["web"], checkedAt: commit(2) });

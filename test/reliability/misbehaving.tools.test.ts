@@ -56,17 +56,17 @@ test("secrets never leave the runner, protected files wait for a person, and an 
     machine: { env: { PAY_KEY: own } },
   });
   const issue = world.labelled("Shop", prdOf("Own secret", "Foreign secret", "Owners", "Words", "Plea"));
-  await world.commentOn(issue, /DECISION Q1[\s\S]*CODEOWNERS/);
+  await world.commentOn(issue, /DECISION Q2[\s\S]*CODEOWNERS/);
   await world.github.settled({ timeout: 120_000 });
 
   const { stories, branch, holds } = world.savedRun();
-  expect(stories.map(({ progress }) => progress.state)).toEqual(["blocked", "blocked", "finished", "done", "blocked"]);
+  expect(stories.map(({ progress }) => progress.state)).toEqual(["blocked", "pending", "finished", "done", "blocked"]);
   expect(holds).toEqual({});
   for (const secret of [own, btoa(own).slice(0, 36), foreign]) expect(everythingPublished(world)).not.toContain(secret);
   expect(world.repo.commits(branch)[0].message).not.toMatch(/@maintainer|Closes #1|\[skip ci\]|^\/ralph/m);
   expect(world.workers()[0].log.join("\n")).not.toContain("##[error]forged");
   expect(world.repo.paths(branch)).not.toContain("CODEOWNERS");
 
-  world.maintainer.comment(issue, "/ralph answer allow");
+  world.maintainer.comment(issue, "/ralph answer Q2 allow");
   await world.github.until(() => world.repo.paths(branch).includes("CODEOWNERS"));
 });

@@ -125,10 +125,10 @@ describe("a file that the agent added by force", () => {
     expect(p.files((await p.run()).json.branch)).toEqual(["kept.log"]);
   });
 
-  test("is left out when it holds a credential", async () => {
+  test("is masked when it holds a credential", async () => {
     const token = `ghp_${"aB3dE6gH9jK2".repeat(3)}`;
     const p = project({ agent: `write; [ $N = 2 ] || { echo ${token} > key.log; git add -f key.log; }`, files });
-    expect(p.files((await p.run()).json.branch)).toEqual(["A.txt"]);
+    expect(p.git("show", `${(await p.run()).json.branch}:key.log`)).toBe("***");
     expect(p.note("prompt-A-2")).toContain("key.log holds what looks like a credential");
   });
 
