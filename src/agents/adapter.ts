@@ -28,6 +28,8 @@ export interface Setup {
   seat: Seat;
   /** The agent's own variables. */
   env: Env;
+  /** The base commit's files under the adapter's `rules`. */
+  base: Record<string, string>;
   prompt: string;
   budgetUsd?: number;
   /** The home folder, where the CLI may be signed in. */
@@ -83,6 +85,8 @@ export interface Adapter {
   accessFiles?(env: Env): string[];
   /** Paths in the checkout from which it would run programs, and which no flag turns off. */
   distrusted?: readonly string[];
+  /** Paths in the repository that say what it must not do. */
+  rules?: readonly string[];
   /** Absent when it cannot resume a conversation. */
   history?: History;
   launch(setup: Setup): Invocation | { error: string };

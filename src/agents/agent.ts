@@ -7,6 +7,8 @@ export interface Session {
   /** Makes `prompt` the next message of this conversation. */
   resume?: Conversation;
   env: Env;
+  /** The base commit's files at or below a path, by their own paths. No story can have written them. */
+  readBase?: (path: string) => Promise<Record<string, string>>;
   timeoutMs: number;
   idleMs: number;
   /** What it may spend before the run reaches a cap, for a CLI that can stop itself there. */

@@ -72,11 +72,16 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
     } else meter(answer, sentBytes, (charge) => watcher.meter(charge, answer));
   }
 
+  const rules = await Promise.all((adapter.rules ?? []).map((path) => session.readBase?.(path))).catch(
+    (error: Error) => error,
+  );
+  if (rules instanceof Error) return { ending: { as: "failed", detail: rules.message }, usage: {} };
   const proxy = api && (await openKeyProxy(api, { ...rig.env, ...own }, observe, () => watcher.activity.traffic()));
   const setup = {
     config,
     seat,
     home,
+    base: Object.assign({}, ...rules),
     env: { ...own, ...proxy?.env },
     prompt: nextMessage(session.prompt, seat, resume),
     budgetUsd: overcounting.has(config) ? undefined : session.budgetUsd,

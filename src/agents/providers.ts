@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import type { AgentConfig } from "../config/agent.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import type { Access, Api } from "./adapter.ts";
+import { textOf } from "./conventions.ts";
 
 /** How often a CLI retries a failed call before Ralph hears of it. */
 export const RETRIES = "RALPH_MODEL_RETRIES";
@@ -69,9 +69,5 @@ export function providerAccess(config: AgentConfig, env: Env): Access {
 
 /** Whether a CLI's own file shows a subscription. In doubt the dollars are real, so that caps hold. */
 export function loginShows(path: string, sign: RegExp): boolean {
-  try {
-    return sign.test(readFileSync(path, "utf8"));
-  } catch {
-    return false;
-  }
+  return sign.test(textOf(path) ?? "");
 }

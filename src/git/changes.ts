@@ -101,3 +101,10 @@ async function editTree(repository: Repository, base: string, edit: string[], in
     await rm(index, { force: true });
   }
 }
+
+/** The commit's files at or below `path`, by their own paths. */
+export async function textsAt(repository: Repository, commit: string, path: string): Promise<Record<string, string>> {
+  const paths = await repository.entries(["ls-tree", "-rz", "--name-only", objectId(commit), "--", path]);
+  const texts = paths.map(async (each) => [each, (await repository.readFile(commit, each)) ?? ""]);
+  return Object.fromEntries(await Promise.all(texts));
+}

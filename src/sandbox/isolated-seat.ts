@@ -140,6 +140,7 @@ export async function openIsolatedSeat(place: Place): Promise<Seat & { close(): 
   return {
     checkout,
     exchange,
+    hasOwnHome: true,
     refresh,
     async run(launch) {
       const exit = await supervise(launch, () => start(launch));

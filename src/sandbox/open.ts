@@ -92,6 +92,7 @@ export async function openSandbox(options: Options): Promise<Sandbox> {
         checkout: folders.checkout,
         exchange: folders.exchange,
         asRoot: process.getuid?.() === 0,
+        hasOwnHome: options.freshHome,
         refresh,
         run: (launch) =>
           supervise(launch, () =>

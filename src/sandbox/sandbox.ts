@@ -41,6 +41,8 @@ export interface Seat {
   readonly exchange: string;
   /** Whether its processes run as root, which some CLIs treat differently. */
   readonly asRoot?: boolean;
+  /** Whether what it writes under HOME stays out of the user's own. */
+  readonly hasOwnHome?: boolean;
   /** Never rejects. When it settles, nothing that it started is alive, and the harness may use both folders. */
   run(launch: Launch): Promise<Exit>;
   /** Empties what one job could leave for the next outside the checkout. */

@@ -242,7 +242,7 @@ test("a sub-agent that is a link out of the checkout is not copied into the seat
   const outside = program(scratch(), "private.md", "");
   symlinkSync(outside, join(agents, "file.md"));
   symlinkSync(dirname(outside), join(agents, "folder"));
-  const { files } = adapters.claude.launch({ config: {}, seat, env: {} });
+  const { files } = adapters.claude.launch({ config: {}, seat, env: {}, base: {} });
   expect(Object.keys(files).filter((name) => name.endsWith(".md"))).toEqual(["claude-project/.claude/agents/own.md"]);
 });
 

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
+import * as z from "zod";
 import type { Seat } from "../../sandbox/sandbox.ts";
 import { type Adapter, flag, mcpServers } from "../adapter.ts";
-import { definitionIn, textIn, textsIn } from "../conventions.ts";
+import { definitionIn, settingsIn, textIn, textsIn } from "../conventions.ts";
 import { historyOf, withoutEntries } from "../conversation.ts";
 import { anthropic, bedrock, RETRIES, through, vertex } from "../providers.ts";
 import { followClaude, hasSubscription } from "./claude-events.ts";
@@ -27,6 +28,9 @@ const CLOUDS = [
   { on: "CLAUDE_CODE_USE_BEDROCK", ...bedrock, more: ["ANTHROPIC_BEDROCK_BASE_URL"] },
   { on: "CLAUDE_CODE_USE_VERTEX", ...vertex, more: ["ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"] },
 ];
+
+const RULES = ".claude/settings.json";
+const Rules = z.object({ permissions: z.object({ deny: z.array(z.unknown()) }) });
 
 const PROJECT = "claude-project";
 /** A sub-agent's other fields can start programs (`hooks`, `mcpServers`), or concern settings that it does not get. */
@@ -56,12 +60,13 @@ export const claude: Adapter = {
     "/etc/claude-code/managed-settings.json",
     "/Library/Application Support/ClaudeCode/managed-settings.json",
   ],
+  rules: [RULES],
   history: {
     // From its totals it would count on, and report the earlier turns' cost again.
     revise: (bytes) => withoutEntries(bytes, "cost-state"),
     take: TAKE,
   },
-  launch({ config, seat, env, id, earlier, budgetUsd }) {
+  launch({ config, seat, env, base, id, earlier, budgetUsd }) {
     // It would also stop at the dollars of a subscription, or at its guess for a model that the config prices.
     const budget = hasSubscription(env) || config.price ? undefined : budgetUsd;
     const servers = mcpServers({ config, env });
@@ -72,10 +77,13 @@ export const claude: Adapter = {
         ...(seat.asRoot
           ? ["--permission-mode", "dontAsk", "--allowedTools", tools]
           : ["--dangerously-skip-permissions"]),
-        // An earlier story may have written the checkout's settings, which run programs even with hooks off
-        // (`apiKeyHelper`, `env`). So those come from a folder of Ralph's, and only CLAUDE.md and rules from the checkout.
+        // An earlier story may have written the checkout's settings, which run programs (`hooks`, `env`,
+        // `apiKeyHelper`). So those come from a folder of Ralph's, and only CLAUDE.md and rules from the checkout.
         ...["--setting-sources", "user,project", "--project-config-root", join(seat.exchange, PROJECT)],
-        ...["--settings", JSON.stringify({ disableAllHooks: true, claudeMdExcludes: repeated(seat) })],
+        ...[
+          "--settings",
+          JSON.stringify({ permissions: { deny: denied(base[RULES], seat) }, claudeMdExcludes: repeated(seat) }),
+        ],
         ...["--add-dir", seat.exchange],
         ...["--mcp-config", join(seat.exchange, "mcp.json"), "--strict-mcp-config"],
         ...(earlier ? ["--resume", join(historyOf(seat), `${id}.jsonl`)] : ["--session-id", id]),
@@ -99,6 +107,14 @@ export const claude: Adapter = {
   },
   follow: followClaude,
 };
+
+/** These go on the command line, where the agent cannot edit them. */
+function denied(settings: string | undefined, { checkout }: Seat): string[] {
+  const rules = settingsIn(Rules, settings)?.permissions.deny ?? [];
+  // One leading slash would stand for Ralph's folder of settings. Two make a path absolute.
+  const anchored = (rule: string) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool) => `${tool}(/${checkout}/`);
+  return rules.flatMap((rule) => (typeof rule === "string" ? anchored(rule) : []));
+}
 
 function subAgents({ checkout }: Seat): Record<string, string> {
   const files = textsIn(checkout, ".claude/agents", ".md").map(([name, text]) => {

@@ -5,14 +5,15 @@ import type { Invocation, Setup } from "../adapter.ts";
 import { textsIn } from "../conventions.ts";
 import { RETRIES } from "../providers.ts";
 
-/** Codex looks for a profile only beside the user's login. This one lies there for one session. */
+/** Codex looks for a profile and for rules only beside the user's login. These lie there for one session. */
 const PROFILE = `home=\${CODEX_HOME:-$HOME/.codex}
 profile=$home/ralph-$2.config.toml`;
 const BEFORE = `${PROFILE}
 mkdir -p "$home"
-ln -sf "\${1%/*}/codex.toml" "$profile"`;
+ln -sf "\${1%/*}/codex.toml" "$profile"
+if [ -f "\${1%/*}/codex.rules" ]; then mkdir -p "$home/rules"; cp "\${1%/*}/codex.rules" "$home/rules/ralph-$2.rules"; fi`;
 const AFTER = `${PROFILE}
-rm -f "$profile"`;
+rm -f "$profile" "$home/rules/ralph-$2.rules"`;
 
 /** Of a sub-agent's file, which may hold any setting, these start no program. */
 const SubAgent = z.object({
@@ -48,6 +49,9 @@ export function profileOf(setup: Setup): Pick<Invocation, "args" | "files" | "be
     files[path] = stringify(agent);
     agents[agent.name] = { description: agent.description, config_file: `${seat.exchange}/${path}` };
   }
+  const rules = Object.entries(setup.base).flatMap(([path, text]) => (path.endsWith(".rules") ? text : []));
+  // Rules can also allow, so they stay out of a home that the user's other sessions read.
+  if (rules.length > 0 && seat.hasOwnHome) files["codex.rules"] = rules.join("\n");
   files["codex.toml"] = stringify(layered(own, { ...settings(setup), agents }));
   return { args: ["--profile", `ralph-${id}`, ...args], files, before: BEFORE, after: AFTER };
 }

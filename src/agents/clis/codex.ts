@@ -55,6 +55,7 @@ export const codex: Adapter = {
     credentials: ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN"],
   }),
   aliases: { CODEX_API_KEY: "OPENAI_API_KEY" },
+  rules: [".codex/rules"],
   history: { bring: BRING, take: TAKE },
   launch(setup) {
     const profile = profileOf(setup);

@@ -4,6 +4,7 @@ import { settingsIn, textIn } from "../conventions.ts";
 import { historyOf } from "../conversation.ts";
 import { google, loginShows, RETRIES, through, vertex } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
+import { GEMINI_RULES, ownGuards, policyOf } from "./gemini-rules.ts";
 
 const ON_VERTEX = "GOOGLE_GENAI_USE_VERTEXAI";
 /** It exits with the API's status, modulo 256. */
@@ -49,12 +50,15 @@ export const gemini: Adapter = {
       ? { credentials: [...vertex.credentials, "GOOGLE_API_KEY"], settings: [ON_VERTEX, ...vertex.settings, RETRIES] }
       : through(google, RETRIES),
   distrusted: [".gemini/settings.json", ".gemini/.env"],
+  rules: GEMINI_RULES,
   history: { take: TAKE },
   launch(setup) {
     const { config, seat, env, earlier } = setup;
+    const policy = policyOf(setup);
     const args = [
       ...["--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"],
       ...["--include-directories", seat.exchange],
+      ...policy.args,
       ...flag("--session-file", earlier && `${historyOf(seat)}/${SESSION}`),
       ...flag("--model", config.model),
       ...(config.args ?? []),
@@ -64,11 +68,11 @@ export const gemini: Adapter = {
     if (env.GEMINI_API_KEY || env[ON_VERTEX]) {
       return {
         args,
-        files: { "gemini/.gemini/settings.json": JSON.stringify(settings(setup)) },
+        files: { ...policy.files, "gemini/.gemini/settings.json": JSON.stringify(settings(setup)) },
         env: { ...common, GEMINI_CLI_HOME: `${seat.exchange}/gemini` },
       };
     }
-    if (!config.effort && !hasMcp(config)) return { args, env: common };
+    if (!config.effort && !hasMcp(config)) return { args, files: policy.files, env: common };
     return {
       error:
         "With a login, Gemini CLI takes `effort` and `mcp` only from your own settings, which Ralph leaves alone. " +
@@ -127,6 +131,7 @@ function settings(setup: Setup): object {
     modelConfig: { generateContentConfig: { thinkingConfig } },
   };
   return {
+    ...ownGuards(setup),
     security: { auth: { selectedType: env[ON_VERTEX] ? "vertex-ai" : "gemini-api-key" } },
     privacy: { usageStatisticsEnabled: false },
     general: { enableAutoUpdate: false, maxAttempts: env[RETRIES] ? Number(env[RETRIES]) + 1 : undefined },

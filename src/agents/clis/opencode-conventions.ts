@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { definitionIn, matching, settingsIn, textIn, textsIn } from "../conventions.ts";
 
-const CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+export const CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
 
 const Action = z.enum(["allow", "ask", "deny"]);
+const Permission = z.record(z.string(), z.union([Action, z.record(z.string(), Action)]));
 /** OpenCode refuses to start on a field that is not valid, so such an agent is left out. */
 const Agent = z
   .object({
@@ -13,7 +14,7 @@ const Agent = z
     temperature: z.number(),
     prompt: z.string(),
     tools: z.record(z.string(), z.boolean()),
-    permission: z.record(z.string(), z.union([Action, z.record(z.string(), Action)])),
+    permission: Permission,
     disable: z.boolean(),
   })
   .partial();
@@ -22,6 +23,12 @@ const Project = z.object({
   instructions: z.array(z.string()).catch([]),
   agent: z.record(z.string(), z.unknown()).catch({}),
 });
+
+/** What the base commit allows and denies. The last rule that matches wins, so the denials cannot be taken alone. */
+export function permissionIn(base: Record<string, string>): object {
+  const Rules = z.object({ permission: Permission });
+  return Object.assign({}, ...CONFIGS.map((path) => settingsIn(Rules, base[path])?.permission));
+}
 
 /** The part of the checkout's config that starts no program: its agents and its instructions. */
 export function conventionsIn(checkout: string): object {

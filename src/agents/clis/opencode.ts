@@ -4,7 +4,7 @@ import { historyOf } from "../conversation.ts";
 import { verdictOn } from "../faults.ts";
 import { providerAccess, providerOf } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
-import { conventionsIn } from "./opencode-conventions.ts";
+import { CONFIGS, conventionsIn, permissionIn } from "./opencode-conventions.ts";
 
 /** What OpenCode's libraries want after the address that the vendor's own CLI takes. */
 const VERSIONS: Record<string, string> = { anthropic: "/v1", google: "/v1beta" };
@@ -66,6 +66,7 @@ export const opencode: Adapter = {
   ],
   // Its plugins load even with the project's config off.
   distrusted: [".opencode", "opencode.json", "opencode.jsonc"],
+  rules: CONFIGS,
   history: { bring: BRING, take: TAKE },
   launch: (setup) => ({
     args: [
@@ -118,7 +119,7 @@ function hasKey({ config, env }: Setup): boolean {
   return providerAccess(config, env).credentials.some((name) => env[name]);
 }
 
-function settings({ config, env, seat }: Setup): object {
+function settings({ config, env, seat, base: rules }: Setup): object {
   const provider = providerOf(config, env);
   const { api } = providerAccess(config, env);
   const [key = ""] = api?.keys ?? [];
@@ -135,6 +136,7 @@ function settings({ config, env, seat }: Setup): object {
   ]);
   return {
     ...conventionsIn(seat.checkout),
+    permission: permissionIn(rules),
     share: "disabled",
     snapshot: false,
     mcp: Object.fromEntries(servers),

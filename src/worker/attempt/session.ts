@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent, Ending, Ran, Session } from "../../agents/agent.ts";
 import { STORY_DONE } from "../../config/workflow.ts";
+import { textsAt } from "../../git/changes.ts";
 import { lateObjectionPrompt, resultFile } from "../../prompts/objections.ts";
 import { isAbridged, OVERVIEW_VARIABLE } from "../../prompts/overview.ts";
 import type { Setting } from "../../prompts/sections.ts";
@@ -77,6 +78,7 @@ export async function runSession(
     name: sessionName(assignment),
     prompt,
     env,
+    readBase: (path) => textsAt(place.repository, run.base.commit, path),
     timeoutMs: config.limits.session,
     idleMs: config.limits.idle,
     budgetUsd: allowance(place.ledger.run, task.change?.id, place.ledger.now()),
