@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import type { AgentConfig } from "../config/agent.ts";
 import type { Seat } from "../sandbox/sandbox.ts";
+import { lineHider, redact } from "../secrets/redact.ts";
 import type { Agent, Ran, Session } from "./agent.ts";
 import { isModel } from "./choose.ts";
 import { errand } from "./errands.ts";
@@ -67,11 +68,12 @@ export function recording(agent: Agent, folder: string): Agent {
     async run(seat, session) {
       const { output: start } = await errand(seat, START);
       const transcript: string[] = [];
+      const hideLine = lineHider([]);
       const startedAt = Date.now();
       const ran = await agent.run(seat, {
         ...session,
         onProgress(line) {
-          if (transcript.length < MOST_LINES) transcript.push(line);
+          if (transcript.length < MOST_LINES) transcript.push(hideLine(line));
           session.onProgress(line);
         },
       });
@@ -95,11 +97,11 @@ async function save(path: string, seat: Seat, { prompt, hide }: Session, start: 
   const left = NOTES.filter((name) => isPlainFile(join(seat.exchange, name)));
   const notes = Object.fromEntries(left.map((name) => [name, readFileSync(join(seat.exchange, name), "utf8")]));
   mkdirSync(join(path, ".."), { recursive: true });
-  writeFileSync(`${path}.prompt.md`, prompt);
+  writeFileSync(`${path}.prompt.md`, redact(hide(prompt)));
   // As latin1, so that files in any encoding keep their bytes.
   writeFileSync(`${path}.patch`, hide(readFileSync(join(seat.exchange, PATCH), "latin1")), "latin1");
   const hidden = (_: string, part: unknown) => (typeof part === "string" ? hide(part) : part);
-  writeFileSync(`${path}.json`, `${JSON.stringify({ ...take, endedAt: Date.now(), notes }, hidden, 2)}\n`);
+  writeFileSync(`${path}.json`, `${JSON.stringify(redact({ ...take, endedAt: Date.now(), notes }), hidden, 2)}\n`);
 }
 
 /** Agents that need no model: they do what was recorded in `folder`, and end their sessions in the same order. */

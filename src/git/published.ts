@@ -3,7 +3,7 @@ import { objectId, type Repository } from "./repository.ts";
 /** Anything longer was generated, and is not worth a search of the whole commit. */
 const LONGEST_WORD = 19;
 
-/** Leaves out values such as `postgres` that a commit holds already: they are no secret, and honest work uses them. */
+/** Leaves out values such as the project's name that a commit holds already: they are no secret, and honest work uses them. */
 export async function unpublished(
   repository: Repository,
   commit: string,

@@ -1,4 +1,5 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { isPlaceholder } from "./placeholders.ts";
 
 /** Something that looks like a credential, wherever it came from. */
 export interface Credential {
@@ -12,27 +13,30 @@ export const MASK = "***";
 
 /** An agent could switch the others off with a comment. The rule for URLs below stands in for the other two. */
 const scanners = rules.filter(({ meta }) => !/filter-comments|basicauth|database-connection-string/.test(meta.id));
-const URL_PASSWORD = /(?<=:\/\/[^\s:/@"'`]{0,100}):([^\s/@"'`]{1,200})@([\w-]+(?:\.[\w-]+)+)/g;
-const LOOPBACK = /^(?:127\.[\d.]+|0\.0\.0\.0|.*\.localhost)$/;
-/** A variable, a template's slot, or the word that documentation puts there. */
-const PLACEHOLDER = /^[$%<{[]|[{}<>]|^(?:\W+|x+|(?:my|your)?[_-]?(?:pass(?:wo?r?d)?|pwd|secret|token))$/i;
+/** In `host:80?to=me@example.com` a port follows the colon, and no password. */
+const URL_PASSWORD = /(?<=:\/\/[^\s:/@"'`]{0,100}):(?!\d{1,5}[?#,;)])([^\s/"'`]{1,200})@([\w-]+)((?:\.[\w-]+)*)/g;
+const LOOPBACK = /^(?:127\.[\d.]+|0\.0\.0\.0|.*\.localhost|host\.docker\.internal)$/;
+const SAMPLE_TOKEN = /x{16}|[_-]your[_-]/i;
 
-/** What secretlint's rules recognise, and passwords in URLs that lead to another machine. */
+/** What secretlint's rules recognise, and passwords in URLs that lead to another machine. Each is given once. */
 export function credentialsIn(content: string): Credential[] {
-  const found: Credential[] = [];
+  const found = new Map<string, Credential>();
   // Called without secretlint's runner, which is asynchronous. With no extension, no rule goes to the disk.
   const source = { content, filePath: "text", ext: "", indexToPosition: () => ({ line: 1, column: 0 }) };
   for (const { meta, create } of scanners) {
     const kind = meta.id.replace(/^.*secretlint-rule-/, "");
     const context = {
-      createTranslator: () => () => ({}),
-      report: ({ range }: { range: [number, number] }) =>
-        found.push({ text: content.slice(...range), masked: MASK, kind }),
+      createTranslator: () => (_: string, values?: object) => values ?? {},
+      report({ range, message }: { range: [number, number]; message: { KEY?: string } }) {
+        // The range of an AWS key starts at the key's name, and so misses most of the key.
+        const text = message.KEY ?? content.slice(...range);
+        if (!SAMPLE_TOKEN.test(text)) found.set(text, { text, masked: MASK, kind });
+      },
     };
     void create(context as never, {}).file?.(source as never);
   }
-  for (const [text, password = "", host = ""] of content.matchAll(URL_PASSWORD))
-    if (!LOOPBACK.test(host) && !PLACEHOLDER.test(password))
-      found.push({ text, masked: `:${MASK}@${host}`, kind: "a password in a URL" });
-  return found;
+  for (const [text, password = "", name, domain] of content.matchAll(URL_PASSWORD))
+    if (domain && !LOOPBACK.test(name + domain) && !isPlaceholder(password))
+      found.set(text, { text, masked: `:${MASK}@${name}${domain}`, kind: "a password in a URL" });
+  return [...found.values()];
 }

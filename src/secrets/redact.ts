@@ -3,6 +3,9 @@ import { spellingsOf } from "./values.ts";
 
 type Masking = Pick<Credential, "text" | "masked">;
 
+const KEY_HEADING = /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s*$/;
+const KEY_BODY = /^\s*(?:[A-Za-z0-9+/=]+\s*)?$/;
+
 export function mask(text: string, found: readonly Masking[]): string {
   return found.reduce((rest, each) => rest.replaceAll(each.text, () => each.masked), text);
 }
@@ -15,6 +18,17 @@ export function maskingsOf(secrets: readonly string[]): Masking[] {
 export function hider(secrets: readonly string[]): (text: string) => string {
   const own = maskingsOf(secrets);
   return (text) => mask(text, own);
+}
+
+/** For text that comes line by line, in which no scan of one line could know a private key. Keeps its place in that text. */
+export function lineHider(secrets: readonly string[]): (line: string) => string {
+  const hide = hider(secrets);
+  let isInKey = false;
+  return (line) => {
+    if (isInKey && KEY_BODY.test(line)) return MASK;
+    isInKey = KEY_HEADING.test(line);
+    return hide(line);
+  };
 }
 
 /** A copy of a JSON value in which no string holds one of the `secrets`, or anything that looks like a credential. */

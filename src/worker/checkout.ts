@@ -7,6 +7,7 @@ import { findAnnotations } from "../report/annotations.ts";
 import { refusalNote } from "../run/hosts.ts";
 import type { CommandResult, Run } from "../run/run.ts";
 import type { Env, Seat } from "../sandbox/sandbox.ts";
+import { redact } from "../secrets/redact.ts";
 import { withHostsRecorded } from "./hosts.ts";
 import { keepLog, Log } from "./logs.ts";
 import { scriptOf, type Toolchain } from "./toolchain.ts";
@@ -174,7 +175,9 @@ export class Checkout {
         ? `Ended at its time limit of ${timeoutMs / 1000} s.`
         : `Exit code ${exit.code ?? "none"}.`;
     // Paths differ by checkout, and the output is read in another one.
-    const output = (printed.text || exit.tail).replaceAll(`${this.seat.checkout}/`, "").trimEnd();
+    const whole = (printed.text || exit.tail).replaceAll(`${this.seat.checkout}/`, "").trimEnd();
+    // Before it is cut, since no scan knows the rest of a secret.
+    const output = redact(whole, this.#place.secrets());
     if (ok) return { name, ok, ms: exit.ms, output: output.slice(-PASSING_OUTPUT) };
     const annotations = findAnnotations(stripVTControlCharacters(exit.tail), this.seat.checkout, dir);
     const log = await keepLog(this.#place, `${output}\n${end}\n`);

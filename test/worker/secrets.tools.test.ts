@@ -1,4 +1,7 @@
 import { execFileSync } from "node:child_process";
+import { generateKeyPairSync } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { prdOf, scene } from "../action/scene.ts";
 import { answer } from "../support/claims.ts";
@@ -22,9 +25,36 @@ describe("locally", () => {
   });
 
   test("a password that the repository holds already is no secret", async () => {
-    const p = project({ agent: "echo 'Start postgres first' > notes", files: { "compose.yml": "image: postgres" } });
-    p.env.PGPASSWORD = "postgres";
+    const p = project({
+      agent: "echo 'Start storefront first' > notes",
+      files: { "compose.yml": "image: storefront" },
+    });
+    p.env.PGPASSWORD = "storefront";
     expect((await p.run()).json.stories).toMatchObject([{ status: "done", attempts: 1 }]);
+  });
+
+  test("no log or recording holds a token or a private key that the agent prints", async () => {
+    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+    const key = privateKey.export({ type: "pkcs8", format: "pem" });
+    const p = project({ agent: `write; ${PRINT_TOKEN}; cat "$HOME/key.pem"; echo printed` });
+    p.write({ "key.pem": key }, p.env.HOME);
+    const folder = join(p.env.HOME, "recording");
+    const { stderr } = await p.run("--verbose", "--record", folder);
+    for (const text of [stderr, readFileSync(join(folder, "A-implement-1.json"), "utf8")]) {
+      expect(text).toContain("printed");
+      expect(text).not.toContain(TOKEN);
+      expect(text).not.toContain(key.split("\n")[1]);
+    }
+  });
+
+  test("a private key is masked in a gate's output even where that is cut", async () => {
+    const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+    const key = privateKey.export({ type: "pkcs8", format: "pem" });
+    const gate = '[ ! -e broken ] || { seq 3000; cat "$HOME/key.pem"; printf "%7000s\\n" end; false; }';
+    const p = project({ agent: "write; touch broken", config: { gates: { test: gate } } });
+    p.write({ "key.pem": key }, p.env.HOME);
+    await p.run();
+    expect(p.note("prompt-A-2")).toMatch(/3000\n\*\*\*\n +end\n/);
   });
 
   test("a new .env, and what the user's own git ignores, stay out of the commit", async () => {

@@ -17,7 +17,7 @@ import type { Signal } from "../../run/run.ts";
 import { stackable } from "../../run/schedule.ts";
 import { asStory, findChange, isSettled } from "../../run/stories.ts";
 import type { Seat } from "../../sandbox/sandbox.ts";
-import { hider, redact } from "../../secrets/redact.ts";
+import { hider, lineHider, redact } from "../../secrets/redact.ts";
 import type { Assignment } from "./assignment.ts";
 import { answerChecks, type Draft } from "./check-requests.ts";
 import { converse } from "./conversation.ts";
@@ -70,6 +70,7 @@ export async function runSession(
   const publishes = hat?.publishes ?? (task.change ? [STORY_DONE] : []);
   openNotebook(seat, { ...contextOf(assignment), publishes, checkout: seat.checkout, start: examiner.start });
   const hide = hider(place.secrets());
+  const hideLine = lineHider(place.secrets());
   const transcript = place.journal.transcript([task.change?.id, task.kind].filter(Boolean).join(" "), {
     id: assignment.attempt,
     prompt,
@@ -85,7 +86,7 @@ export async function runSession(
     signal,
     hide,
     isHandedIn: () => isHandedIn(assignment),
-    onProgress: (line) => transcript.write(hide(line)),
+    onProgress: (line) => transcript.write(hideLine(line)),
     onUsage: assignment.onSpend,
   };
   const madeBy = agentLabel(chosen, config);
