@@ -20,6 +20,7 @@ import { gitHubStore } from "../store/open.ts";
 import { systemClock } from "../worker/alarm.ts";
 import { defaultSlots } from "../worker/slot-count.ts";
 import { leaveIfSurplus, work } from "../worker/worker.ts";
+import { CHECKPOINT_MS } from "../worker/workplace.ts";
 import type { Access } from "./access.ts";
 import { harnessEnv, secretValues } from "./environment.ts";
 import { equip } from "./equip.ts";
@@ -95,7 +96,7 @@ async function serveIn(
     riskyWorkflows: job.appUrl === undefined ? [] : await riskyWorkflows(repository, ledger.run, config),
     sandbox: equipment.sandbox,
     slots: config.parallel ?? defaultSlots(),
-    pace: { saveMs: config.sync, pollMs: config.sync },
+    pace: { saveMs: config.sync, pollMs: config.sync, checkpointMs: Math.min(CHECKPOINT_MS, 5 * config.sync) },
     retireAt: performance.timeOrigin + startingMs(config),
     endAt: performance.timeOrigin + JOB_MS,
     unpushable: [".github/workflows/"],

@@ -18,6 +18,8 @@ export interface Session {
   hide: (text: string) => string;
   /** Whether the attempt is over, and its work has met the train. */
   isHandedIn: () => boolean;
+  /** Gives a shell script to run in the seat for as long as the CLI does, told which paths its adapter moves or writes. */
+  beside?: (setAside: readonly string[]) => string;
   /** One readable line of the transcript. */
   onProgress: (line: string) => void;
   /** What the session has cost so far, whenever the CLI says. */

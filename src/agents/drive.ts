@@ -7,7 +7,7 @@ import type { Env, Exit, Launch, Seat } from "../sandbox/sandbox.ts";
 import type { Adapter, Api, Setup } from "./adapter.ts";
 import type { Ending, Ran, Session, Usage } from "./agent.ts";
 import { clearHistory, HISTORY, historyOf, nextMessage, readHistory } from "./conversation.ts";
-import { errand, setAside } from "./errands.ts";
+import { errand, runBeside, setAside } from "./errands.ts";
 import { type Fault, failure, type Identity } from "./faults.ts";
 import { nodeProblem } from "./install.ts";
 import { type Call, openKeyProxy, proxyProblem } from "./key-proxy.ts";
@@ -120,7 +120,10 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
   if (history) await clearHistory(seat);
   for (const [name, bytes] of setup.earlier ?? [])
     handOver(seat, join(HISTORY, name), history?.revise?.(bytes) ?? bytes);
-  const restore = await setAside(seat, adapter.distrusted ?? [], overlay);
+  let beside: string | undefined;
+  const restore = await setAside(seat, adapter.distrusted ?? [], overlay, (touched) => {
+    beside = session.beside?.(touched);
+  });
   if ("error" in restore) return { ending: { as: "failed", detail: restore.error }, usage: {} };
 
   const command = config.path ?? adapter.program;
@@ -140,7 +143,7 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
   const read = adapter.follow(watcher, setup);
   const { activity } = watcher;
   const { lingering } = activity;
-  const ran = await seat.run({
+  const cli: Launch = {
     command,
     stdin: setup.prompt,
     ...launch,
@@ -151,7 +154,8 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
     signal: AbortSignal.any([session.signal, lingering]),
     // What it says on being stopped must not replace its result.
     onLine: (line, stream) => lingering.aborted || (stream === "stdout" ? read(line) : watcher.say(line)),
-  });
+  };
+  const ran = await runBeside(seat, cli, beside);
   const exit: Exit = ran.ended === "aborted" && lingering.aborted ? { ...ran, ended: "exited", code: 0 } : ran;
   watcher.say("");
   const id = ID.exec(watcher.id ?? "")?.[0] ?? setup.id;

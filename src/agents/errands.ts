@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import type { Launch, Seat } from "../sandbox/sandbox.ts";
+import type { Exit, Launch, Seat } from "../sandbox/sandbox.ts";
 
 const ERRAND_MS = 120_000;
 
@@ -20,6 +20,22 @@ export async function errand(
   return { ok: code === 0, output: tail.trim() };
 }
 
+/** The script is no child of the program's, which takes the shell's place. Bash passes on variables of any name. */
+const BESIDE = `
+case $2 in */*) test -x "$2";; *) type -P -- "$2";; esac >/dev/null || { printf '%s: not found\\n' "$2" >&2; exit 127; }
+(eval "$1" </dev/null >/dev/null 2>&1 &)
+shift
+exec "$@"`;
+
+/** A seat runs one launch at a time, so `script` is part of this one. It is confined and ended as the program is. */
+export async function runBeside(seat: Seat, launch: Launch, script: string | undefined): Promise<Exit> {
+  if (script === undefined) return seat.run(launch);
+  const args = ["--posix", "-c", BESIDE, "ralph", script, launch.command, ...launch.args];
+  const exit = await seat.run({ ...launch, command: "bash", args });
+  const isMissing = exit.code === 127 && exit.tail === `${launch.command}: not found\n`;
+  return isMissing ? { ...exit, ended: "unstartable", code: null } : exit;
+}
+
 const PUT_AWAY = 'rm -rf "$1"; mkdir -p "$1"; to=$1; shift; n=0; for path; do n=$((n + 1)); mv "$path" "$to/$n"; done';
 /** What the session wrote in the same place stays. */
 const BRING_BACK = `
@@ -30,14 +46,16 @@ for path; do
   elif [ -d "$path" ] && [ ! -L "$from/$n" ]; then cp -RPpn "$from/$n/." "$path" || :; fi
 done`;
 
-/** Takes `paths` out of the checkout and puts `overlay` in, until the function that it gives is called. */
+/** Takes `paths` out of the checkout and puts `overlay` in, until the function that it gives is called. `announce` hears first. */
 export async function setAside(
   seat: Seat,
   paths: readonly string[],
   overlay: Record<string, string>,
+  announce: (touched: readonly string[]) => void,
 ): Promise<(() => Promise<void>) | { error: string }> {
   const laid = Object.keys(overlay);
   const present = [...new Set([...paths, ...laid].flatMap((path) => entryFor(seat.checkout, path)))];
+  announce([...present, ...laid]);
   const folder = join(seat.exchange, "set-aside");
   async function restore() {
     if (laid.length > 0) await errand(seat, 'rm -f "$@"', laid);

@@ -16,7 +16,7 @@ import type { Ledger } from "../store/ledger.ts";
 import type { Mirror } from "../store/mirror.ts";
 import { defaultSlots } from "../worker/slot-count.ts";
 import { work } from "../worker/worker.ts";
-import type { Journal, Workplace } from "../worker/workplace.ts";
+import { CHECKPOINT_MS, type Journal, type Workplace } from "../worker/workplace.ts";
 import { commitRulesOf } from "./commit-rules.ts";
 import { environment, type Home } from "./home.ts";
 import { isRunning, refuseIfGoing } from "./jobs.ts";
@@ -70,7 +70,7 @@ export async function workLocally({
       journal: localJournal(join(home.folder, "runs", id, "logs"), voice),
       job: { id: String(process.pid) },
       slots: config.parallel ?? defaultSlots(),
-      pace: { saveMs: 250, pollMs: 500 },
+      pace: { saveMs: 250, pollMs: 500, checkpointMs: CHECKPOINT_MS },
       unpushable: [],
       secrets: () => secrets,
       download: async (url) => (await import("../github/attachments.ts")).downloadPublicAttachment(url),

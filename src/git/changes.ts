@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { objectId, type Repository } from "./repository.ts";
+import { type GitCall, objectId, type Repository } from "./repository.ts";
 
 export interface ChangedFile {
   /** Absent for a new file. */
@@ -37,6 +37,24 @@ export async function changedFiles(repository: Repository, from: string, to: str
     // Any change to a binary file replaces what it held.
     removed: counts[index]?.[2] === "-" ? Number(status !== "A") : Number(counts[index]?.[2]),
   }));
+}
+
+/** By path: what differs between two trees. `modes` are the old and the new, and a deleted file's `size` is 0. */
+export async function changedEntries(
+  repository: Repository,
+  from: string,
+  to: string,
+): Promise<Map<string, { modes: string[]; id: string; size: number }>> {
+  const raw = await repository.git(["diff-tree", "-r", "-z", objectId(from), objectId(to)]);
+  const found = [...raw.matchAll(/:(\d+) (\d+) \w+ (\w+) \w\0([^\0]+)\0/gy)];
+  const input = found.map(([, , , id]) => `${id}\n`).join("");
+  const sizes = (await repository.git(["cat-file", "--batch-check=%(objectsize)"], { input })).split("\n");
+  return new Map(
+    found.map(([, was = "", mode = "", id = "", path = ""], index) => [
+      path,
+      { modes: [was, mode], id, size: Number(sizes[index]) || 0 },
+    ]),
+  );
 }
 
 /** Reads many `commit:path` names in one process. What is missing, no file or over `limit` bytes is left out. */
@@ -79,9 +97,12 @@ export async function withFilesFrom(
   const taken = (await treeEntries(repository, source)).filter((entry) =>
     wanted.has(entry.slice(entry.indexOf("\t") + 1)),
   );
-  const input = [...paths.map((path) => `0 ${"0".repeat(40)}\t${path}`), ...taken]
-    .map((entry) => `${entry}\0`)
-    .join("");
+  return withEntries(repository, base, [...paths.map((path) => `0 ${"0".repeat(40)}\t${path}`), ...taken]);
+}
+
+/** Each entry is `mode id<tab>path`. */
+export function withEntries(repository: Repository, base: string, entries: readonly string[]): Promise<string> {
+  const input = entries.map((entry) => `${entry}\0`).join("");
   return editTree(repository, base, ["update-index", "--replace", "-z", "--index-info"], input);
 }
 
@@ -90,13 +111,42 @@ export async function withPatch(repository: Repository, base: string, patch: Buf
   return editTree(repository, base, ["apply", "--cached", "--whitespace=nowarn"], patch);
 }
 
-async function editTree(repository: Repository, base: string, edit: string[], input: string | Buffer): Promise<string> {
+function editTree(repository: Repository, base: string, edit: string[], input: string | Buffer): Promise<string> {
+  return withIndexOf(repository, base, async (call) => {
+    await repository.git(edit, { ...call, input });
+    return repository.id(["write-tree"], call);
+  });
+}
+
+/** By path: the filter that a file has under the attributes of an index. */
+export async function filtersUnder(repository: Repository, call: GitCall, paths: readonly string[]) {
+  const check = ["check-attr", "--cached", "-z", "--stdin", "filter"];
+  const said = await repository.git(check, { ...call, input: paths.join("\0") });
+  return [...said.matchAll(/([^\0]+)\0filter\0([^\0]*)\0/g)].flatMap(([, path = "", filter = ""]) =>
+    filter === "unspecified" || filter === "unset" ? [] : [[path, filter] as const],
+  );
+}
+
+/** By path: the filter that a file has in the last of `trees` that gives it one. */
+export async function filtersIn(
+  repository: Repository,
+  trees: readonly string[],
+  paths: readonly string[],
+): Promise<Map<string, string>> {
+  const found = trees.map((tree) => withIndexOf(repository, tree, (call) => filtersUnder(repository, call, paths)));
+  return new Map((await Promise.all(found)).flat());
+}
+
+async function withIndexOf<Result>(
+  repository: Repository,
+  tree: string,
+  use: (call: GitCall) => Promise<Result>,
+): Promise<Result> {
   const index = join(repository.folder, `index-${randomUUID()}`);
   const env = { GIT_INDEX_FILE: index };
   try {
-    await repository.git(["read-tree", objectId(base)], { env });
-    await repository.git(edit, { env, input });
-    return await repository.id(["write-tree"], { env });
+    await repository.git(["read-tree", objectId(tree)], { env });
+    return await use({ env });
   } finally {
     await rm(index, { force: true });
   }

@@ -1,9 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readUntrusted } from "../sandbox/untrusted.ts";
-import type { IndexEntries } from "./index-file.ts";
+import { blobId, type IndexEntries } from "./index-file.ts";
 import { type GitCall, objectId, type Repository } from "./repository.ts";
 
 export const ATTRIBUTES = ".gitattributes";
@@ -59,8 +58,4 @@ export async function stillAsFilled(filled: Filled, paths: readonly string[]): P
 /** Whether `eol`, `ident` or an encoding can have written these bytes. That spares most stories a second checkout. */
 function mayBeConverted(bytes: Buffer): boolean {
   return ["\r\n", "$Id", "\0"].some((sign) => bytes.includes(sign)) || !isUtf8(bytes);
-}
-
-function blobId(bytes: Buffer): string {
-  return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 }

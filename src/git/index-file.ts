@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+
 /** The files in a git index, by path. */
 export type IndexEntries = ReadonlyMap<string, { mode: string; id: string }>;
 
@@ -31,4 +33,8 @@ export function parseIndex(bytes: Buffer): IndexEntries {
     at = isCompressed ? end + 1 : at + ((end - at + 8) & ~7);
   }
   return entries;
+}
+
+export function blobId(bytes: Buffer): string {
+  return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 }

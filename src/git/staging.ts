@@ -1,6 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readUntrusted } from "../sandbox/untrusted.ts";
+import { filtersUnder } from "./changes.ts";
 import { ATTRIBUTES, attributesOf, stillAsFilled } from "./conversions.ts";
 import { holdsFile, holdsFolder, isFileOrLink, removeGit } from "./folder.ts";
 import { type IndexEntries, parseIndex } from "./index-file.ts";
@@ -100,10 +101,7 @@ export async function filtersOf(own: OwnIndex, filled: Buffer, paths: readonly s
   for (const index of [readFileSync(own.file), filled]) {
     if (paths.length === 0 || !index.includes(ATTRIBUTES)) continue;
     writeFileSync(copy, index);
-    const call = { ...own.call(copy), input: paths.join("\0") };
-    const said = await own.repository.git(["check-attr", "--cached", "-z", "--stdin", "filter"], call);
-    for (const [, path = "", filter = ""] of said.matchAll(/([^\0]+)\0filter\0([^\0]*)\0/g))
-      if (filter !== "unspecified" && filter !== "unset") filters.set(path, filter);
+    for (const [path, filter] of await filtersUnder(own.repository, own.call(copy), paths)) filters.set(path, filter);
   }
   return filters;
 }

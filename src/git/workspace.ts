@@ -73,6 +73,10 @@ export class Workspace {
     return this.#installed !== undefined && [...this.#submodules.values()].every(({ isWarm }) => isWarm);
   }
 
+  get strays(): readonly string[] {
+    return this.#installed ? this.#strays : [];
+  }
+
   /** Makes the folder hold exactly these contents, and what setup installed. */
   async fill(contents: Contents): Promise<void> {
     try {

@@ -17,7 +17,7 @@ import {
   standingOrders,
   withinBudget,
 } from "./sections.ts";
-import { type Circumstances, houseRules } from "./story.ts";
+import { type Circumstances, cutOffNotes, houseRules } from "./story.ts";
 import { TEMPLATES } from "./templates.ts";
 
 const MAY_ASK = `Ask when a wrong guess would waste the work, and before you invent a public name: a command, an option, a route, a setting or an exported API that neither the goal nor the repository's conventions give. Do not ask what the repository can tell you. Put all your questions in one answer; a later session gets the replies.
@@ -58,6 +58,7 @@ export function goalPrompt(setting: Setting, planning: Planning, now: Circumstan
       section(
         "Work so far",
         "The uncommitted changes in this checkout are an earlier session's (`git diff HEAD`). Carry on from them.",
+        ...cutOffNotes(work),
       ),
     ...(mayBuild ? houseRules(goalAsStory(run, planning), now) : []),
     lastError(error),

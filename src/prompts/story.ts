@@ -5,7 +5,7 @@ import { hatFor } from "../run/agent-choice.ts";
 import { boardOf, isAboard } from "../run/board.ts";
 import { gatesInForce } from "../run/gates.ts";
 import { hasRefusedChecks } from "../run/review.ts";
-import type { Change, Run, StoryKind } from "../run/run.ts";
+import type { Change, HeldWork, Run, StoryKind } from "../run/run.ts";
 import { asStory } from "../run/stories.ts";
 import { isIntegrity } from "../run/verdicts.ts";
 import { failureOutputs, HOW_TO_DECLARE } from "./failures.ts";
@@ -157,6 +157,7 @@ function progress(run: Run, story: Change, kind: StoryKind, isReport: boolean, n
       section(
         "Work so far",
         "The uncommitted changes in this checkout are this story's earlier work (`git diff HEAD`). Carry on from them.",
+        ...cutOffNotes(story.work),
       ),
     failure &&
       section(
@@ -175,6 +176,17 @@ function progress(run: Run, story: Change, kind: StoryKind, isReport: boolean, n
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+export function cutOffNotes({ cutOff }: HeldWork): string[] {
+  if (!cutOff) return [];
+  const { missing } = cutOff;
+  return [
+    "The session that made them was cut off, so they are unfinished and unchecked, and a file may be half written.",
+    ...(missing.length > 0
+      ? [`Its changes to these files were left out, or had a secret masked:\n${bullets(missing)}`]
+      : []),
+  ];
 }
 
 /** It was checked on another commit than the one that its agent built on. */

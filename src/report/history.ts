@@ -5,6 +5,7 @@ const QUIET = [
   "leaseRenewed",
   "timePassed",
   "attemptSpent",
+  "checkpointed",
   "spendingSeen",
   "storiesClaimed",
   "reserved",

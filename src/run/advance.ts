@@ -1,5 +1,6 @@
 import { createDraft, finishDraft } from "immer";
 import { attemptEnded, attemptSpent, attemptStarted, storiesClaimed } from "./attempts.ts";
+import { checkpointed } from "./checkpoints.ts";
 import type { Advanced, EventOf, RunEvent } from "./events.ts";
 import { note, posted, reserve } from "./github-record.ts";
 import { fault } from "./holds.ts";
@@ -98,6 +99,8 @@ function apply(run: Run, before: Run, event: RunEvent): string | undefined {
       return attemptEnded(run, event);
     case "attemptSpent":
       return attemptSpent(run, event);
+    case "checkpointed":
+      return checkpointed(run, event);
     case "spendingSeen":
       run.usage.elsewhere = { usd: event.usd, at: event.at };
       return undefined;

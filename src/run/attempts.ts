@@ -1,3 +1,4 @@
+import { fallBackOnCheckpoint } from "./checkpoints.ts";
 import type { EventOf, Outcome } from "./events.ts";
 import { textHash } from "./hash.ts";
 import { fault } from "./holds.ts";
@@ -97,6 +98,9 @@ export function attemptEnded(run: Run, event: Ended): string | undefined {
     detail,
     commit: event.work?.commit,
   });
+  // A fault of the machine's may have kept its files from being collected.
+  if (outcome.as === "unusable" && !event.work) fallBackOnCheckpoint(run, own, attempt);
+  delete attempt.checkpoint;
   remember(run, event.learnings ?? [], event.forgotten ?? []);
   if (outcome.as === "limited") rest(run, outcome, at);
   else if (outcome.as === "unusable") fault(run, outcome.reason, at);

@@ -5,6 +5,7 @@ import type { Discussion } from "./discussion.ts";
 import type {
   Attempt,
   BranchCommit,
+  Checkpoint,
   Declaration,
   Evidence,
   Inspection,
@@ -125,6 +126,8 @@ export type WorkerEvent = { worker: string } & (
     >)
   /** What a running attempt has cost so far. */
   | { type: "attemptSpent"; attempt: string; story?: string; spend: Spend }
+  /** A session's files so far. Without a `checkpoint`, they are as it found them. */
+  | { type: "checkpointed"; attempt: string; story?: string; checkpoint?: Checkpoint }
   | { type: "spendingSeen"; usd: number }
   | { type: "pushRiskSeen"; workflows: string[] }
   | ({ type: "attemptEnded"; attempt: string; story?: string } & AttemptEnd)

@@ -1,4 +1,5 @@
 import { boardOf } from "./board.ts";
+import { fallBackOnCheckpoint } from "./checkpoints.ts";
 import type { EventOf } from "./events.ts";
 import { forgetReservations } from "./github-record.ts";
 import { isHalted, isHeld } from "./holds.ts";
@@ -127,10 +128,11 @@ function release(run: Run, worker: string, at: number): void {
   run.usage.runner = { ms: run.usage.runner.ms + ms, minutes: run.usage.runner.minutes + Math.ceil(ms / 60_000) };
   run.leases.workers = run.leases.workers.filter(({ id }) => id !== worker);
   run.train.checks = run.train.checks.filter((check) => check.worker !== worker);
-  for (const owner of [run, ...changesOf(run)]) {
-    for (const attempt of owner.attempts) {
-      if (attempt.worker === worker && attempt.endedAt === undefined)
-        Object.assign(attempt, { endedAt: at, outcome: "interrupted" });
+  for (const change of [undefined, ...changesOf(run)]) {
+    for (const attempt of (change ?? run).attempts) {
+      if (attempt.worker !== worker || attempt.endedAt !== undefined) continue;
+      Object.assign(attempt, { endedAt: at, outcome: "interrupted" });
+      fallBackOnCheckpoint(run, change, attempt);
     }
   }
   changesOf(run)

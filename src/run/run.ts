@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Overrides } from "../config/config.ts";
-import { attemptSchema, workSchema } from "./model/attempt.ts";
+import { attemptSchema, heldWorkSchema } from "./model/attempt.ts";
 import { gitHubRecordSchema } from "./model/github.ts";
 import { planHeadSchema, planSchema, stepSchema, texts } from "./model/plan.ts";
 import { choreSchema, runStorySchema } from "./model/story.ts";
@@ -107,7 +107,7 @@ const planningSchema = z.object({
   /** The plan to revise. */
   previous: z.optional(planSchema),
   /** What a session that set out to build the goal had changed when it ended early. */
-  work: z.optional(workSchema),
+  work: z.optional(heldWorkSchema),
   failures: z.number(),
   error: z.optional(z.string()),
 });

@@ -27,6 +27,8 @@ shift 3
 rm -rf -- "$exchange" "$@"
 mkdir -m 700 -- "$exchange" "$@"
 chown "$harness" "$exchange"
+# While a launch has made it the seat's, the harness reaches it through its group.
+chmod g+rwx "$exchange"
 chown "$uid" "$@"`;
 
 interface Place {

@@ -5,6 +5,7 @@ import { objectId, type Repository } from "../git/repository.ts";
 import { advance } from "../run/advance.ts";
 import { textHash } from "../run/hash.ts";
 import type { Run } from "../run/run.ts";
+import { allAttempts } from "../run/status.ts";
 import { asStory, changesOf, commitsOf, isIn, mechanicalOf, tipOf } from "../run/stories.ts";
 import { afterUnexamined, branchContents } from "./branch-contents.ts";
 import { decodeRun, filesOf, LOG_FILE, logLines, RUN_FILE, saveMessage } from "./format.ts";
@@ -62,6 +63,8 @@ function codeRefs(run: Run): Map<string, string> {
     for (const [folder, held] of Object.entries(kept))
       if (held) refs.set(`refs/ralph/${run.id}/${folder}/${textHash(change.id)}`, held.commit);
   }
+  for (const { id, checkpoint } of allAttempts(run))
+    if (checkpoint) refs.set(`refs/ralph/${run.id}/checkpoint/${textHash(id)}`, checkpoint.commit);
   for (const story of run.stories) {
     // The branch may hold these no longer, and a later push is compared with them.
     const former = [story.formerLanding ?? [], commitsOf(story).filter(({ isShared }) => isShared)].flat();

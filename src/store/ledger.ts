@@ -57,6 +57,10 @@ export class Ledger {
     return this.#stored.run;
   }
 
+  get unsaved(): readonly RunEvent[] {
+    return this.#unsaved;
+  }
+
   get dirty(): boolean {
     return this.#unsaved.length > 0;
   }

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { COREPACK_ENV, supplyOf } from "../config/detect/recipes.ts";
@@ -64,6 +65,15 @@ interface ShellOptions {
 const PASSING_OUTPUT = 1500;
 const FAILING_OUTPUT = 12_000;
 
+function scratchOf({ repository, ledger }: Workplace, index: number): string {
+  return join(repository.folder, "indexes", ledger.run.id, String(index));
+}
+
+/** It exists while a checkout holds the files of a session that has not handed them in. */
+export function sessionFileOf(place: Workplace, index: number): string {
+  return join(scratchOf(place, index), "session.json");
+}
+
 /** A seat and its working tree, kept warm from one use to the next. */
 export class Checkout {
   readonly index: number;
@@ -87,8 +97,13 @@ export class Checkout {
     this.seat = withHostsRecorded(seat, place.ledger, this.refusedHosts);
     this.#place = place;
     this.toolchain = toolchain;
-    const scratch = join(place.repository.folder, "indexes", place.ledger.run.id, String(index));
-    this.workspace = new Workspace(place.repository, seat.checkout, scratch);
+    this.forgetSession();
+    this.workspace = new Workspace(place.repository, seat.checkout, scratchOf(place, index));
+  }
+
+  /** From now on, what the checkout holds is no session's work, and no later process may pick it up. */
+  forgetSession(): void {
+    rmSync(sessionFileOf(this.#place, this.index), { force: true });
   }
 
   /**

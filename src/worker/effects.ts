@@ -43,5 +43,7 @@ async function perform(assignment: Assignment): Promise<AttemptEnd> {
   } catch (error) {
     // A full disk or a fault of Ralph's own is not the story's doing, and would meet the next attempt too.
     return { spend: {}, outcome: { as: "unusable", reason: `Ralph could not carry out an attempt. ${String(error)}` } };
+  } finally {
+    assignment.checkout.forgetSession();
   }
 }

@@ -33,7 +33,7 @@ export async function saveAndShow(access: RunAccess, worker: string): Promise<vo
   let events: RunEvent[] = [];
   // Without the landings, the work stays on the train.
   ledger.amend((unsaved) => {
-    events = unsaved.filter(({ type }) => !REDONE.includes(type));
+    events = unsaved.filter(({ type }) => !REDONE.includes(type) && type !== "checkpointed");
     return [held, ...events];
   });
   if ((await refusalOf(access, () => ledger.save())) !== undefined) {

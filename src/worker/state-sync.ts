@@ -1,3 +1,4 @@
+import type { RunEvent } from "../run/events.ts";
 import { LEASE_MS, nextExpiry, RENEWAL_MS } from "../run/leases.ts";
 import type { Run } from "../run/run.ts";
 import { isLandingDue } from "../run/schedule.ts";
@@ -22,6 +23,8 @@ export class StateSync {
   readonly #alarm: Alarm;
   /** Calls of `hurry` that no save has answered yet. */
   #hurries = 0;
+  /** Attempts whose checkpoint was in a save that the remote refused. */
+  readonly #unsavable = new Set<string>();
   #isStopped = false;
   #isShown = true;
   /** A rate limit can hold a comment up for an hour, so saving never waits for showing. */
@@ -67,13 +70,32 @@ export class StateSync {
   }
 
   #stumble(error: Error): void {
-    if (error instanceof SaveRefused) throw error;
+    if (error instanceof SaveRefused) {
+      if (!this.#giveUpCheckpoints()) throw error;
+      this.#place.journal.note(`The files of running sessions are not saved until those end: ${error.message}`);
+      return;
+    }
     this.#place.journal.note(`Will try again: ${error.message}`);
     this.#retryAt = this.#place.clock.now() + backoff(this.#failures.save++);
   }
 
+  /** Half-done work must not hold the run. False when the refused save had none. */
+  #giveUpCheckpoints(): boolean {
+    const known = this.#unsavable.size;
+    for (const event of this.#place.ledger.unsaved)
+      if (event.type === "checkpointed") this.#unsavable.add(event.attempt);
+    return this.#unsavable.size > known;
+  }
+
+  #dropUnsavable(): void {
+    const { ledger } = this.#place;
+    const isUnsavable = (event: RunEvent) => event.type === "checkpointed" && this.#unsavable.has(event.attempt);
+    if (ledger.unsaved.some(isUnsavable)) ledger.amend((unsaved) => unsaved.filter((event) => !isUnsavable(event)));
+  }
+
   async #step(): Promise<void> {
     const { ledger, pace, clock } = this.#place;
+    this.#dropUnsavable();
     this.#keepTime();
     const now = clock.now();
     const showAt = this.#isShown || this.#showing ? Number.POSITIVE_INFINITY : this.#showAt;

@@ -9,6 +9,7 @@ import { SaveRefused } from "../store/store.ts";
 import { Alarm, systemClock } from "./alarm.ts";
 import { type Effects, effectsOf } from "./effects.ts";
 import { refusalOf, saveAndShow } from "./last-save.ts";
+import { pickUpCheckouts } from "./pick-up.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
 import { StateSync } from "./state-sync.ts";
 import { libraryOf, survey } from "./survey.ts";
@@ -34,6 +35,7 @@ export async function work(wired: Workplace): Promise<boolean> {
       libraryOf(place.repository, place.ledger.run),
       holdsLease(place.ledger.run, id) && survey(place, id, toolchain),
     ]);
+    if (holdsLease(place.ledger.run, id)) await pickUpCheckouts(place, id);
     return () => effectsOf(place, toolchain, library);
   });
 }

@@ -7,6 +7,8 @@ import type { Ledger } from "../store/ledger.ts";
 import type { Mirror } from "../store/mirror.ts";
 import type { Clock } from "./alarm.ts";
 
+export const CHECKPOINT_MS = 60_000;
+
 export interface Journal {
   /** One line about the harness's own work. It may quote untrusted text. */
   note(line: string): void;
@@ -27,8 +29,8 @@ export interface Workplace {
   journal: Journal;
   job: { id: string; url?: string; dispatch?: string };
   slots: number;
-  /** The least time between background saves, and how often other writers' saves are looked for. */
-  pace: { saveMs: number; pollMs: number };
+  /** The least time between background saves, and how often other writers' saves and a session's files are looked at. */
+  pace: { saveMs: number; pollMs: number; checkpointMs: number };
   /** Ends the attempts, saves their work and gives the lease back. */
   signal: AbortSignal;
   /** After this time no attempt starts, and the worker leaves when it is idle. */

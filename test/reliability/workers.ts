@@ -6,11 +6,14 @@ import { defaultConfig } from "../../src/config/config.ts";
 import { Repository } from "../../src/git/repository.ts";
 import { createRun } from "../../src/run/start.ts";
 import { openSandbox } from "../../src/sandbox/open.ts";
+import { withSessionTools } from "../../src/sandbox/session-tools.ts";
 import { gitStore } from "../../src/store/git.ts";
 import { Ledger } from "../../src/store/ledger.ts";
 import { work } from "../../src/worker/worker.ts";
 import { planWith, story } from "../report/runs.ts";
 import { project } from "../support/project.ts";
+
+const TOOLS = new URL("../../dist/tools.mjs", import.meta.url);
 
 /** A run in a bare remote, and real workers in this process, whose clock and wiring a test can change. */
 export async function workersOn({ agent, stories = { A: [] }, config: changes = {}, files = {} }) {
@@ -60,7 +63,8 @@ export async function workersOn({ agent, stories = { A: [] }, config: changes = 
     onPush: (script) => writeFileSync(join(url, "hooks/pre-receive"), `#!/bin/sh\n${script}`, { mode: 0o755 }),
     async work({ wrap = (store) => store, ...wiring } = {}) {
       const repository = await copy();
-      const sandbox = await openSandbox({ root: `${repository.folder}-seats`, env: p.env, gateEnv: p.env });
+      const env = await withSessionTools(p.env, `${repository.folder}-bin`, TOOLS);
+      const sandbox = await openSandbox({ root: `${repository.folder}-seats`, env, gateEnv: p.env });
       onTestFinished(() => sandbox.close());
       await work({
         ledger: await Ledger.open(wrap(gitStore(repository)), "one", now),
@@ -72,7 +76,7 @@ export async function workersOn({ agent, stories = { A: [] }, config: changes = 
         journal: { note() {}, transcript: () => ({ write() {}, end() {} }) },
         job: { id: String(copies) },
         slots: 2,
-        pace: { saveMs: 100, pollMs: 200 },
+        pace: { saveMs: 100, pollMs: 200, checkpointMs: 60_000 },
         signal: new AbortController().signal,
         unpushable: [],
         secrets: () => [],

@@ -133,6 +133,17 @@ export function testSeats(open) {
     expect([tail.length, tail.slice(-4)]).toEqual([LONGEST_TAIL, "end\n"]);
   });
 
+  test("the exchange works both ways while a seat's first launch runs", async () => {
+    const seat = await openSeat();
+    const script = 'cd "$EXCHANGE"; echo asked >request; echo ready; until [ -e answer ]; do sleep 0.02; done';
+    const ready = vi.fn();
+    const exit = sh(seat, script, { env: { EXCHANGE: seat.exchange }, onLine: ready });
+    await vi.waitUntil(() => ready.mock.calls.length > 0, patiently);
+    expect(readFileSync(join(seat.exchange, "request"), "utf8")).toBe("asked\n");
+    writeFileSync(join(seat.exchange, "answer"), "");
+    expect((await exit).code).toBe(0);
+  });
+
   test("both sides can change each other's files", async () => {
     const seat = await openSeat();
     for (const folder of [seat.checkout, seat.exchange]) {

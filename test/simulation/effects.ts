@@ -40,6 +40,13 @@ export function simulatedEffects({ world, remote, agents }, self) {
       agents.add(agent);
       // A few outlast the lease, which then has to be renewed.
       await self.sleep(world.chance(0.02) ? 15 * 60_000 : 10_000, signal);
+      if (task.change && task.kind !== "resolve" && world.chance(0.3)) {
+        const start = tipOf(assignment.run);
+        const isRefused = world.isHostile && world.chance(0.1);
+        const commit = remote.commit(start, { ...changeFor(task.change), isHalfDone: true, isRefused });
+        assignment.onCheckpoint({ start, commit, files: ["a"], missing: [] });
+        await self.sleep(30_000, signal);
+      }
       agents.delete(agent);
       return { spend: { usd: 0.01 }, ...endOf(assignment) };
     },
@@ -48,6 +55,7 @@ export function simulatedEffects({ world, remote, agents }, self) {
       await self.pause();
       const { work, mechanical, files = [] } = finished;
       const change = work.commit === mechanical?.commit ? changeFor(finished) : remote.changeOf(work.commit);
+      assert(!change.isHalfDone, `a checkpoint of ${finished.id} was taken for finished work`);
       const parent = tipOf(run);
       if (work.start !== parent && world.chance(0.2)) return { type: "conflicted", paths: files };
       return { type: "stacked", parent, commit: remote.commit(parent, change) };

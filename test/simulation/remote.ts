@@ -47,7 +47,8 @@ export function createRemote(world) {
       function save({ run, events, parent }) {
         for (const { type, reason } of events) assert(type !== "faulted" || !reason.startsWith("Ralph itself"), reason);
         if (parent !== saved?.revision) return undefined;
-        if (changesOf(run).some(({ work }) => work && remote.changeOf(work.commit)?.isRefused))
+        const held = changesOf(run).flatMap(({ work, attempts }) => [work, ...attempts.map((each) => each.checkpoint)]);
+        if (held.some((work) => work && remote.changeOf(work.commit)?.isRefused))
           throw new SaveRefused("A commit holds a secret.");
         if (isWorker && run.head !== (seenBranch ?? run.base.commit)) {
           if (remote.branch !== seenBranch) return undefined;

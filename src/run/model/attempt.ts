@@ -4,6 +4,16 @@ import * as z from "zod/mini";
 export const workSchema = z.object({ start: z.string(), commit: z.string() });
 export type Work = z.infer<typeof workSchema>;
 
+/** The files that could not be saved as the agent had them. */
+const missing = z.array(z.string());
+
+/** Work that has not landed. It is `cutOff` when its session was lost with its worker. */
+export const heldWorkSchema = z.extend(workSchema, { cutOff: z.optional(z.object({ missing })) });
+export type HeldWork = z.infer<typeof heldWorkSchema>;
+
+const checkpointSchema = z.extend(workSchema, { files: z.array(z.string()), missing });
+export type Checkpoint = z.infer<typeof checkpointSchema>;
+
 const STORY_KINDS = ["implement", "repair", "resolve"] as const;
 const RUN_KINDS = ["link", "plan", "review"] as const;
 export type StoryKind = (typeof STORY_KINDS)[number];
@@ -30,6 +40,8 @@ export const attemptSchema = z.extend(spendSchema, {
   start: z.string(),
   /** What it left, when that differs from what it was given. */
   commit: z.optional(z.string()),
+  /** While it runs: its files as last saved, in case its worker is lost. */
+  checkpoint: z.optional(checkpointSchema),
   hat: z.optional(z.string()),
   /** The event that its hat published. */
   published: z.optional(z.string()),

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { attemptSchema, workSchema } from "./attempt.ts";
+import { attemptSchema, heldWorkSchema, workSchema } from "./attempt.ts";
 import { stepSchema, storySchema, texts } from "./plan.ts";
 import { verdictSchema } from "./verdict.ts";
 
@@ -146,7 +146,7 @@ const changeSchema = z.object({
   progress: progressSchema,
   attempts: z.array(attemptSchema),
   /** What has not landed yet. `isUnfinished` work is from an attempt that was cut short. */
-  work: z.optional(z.extend(workSchema, { isUnfinished: z.optional(z.boolean()) })),
+  work: z.optional(z.extend(heldWorkSchema, { isUnfinished: z.optional(z.boolean()) })),
   /** The paths that its work changes; the first few hundred. */
   files: z.optional(texts),
   /** When its work was first ready for the train, which orders the queue for it. */

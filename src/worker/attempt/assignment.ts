@@ -1,7 +1,7 @@
 import type { LRUCache } from "lru-cache";
 import type { Conversation } from "../../agents/agent.ts";
 import type { Library } from "../../prompts/library.ts";
-import type { Run, Spend } from "../../run/run.ts";
+import type { Change, Checkpoint, Run, Spend } from "../../run/run.ts";
 import type { Task } from "../../run/schedule.ts";
 import type { Checker } from "../check/checker.ts";
 import type { Checkout } from "../checkout.ts";
@@ -25,6 +25,7 @@ export interface Assignment<Kind extends Task = Task> {
   attempt: string;
   signal: AbortSignal;
   onSpend: (spend: Spend) => void;
+  onCheckpoint: (checkpoint: Checkpoint | undefined) => void;
   /** Lends a checkout that no agent has touched. */
   borrow: <Result>(use: (checkout: Checkout) => Promise<Result>) => Promise<Result>;
   checker: Checker;
@@ -33,3 +34,6 @@ export interface Assignment<Kind extends Task = Task> {
 }
 
 export type StoryAssignment = Assignment<Task & { change: object }>;
+
+/** Whose files these are, which decides what they may hold. */
+export type Author = Pick<Assignment, "place" | "run"> & { task: { change: Change } };

@@ -12,11 +12,12 @@ import { asStory, choreKind, FILES_REMEMBERED, mechanicalOf } from "../../run/st
 import { readUntrusted } from "../../sandbox/untrusted.ts";
 import { MASK } from "../../secrets/credentials.ts";
 import { hider } from "../../secrets/redact.ts";
-import type { StoryAssignment } from "./assignment.ts";
+import type { Workplace } from "../workplace.ts";
+import type { Author, StoryAssignment } from "./assignment.ts";
 import { type Leak, leakAdvice, leakIn } from "./leaks.ts";
 
 /** GitHub refuses a push that holds a larger file. */
-const LARGEST_FILE = 100 * 2 ** 20;
+export const LARGEST_FILE = 100 * 2 ** 20;
 const LARGEST_PATCH = 30_000;
 const ENCRYPTING_FILTER = /crypt|sops|secret|vault|strongbox|(?:^|[-_])(?:age|gpg)/i;
 const ALWAYS_PROTECTED = [".github/**", "**/CODEOWNERS"];
@@ -46,13 +47,18 @@ export async function collectChanges(assignment: StoryAssignment, opening: Openi
     story.work ? repository.changedPaths(opening.tree, left) : undefined,
   ]);
   const written = touched ?? files;
-  const unpushable = written.filter((path) => place.unpushable.some((folder) => path.startsWith(folder)));
-  const { offences, leaks, planFiles } = await findLeftOut(assignment, written, opening.tree, async (path) => {
-    const file = join(checkout.seat.checkout, path);
-    const bytes = await readUntrusted(file, LARGEST_FILE);
-    const text = bytes?.toString() ?? (await readlink(file).catch(() => ""));
-    return { text, size: sizeOf(file), isText: bytes !== undefined && isUtf8(bytes) };
-  });
+  const unpushable = written.filter((path) => isUnpushable(place, path));
+  const filters = await checkout.workspace.filtersOf(written);
+  const { offences, leaks, planFiles } = await findLeftOut(
+    assignment,
+    { paths: written, before: opening.tree, filters },
+    async (path) => {
+      const file = join(checkout.seat.checkout, path);
+      const bytes = await readUntrusted(file, LARGEST_FILE);
+      const text = bytes?.toString() ?? (await readlink(file).catch(() => ""));
+      return { text, size: sizeOf(file), isText: bytes !== undefined && isUtf8(bytes) };
+    },
+  );
   for (const path of await checkout.workspace.editedSubmodules())
     offences.set(path, "is a submodule, whose files a story cannot change");
   const unwanted = [...new Set([...unpushable, ...planFiles, ...offences.keys()])];
@@ -79,6 +85,10 @@ export async function collectChanges(assignment: StoryAssignment, opening: Openi
   };
 }
 
+export function isUnpushable({ unpushable }: Workplace, path: string): boolean {
+  return unpushable.some((folder) => path.startsWith(folder));
+}
+
 /** A new file, since the old one may have a second name or belong to the seat's user. */
 function replaceFile(file: string, text: string): void {
   const { mode } = lstatSync(file);
@@ -97,20 +107,18 @@ function isPlanFile(run: Run, story: Change, path: string): boolean {
 
 /** The paths whose changes are not kept, or only masked. Each offence is the rest of a sentence about its path. */
 export async function findLeftOut(
-  assignment: StoryAssignment,
-  paths: readonly string[],
-  before: string,
+  author: Author,
+  { paths, before, filters }: { paths: readonly string[]; before: string; filters: ReadonlyMap<string, string> },
   read: (path: string) => Promise<{ text: string; size: number; isText: boolean }>,
 ): Promise<{ offences: Map<string, string>; leaks: Map<string, Leak>; planFiles: string[] }> {
-  const { place, checkout, run, task } = assignment;
+  const { place, run, task } = author;
   const offences = new Map<string, string>();
   const leaks = new Map<string, Leak>();
   const hide = hider(place.secrets());
-  const filters = await checkout.workspace.filtersOf(paths);
   for (const path of paths) {
     const { text, size, isText } = await read(path);
     const filter = filters.get(path) ?? "";
-    const leak = await leakIn(assignment, path, text, before);
+    const leak = await leakIn(author, path, text, before);
     if (size > LARGEST_FILE) offences.set(path, "is larger than 100 MB");
     else if (basename(path) === "$RALPH_RESULT")
       offences.set(path, "is named after the variable, and is not the result file");

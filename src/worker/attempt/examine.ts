@@ -126,10 +126,16 @@ export class StoryExaminer implements Examiner {
   async #lostFiles(assignment: StoryAssignment, tree: string, ignored: readonly string[]): Promise<string[]> {
     const { repository } = assignment.place;
     const written = await repository.changedPaths(this.#opening.tree, tree);
-    const { offences, leaks, planFiles } = await findLeftOut(assignment, written, this.#opening.tree, async (path) => {
-      const text = (await repository.readFile(tree, path)) ?? "";
-      return { text, size: text.length, isText: true };
-    });
+    const before = this.#opening.tree;
+    const filters = await assignment.checkout.workspace.filtersOf(written);
+    const { offences, leaks, planFiles } = await findLeftOut(
+      assignment,
+      { paths: written, before, filters },
+      async (path) => {
+        const text = (await repository.readFile(tree, path)) ?? "";
+        return { text, size: text.length, isText: true };
+      },
+    );
     return [
       ...[...offences].map(([path, offence]) => `${path} ${offence}, so it would be left out.`),
       ...[...leaks].map(([path, { offence }]) =>

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { loadPlan } from "../../plan/load.ts";
 import { planFromAgent } from "../../plan/written.ts";
 import { goalPrompt } from "../../prompts/goal.ts";
+import type { Setting } from "../../prompts/sections.ts";
 import { mayBuildGoal } from "../../run/agent-choice.ts";
 import { attachmentsOf } from "../../run/discussion.ts";
 import type { AttemptEnd, Outcome } from "../../run/events.ts";
@@ -12,7 +13,7 @@ import { deliverAttachments } from "./attachments.ts";
 import { StoryExaminer } from "./examine.ts";
 import { clipped, type Result } from "./result.ts";
 import { openAtTip } from "./run.ts";
-import { runSession } from "./session.ts";
+import { type Examiner, runSession } from "./session.ts";
 import { closeStory, openStory } from "./story.ts";
 
 const NO_ANSWER = 'The session changed nothing, and its answer holds no "plan".';
@@ -62,14 +63,16 @@ async function planOrBuild(assignment: Assignment, planning: Planning): Promise<
   }
   const opened = await openStory(asStory());
   const examiner = new StoryExaminer(asBuilt, opened.opening, opened.now.detected);
-  const session = await runSession(assignment, (setting) => goalPrompt(setting, planning, opened.now), {
+  const planOrStory: Examiner = {
     start: examiner.start,
     objections: (result) => (holdsPlan(result) ? objectionsToPlan(result, assignment) : examiner.objections(result)),
     check: async (result, ...rest) =>
       result && holdsPlan(result)
         ? { objections: await objectionsToPlan(result, assignment), notes: [] }
         : examiner.check(result, ...rest),
-  });
+  };
+  const prompt = (setting: Setting) => goalPrompt(setting, planning, opened.now);
+  const session = await runSession(assignment, prompt, planOrStory, opened.checkpoints);
   if (!("result" in session)) return closeStory(asStory(), opened, session, examiner);
   const { result, told } = session;
   if (holdsPlan(result)) return { ...told, outcome: await planIn(result, assignment) };

@@ -1,6 +1,6 @@
 import { type Credential, credentialsIn } from "../../secrets/credentials.ts";
 import { mask, maskingsOf } from "../../secrets/redact.ts";
-import type { StoryAssignment } from "./assignment.ts";
+import type { Author } from "./assignment.ts";
 
 /** A file to which a story has added a secret. */
 export interface Leak {
@@ -12,7 +12,7 @@ export interface Leak {
 }
 
 export async function leakIn(
-  { place, task }: StoryAssignment,
+  { place, task }: Author,
   path: string,
   text: string,
   before: string,

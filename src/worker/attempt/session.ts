@@ -20,6 +20,7 @@ import type { Seat } from "../../sandbox/sandbox.ts";
 import { hider, lineHider, redact } from "../../secrets/redact.ts";
 import type { Assignment } from "./assignment.ts";
 import { answerChecks, type Draft } from "./check-requests.ts";
+import type { Checkpoints } from "./checkpoints.ts";
 import { converse } from "./conversation.ts";
 import { openNotebook, readNotebook } from "./notebook.ts";
 import { questionsOf, type Reading, type Result, readResult, resultPath } from "./result.ts";
@@ -46,6 +47,7 @@ export async function runSession(
   assignment: Assignment,
   promptFor: (setting: Setting) => string,
   examiner: Examiner,
+  checkpoints?: Checkpoints,
 ): Promise<SessionEnd> {
   const { place, checkout, run, task, library, signal } = assignment;
   const { seat } = checkout;
@@ -88,9 +90,16 @@ export async function runSession(
     isHandedIn: () => isHandedIn(assignment),
     onProgress: (line) => transcript.write(hideLine(line)),
     onUsage: assignment.onSpend,
+    beside: checkpoints && ((setAside) => checkpoints.beside(setAside)),
   };
   const madeBy = agentLabel(chosen, config);
-  const ran = await examined(assignment, agent, session, examiner, madeBy).finally(() => transcript.end());
+  const over = new AbortController();
+  const saving = checkpoints?.follow(over.signal);
+  const ran = await examined(assignment, agent, session, examiner, madeBy).finally(() => {
+    transcript.end();
+    over.abort();
+    return saving;
+  });
   const { ending, usage: spend, conversation } = ran;
   if (conversation && task.kind !== "resolve")
     assignment.resumable.set(task.change?.id ?? task.kind, { conversation, madeBy });

@@ -16,6 +16,7 @@ import { messageOf, type Wording, withResult, wordingOf } from "../wording.ts";
 import type { StoryAssignment } from "./assignment.ts";
 import { deliverAttachments } from "./attachments.ts";
 import { type CollectedChanges, collectChanges, commitChanges } from "./changes.ts";
+import { Checkpoints } from "./checkpoints.ts";
 import { isBuilding, StoryExaminer } from "./examine.ts";
 import { formatStory } from "./format.ts";
 import type { Result } from "./result.ts";
@@ -29,7 +30,12 @@ export async function attemptStory(assignment: StoryAssignment): Promise<Attempt
   const { change: story, kind } = assignment.task;
   const opened = await openStory(assignment);
   const examiner = new StoryExaminer(() => assignment, opened.opening, opened.now.detected);
-  const session = await runSession(assignment, (setting) => storyPrompt(setting, story, kind, opened.now), examiner);
+  const session = await runSession(
+    assignment,
+    (setting) => storyPrompt(setting, story, kind, opened.now),
+    examiner,
+    opened.checkpoints,
+  );
   return closeStory(assignment, opened, session, examiner);
 }
 
@@ -52,7 +58,8 @@ export async function openStory(assignment: StoryAssignment) {
     detected: withGates(run.gates.detected, gates),
   };
   offerScreenshots(assignment);
-  return { opening, now, formatters, commitlint, style };
+  const checkpoints = isBuilding(assignment) ? new Checkpoints(assignment, opening) : undefined;
+  return { opening, now, formatters, commitlint, style, checkpoints };
 }
 
 /** Commits what a session left, and judges its result. */

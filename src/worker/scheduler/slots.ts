@@ -93,6 +93,7 @@ export class Slots {
           attempt: ids.attempt,
           signal,
           onSpend,
+          onCheckpoint: (checkpoint) => this.#activities.tell({ type: "checkpointed", ...ids, checkpoint }),
           borrow: (use) => this.#checks.borrow(use),
         });
         slot.release();
