@@ -44,6 +44,8 @@ export async function hostsOf(
   const servers = Object.values(config.mcp ?? {}).flatMap((server) =>
     "url" in server ? hostsIn(server.url) : servicesIn(variablesIn(own, server.env)),
   );
+  // Without its catalogue, OpenCode refuses any model that is newer than itself.
+  if (config.name === "opencode") servers.push("models.opencode.ai");
   if (isProxied) return servers;
   const known = Object.entries(hostsByCredential(own)).flatMap(([name, hosts]) => (own[name] ? hosts : []));
   const model = api ? hostsIn(api.url) : known.length > 0 ? known : await providerHosts(config);

@@ -18,6 +18,8 @@ export interface Launch {
   hosts?: readonly string[];
   /** It runs only the base commit's code, so every seat may reach the hosts that it contacts. */
   isObserved?: boolean;
+  /** Further ports of a host that an observed launch contacts. Only the name is seen, before any connection. */
+  portsOf?: (host: string) => Promise<number[]>;
   onHost?: (host: string, what: "contacted" | "refused") => void;
   onLine?: (line: string, stream: "stdout" | "stderr") => void;
 }

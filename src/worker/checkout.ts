@@ -94,7 +94,7 @@ export class Checkout {
 
   constructor(place: Workplace, toolchain: Toolchain, seat: Seat, index: number) {
     this.index = index;
-    this.seat = withHostsRecorded(seat, place.ledger, this.refusedHosts);
+    this.seat = withHostsRecorded(seat, place, this.refusedHosts);
     this.#place = place;
     this.toolchain = toolchain;
     this.forgetSession();

@@ -5,5 +5,6 @@ import { openSandbox } from "../../src/sandbox/open.ts";
 const [kind, root, script] = process.argv.slice(2);
 const env = { PATH: process.env.PATH };
 const open = kind === "plain" ? openSandbox : openIsolatedSandbox;
-const sandbox = await open({ root, env, gateEnv: env, freshHome: true, readable: [], hidden: [] });
+const network = kind === "filtered" ? { hosts: [], env: {} } : undefined;
+const sandbox = await open({ root, env, gateEnv: env, freshHome: true, readable: [], hidden: [], network });
 await (await sandbox.seat("agent", 0)).run({ command: "sh", args: ["-c", script] });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { hostsOf } from "../../src/agents/hosts.ts";
+import { proxyFor } from "../../src/sandbox/network/dial.ts";
 import { isLinkLocal, portsFor, servicesIn } from "../../src/sandbox/network/hosts.ts";
 
 test.each([
@@ -42,4 +43,13 @@ test.each([
   [{ name: "codex", mcp: { docs: { url: "https://docs.example.com/mcp" } } }, {}, "docs.example.com"],
 ])("the agent %j with %j may reach %s", async (config, env, host) => {
   expect(await hostsOf(config, env, undefined, false)).toContain(host);
+});
+
+test.each([
+  ["git.corp.test", "localhost, .corp.test", false],
+  ["10.1.2.3", "10.0.0.0/8", false],
+  ["11.1.2.3", "10.0.0.0/8,fd00::/8,10.0.0.0/99", true],
+  ["example.com", "10.0.0.0/8", true],
+])("%s with NO_PROXY=%s goes through the proxy: %s", (host, direct, isSo) => {
+  expect(proxyFor(host, { HTTPS_PROXY: "proxy.test:3128", NO_PROXY: direct }) !== undefined).toBe(isSo);
 });

@@ -1,15 +1,21 @@
 // Every other machine here is a server of the test's own, behind a web proxy of its own that knows it by any name.
 import { once } from "node:events";
-import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { asRoot } from "../../src/sandbox/confine.ts";
 import { openIsolatedSandbox } from "../../src/sandbox/isolated.ts";
 import { execute } from "../../src/sandbox/trusted.ts";
 import { startInternet } from "../support/internet.ts";
-import { env, scratch, sh } from "./scene.ts";
+import { env, scratch, sh, sleeper, startHarness } from "./scene.ts";
 
+vi.mock("node:dns/promises", async (original) => {
+  const dns = await original();
+  return { ...dns, lookup: (host, how) => dns.lookup(host.endsWith(".loopback.test") ? "127.0.0.1" : host, how) };
+});
+
+const PATIENTLY = { timeout: 60_000, interval: 100 };
 const canBeRoot = (await execute(...asRoot("true"), { env }).catch(() => undefined))?.code === 0;
 const GET = `fetch(process.argv[1]).then((it) => it.text(), (it) => it.cause.code).then((it) => process.stdout.write(it))`;
 
@@ -64,6 +70,41 @@ describe.runIf(canBeRoot)("a filtered seat", () => {
     expect(await get(seat, `http://127.0.0.1:${internet.proxyPort}/`)).toBe("ECONNREFUSED");
   });
 
+  test("reaches a service that listens only on IPv6 loopback", async ({ skip }) => {
+    const service = createServer((socket) => socket.resume().end("HTTP/1.0 200 OK\r\n\r\nsix"));
+    await once(service.listen(0, "::1"), "listening").catch(() => skip("This machine has no IPv6."));
+    onTestFinished(() => void service.close());
+    const { seat } = await filtered();
+    expect(await get(seat, `http://localhost:${service.address().port}/`)).toBe("six");
+  });
+
+  test("reaches its own server by an allowed name that leads to loopback", async () => {
+    const { seat } = await filtered({ hosts: ["*.loopback.test"] });
+    const serve = `require("http").createServer((_, it) => it.end("own")).listen(3000, () => ${GET}).unref()`;
+    const { tail } = await seat.run({ command: "node", args: ["-e", serve, "http://shop.loopback.test:3000/"] });
+    expect(tail).toBe("own");
+  });
+
+  test("does not report a reverse lookup as a host", async () => {
+    const { seat } = await filtered();
+    const seen = [];
+    const { code } = await sh(seat, "getent hosts 192.0.2.9", { onHost: (host) => seen.push(host) });
+    expect({ code, seen }).toEqual({ code: 2, seen: [] });
+  });
+
+  test("leaves no process in its network when the harness is killed", async () => {
+    const root = scratch();
+    const { command, count } = sleeper();
+    const kill = await startHarness("filtered", root, command);
+    await vi.waitFor(async () => expect(await count()).toBe(1), PATIENTLY);
+    const inside = `own=$(readlink /proc/$(pgrep -xf "$1")/ns/net)
+      for each in /proc/[0-9]*; do [ "$(readlink $each/ns/net)" != "$own" ] || echo $each; done`;
+    const processes = `${(await execute(...asRoot(inside, command), { env })).stdout}`.trim().split("\n");
+    expect(processes.map(commandOf).join()).toContain("dgram");
+    await kill();
+    await vi.waitFor(() => expect(processes.map(commandOf).join("")).toBe(""), PATIENTLY);
+  });
+
   test("loses a host with the launch that brought it", async () => {
     const { seat } = await filtered();
     expect(await get(seat, "http://model.test/", { hosts: ["model.test"] })).toBe("model.test answers");
@@ -112,6 +153,15 @@ describe.runIf(canBeRoot)("a filtered seat", () => {
     expect((await seat.run({ command: "node", args: ["-e", send] })).tail).toBe("20000000");
   });
 });
+
+/** Empty once the process has ended. */
+function commandOf(folder) {
+  try {
+    return readFileSync(join(folder, "cmdline"), "utf8");
+  } catch {
+    return "";
+  }
+}
 
 /** A PATH with a `gem` that names its source. */
 function programs() {

@@ -41,7 +41,7 @@ export function sleeper() {
 }
 
 /** Runs `script` under a harness of its own. The result kills that harness with -9. */
-export async function startHarness(kind: "plain" | "isolated", root, script) {
+export async function startHarness(kind: "plain" | "isolated" | "filtered", root, script) {
   const program = fileURLToPath(new URL("harness.ts", import.meta.url));
   // Like a job's shell, this one leaves a descriptor open.
   const command = [process.execPath, "--import", "tsx", program, kind, root, script];

@@ -32,8 +32,11 @@ async function asRunner(sudo: string, command: string) {
 }
 
 describe.runIf(process.getuid() === 0)("a harness that is not root", () => {
-  test("isolates its seats through sudo", async () => {
-    const vitest = "vitest run --configLoader native --no-cache test/sandbox/isolated.tools.test.ts";
+  test.each([
+    ["isolates its seats", "isolated"],
+    ["filters its seats' network", "network"],
+  ])("%s through sudo", async (_, file) => {
+    const vitest = `vitest run --configLoader native --no-cache test/sandbox/${file}.tools.test.ts`;
     const { code, output } = await asRunner(SUDO.passwordless, vitest);
     expect(code, output).toBe(0);
     expect(output).toMatch(/Tests +(\d+) passed \(\1\)/);

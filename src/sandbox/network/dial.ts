@@ -2,12 +2,18 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
-import { connect, type Socket } from "node:net";
+import { BlockList, connect, isIPv4, type Socket } from "node:net";
+import { unescape as unescapeUrl } from "node:querystring";
 import tls from "node:tls";
 import type { Env } from "../sandbox.ts";
 import { isLinkLocal, LOCALHOST, parseRule } from "./hosts.ts";
 
 export const PROXY_VARIABLE = /^(?:https?|all|no)_proxy$/i;
+/** A service may listen on either, whichever the hosts file gives for `localhost`. */
+const OWN_ADDRESSES = [
+  { address: "127.0.0.1", family: 4 },
+  { address: "::1", family: 6 },
+];
 
 /** The machine's own web proxy, whatever `NO_PROXY` says. */
 export function webProxy(env: Env): URL | undefined {
@@ -17,8 +23,9 @@ export function webProxy(env: Env): URL | undefined {
 }
 
 export function proxyFor(host: string, env: Env): URL | undefined {
-  const direct = (env.no_proxy ?? env.NO_PROXY ?? "").split(/[\s,]+/).filter(Boolean);
+  const direct = (env.no_proxy || env.NO_PROXY || "").split(/[\s,]+/).filter(Boolean);
   const isDirect = direct.some((entry) => {
+    if (entry.includes("/")) return isInRange(host, entry);
     const domain = parseRule(entry).host.replace(/^\*?\./, "");
     return entry === "*" || `.${host}`.endsWith(`.${domain}`);
   });
@@ -26,8 +33,17 @@ export function proxyFor(host: string, env: Env): URL | undefined {
   return isDirect || isNear ? undefined : webProxy(env);
 }
 
+function isInRange(host: string, range: string): boolean {
+  const [start = "", bits = ""] = range.split("/");
+  if (!isIPv4(start) || !/^(?:[12]?\d|3[0-2])$/.test(bits)) return false;
+  const list = new BlockList();
+  list.addSubnet(start, Number(bits));
+  return list.check(host);
+}
+
 /** Rejects for a host that does not exist, and for one with a link-local address. Behind a proxy, only that may know it. */
 export async function addressesOf(host: string, env: Env): Promise<{ address: string; family: number }[]> {
+  if (host === LOCALHOST) return OWN_ADDRESSES;
   const found = await lookup(host, { all: true }).catch((error) => (proxyFor(host, env) ? [] : Promise.reject(error)));
   if (found.some(({ address }) => isLinkLocal(address))) throw new Error(`${host} has a link-local address.`);
   return found;
@@ -69,7 +85,7 @@ export function throughProxy({ protocol, hostname, port }: URL, env: Env): http.
 }
 
 async function tunnel(proxy: URL, target: string): Promise<Socket> {
-  const login = proxy.username && decodeURIComponent(`${proxy.username}:${proxy.password}`);
+  const login = proxy.username && unescapeUrl(`${proxy.username}:${proxy.password}`);
   const headers = {
     host: target,
     ...(login && { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` }),

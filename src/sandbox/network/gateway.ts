@@ -35,7 +35,7 @@ export class Gateway {
   /** By `host:port`. */
   readonly #relays = new Map<string, Promise<Server[]>>();
   readonly #sockets = new Set<{ destroy(): unknown }>();
-  #launch: Pick<Launch, "hosts" | "onHost"> = {};
+  #launch: Pick<Launch, "hosts" | "onHost" | "portsOf"> = {};
   /** Every launch so far has been an observed one, so nothing of a story's can be in the seat. */
   #isObserving = true;
   /** The ports of the job's services. Any other port on loopback is the seat's own to use. */
@@ -91,14 +91,23 @@ export class Gateway {
 
   async #resolve(host: string): Promise<string | undefined> {
     if (host === hostname().toLowerCase() || `.${host}`.endsWith(`.${LOCALHOST}`)) return "127.0.0.1";
-    if (this.#isObserving) {
-      this.#policy.allowed.add(host);
-      this.#launch.onHost?.(host, "contacted");
-    } else if (this.#portsFor(host).length === 0) await this.#policy.findRegistries();
+    if (this.#isObserving) await this.#observe(host);
+    else if (this.#portsFor(host).length === 0) await this.#policy.findRegistries();
     if (this.#portsFor(host).length === 0) return void this.#launch.onHost?.(host, "refused");
     const exists = await addressesOf(host, this.#policy.env).catch(() => undefined);
+    // A name such as lvh.me means whichever machine asks, so it leads to the seat's own servers too.
+    if (exists?.some(({ address }) => address === "127.0.0.1")) return "127.0.0.1";
     const hasRoom = this.#addresses.has(host) || this.#addresses.size < MOST_NAMES;
     return exists && hasRoom ? this.#relayAll(host) : undefined;
+  }
+
+  async #observe(host: string): Promise<void> {
+    const { onHost, portsOf } = this.#launch;
+    const ports = (await portsOf?.(host)) ?? [];
+    for (const rule of [host, ...ports.map((port) => `${host}:${port}`)]) {
+      this.#policy.allowed.add(rule);
+      onHost?.(rule, "contacted");
+    }
   }
 
   async #relayAll(host: string): Promise<string> {

@@ -12,10 +12,12 @@ const HOST_NAME = /^[\w-]{1,63}(?:\.[\w-]{1,63})*$/;
 export function serveNames(socket: Socket, addressOf: (host: string) => Promise<string | undefined>): void {
   async function answer({ id, questions: [question] = [] }: Packet): Promise<Buffer> {
     const host = question?.name.toLowerCase() ?? "";
-    const address = HOST_NAME.test(host) ? await addressOf(host) : undefined;
+    // A reverse or a service lookup names no host to connect to, so it has no answer and is not refused.
+    const isForAddress = question?.type === "A" || question?.type === "AAAA";
+    const address = isForAddress && HOST_NAME.test(host) ? await addressOf(host) : undefined;
     const answers: Answer[] =
       address && question?.type === "A" ? [{ type: "A", name: question.name, ttl: 0, data: address }] : [];
-    const flags = RECURSION_DESIRED | RECURSION_AVAILABLE | (address ? 0 : NO_SUCH_NAME);
+    const flags = RECURSION_DESIRED | RECURSION_AVAILABLE | (address || !isForAddress ? 0 : NO_SUCH_NAME);
     return encode({ type: "response", id, flags, questions: question ? [question] : [], answers });
   }
   socket.on("error", () => {});
