@@ -27,11 +27,13 @@ const commandOrNone = scalar("a shell command (join several with &&) or false", 
   isNone(text) ? "" : text,
 ).meta({ type: ["string", "boolean"] });
 const glob = matching("a glob, such as src/**", /^\P{Cc}{1,500}$/u);
+const HOST = /^(?:\*\.)?[\w-]+(?:\.[\w-]+)*(?::(\d{1,5}))?$/;
 const network = list(
-  matching(
-    "a host such as example.com, *.example.com or db.example.com:5432",
-    /^(?:\*\.)?[\w-]+(?:\.[\w-]+)*(?::\d{1,5})?$/,
-  ),
+  scalar('"open", or a host such as example.com, *.example.com or db.example.com:5432', (text) => {
+    const [host, port = 0] = HOST.exec(text.toLowerCase()) ?? [];
+    // `false` could mean no filter or no network, and is no host.
+    return Number(port) < 2 ** 16 && readSwitch(text) === undefined ? host : undefined;
+  }).meta({ type: "string" }),
 ).transform((hosts) => (hosts.join() === "open" ? ("open" as const) : hosts));
 const BRANCH = /^(?!-|.*\.\.)[^\s\p{Cc}~^:?*[\\]+$/u;
 

@@ -11,11 +11,18 @@ export async function unpublished(
   secrets: readonly string[],
 ): Promise<string[]> {
   const words = secrets.filter((secret) => secret.length <= LONGEST_WORD && !secret.includes("\n"));
-  if (words.length === 0) return [...secrets];
-  const search = ["grep", "--fixed-strings", "--only-matching", "-h", "-I", "-f", "-", objectId(commit)];
-  const { stdout } = await repository.attempt(search, { input: words.join("\n") });
+  const held = await heldIn(repository, commit, words);
+  return secrets.filter((secret) => !held.includes(secret));
+}
+
+/** Those of the texts whose every line is in some file of a commit or a tree. */
+export async function heldIn(repository: Repository, tree: string, texts: readonly string[]): Promise<string[]> {
+  if (texts.length === 0) return [];
+  const linesOf = (text: string) => text.split("\n").flatMap((line) => line.trim() || []);
+  const search = ["grep", "--fixed-strings", "--only-matching", "-h", "-I", "-f", "-", objectId(tree)];
+  const { stdout } = await repository.attempt(search, { input: texts.flatMap(linesOf).join("\n") });
   const held = new Set(stdout.toString().split("\n"));
-  return secrets.filter((secret) => !held.has(secret));
+  return texts.filter((text) => linesOf(text).every((line) => held.has(line)));
 }
 
 /** The ports with which a commit's files name a host, as `.npmrc` or a lock file does for a private registry. */

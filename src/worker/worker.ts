@@ -5,6 +5,7 @@ import { hasWorkForNewcomer, WORTH_WAITING_MS } from "../run/leases.ts";
 import type { Run } from "../run/run.ts";
 import { dueTasks, startableTasks } from "../run/schedule.ts";
 import { workerOf } from "../run/stories.ts";
+import { redact } from "../secrets/redact.ts";
 import { SaveRefused } from "../store/store.ts";
 import { Alarm, systemClock } from "./alarm.ts";
 import { type Effects, effectsOf } from "./effects.ts";
@@ -191,7 +192,10 @@ class WorkLoop {
     await syncing;
     const trouble = this.#trouble?.error;
     if (this.#trouble && !(trouble instanceof SaveRefused))
-      ledger.apply({ type: "faulted", reason: `Ralph itself failed: ${String(trouble)}` });
+      ledger.apply({
+        type: "faulted",
+        reason: redact(`Ralph itself failed: ${String(trouble)}`, this.#place.secrets()),
+      });
     ledger.apply({ type: "workerLeft", worker, forced: forced || this.#trouble !== undefined, cutShort });
     // After a cancel there are only seconds, so the work is saved without waiting for a comment in flight.
     if (this.#sync.showing) await Promise.all([ledger.save().catch(() => {}), this.#sync.showing]);

@@ -22,6 +22,7 @@ test.each([
   ["example.com", "example.com", [22, 80, 443]],
   ["Example.COM:5432", "example.com", [5432]],
   ["example.com", "www.example.com", []],
+  ["example.com:99999", "example.com", []],
   ["*.example.com", "a.b.example.com", [22, 80, 443]],
   ["*.example.com", "example.com", []],
   ["*.example.com", "badexample.com", []],

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -55,6 +55,25 @@ describe("locally", () => {
     p.write({ "key.pem": key }, p.env.HOME);
     await p.run();
     expect(p.note("prompt-A-2")).toMatch(/3000\n\*\*\*\n +end\n/);
+  });
+
+  test("a test's key and a URL that the repository holds can be moved and copied", async () => {
+    const key = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "pkcs8", format: "pem" });
+    const files = { "key.pem": key, "urls.txt": "postgres://shop:s3cret@db.example.com/shop\n" };
+    const p = project({ agent: "mkdir -p test; mv key.pem test; cp urls.txt test", files });
+    const { json } = await p.run();
+    expect(json.stories).toMatchObject([{ status: "done", attempts: 1 }]);
+    expect(p.git("show", `${json.branch}:test/key.pem`)).toBe(key.trim());
+  });
+
+  test("a secret in an agent's summary reaches no commit, state or log", async () => {
+    const said = `printf '{"status":"done","summary":"Used %s","learnings":["Use %s"]}' $DB_PASSWORD $DB_PASSWORD`;
+    const p = project({ agent: `write; echo $DB_PASSWORD; ${said} > "$RALPH_RESULT"` });
+    p.env.DB_PASSWORD = "k3ep-me-out";
+    const { json, stdout, stderr } = await p.run("--verbose");
+    expect(p.git("log", "--format=%B", json.branch)).toContain("Used ***");
+    expect(stdout + stderr).not.toContain(p.env.DB_PASSWORD);
+    expect(spawnSync("grep", ["-rl", p.env.DB_PASSWORD, p.folder], { encoding: "utf8" }).stdout).toBe("");
   });
 
   test("a new .env, and what the user's own git ignores, stay out of the commit", async () => {

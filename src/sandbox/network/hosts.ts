@@ -40,7 +40,7 @@ export function portsFor(rules: Iterable<string>, host: string): number[] {
   const matching = [...rules]
     .map(parseRule)
     .filter((rule) => (rule.host.startsWith("*.") ? host.endsWith(rule.host.slice(1)) : host === rule.host));
-  return [...new Set(matching.flatMap(({ ports }) => ports))];
+  return [...new Set(matching.flatMap(({ ports }) => ports))].filter((port) => port > 0 && port < 2 ** 16);
 }
 
 /** A rule for each URL in a text. */

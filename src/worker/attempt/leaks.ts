@@ -1,3 +1,4 @@
+import { heldIn } from "../../git/published.ts";
 import { type Credential, credentialsIn } from "../../secrets/credentials.ts";
 import { mask, maskingsOf } from "../../secrets/redact.ts";
 import type { Author } from "./assignment.ts";
@@ -23,15 +24,22 @@ export async function leakIn(
   // What the repository held already is not this story's doing.
   const old = (await place.repository.readFile(before, path)) ?? "";
   const isNew = (each: Pick<Credential, "text">) => !old.includes(each.text);
-  const [secret] = own.filter(isNew);
-  const [credential] = foreign.filter(isNew);
+  const [secrets, added] = [own.filter(isNew), foreign.filter(isNew)];
+  // A test's key may have been moved or copied from another file.
+  const elsewhere = await heldIn(
+    place.repository,
+    before,
+    added.map((each) => each.text),
+  );
+  const credentials = added.filter((each) => !elsewhere.includes(each.text));
+  const [[secret], [credential]] = [secrets, credentials];
   const first = secret ?? credential;
   if (!first) return undefined;
   const line = text.slice(0, text.indexOf(first.text)).split("\n").length;
   const what = secret ? "one of the job's secrets" : `what looks like a credential (${credential?.kind})`;
   return {
     offence: `holds ${what} in line ${line}`,
-    masked: mask(text, [...foreign, ...own].filter(isNew)),
+    masked: mask(text, [...credentials, ...secrets]),
     mayBeAllowed: !secret,
   };
 }
