@@ -16,7 +16,7 @@ const ALLOWED = {
   git: ["sandbox"],
   store: ["run", "git"],
   commands: [...pure, "store"],
-  agents: ["config", "sandbox"],
+  agents: ["config", "sandbox", "secrets"],
   worker: [...pure, "secrets", "sandbox", "git", "store", "agents"],
   github: [...pure, "store", "commands"],
   setup: [...pure, "sandbox", "store", "agents", "github"],
