@@ -197,3 +197,16 @@ describe("a merge of the base", () => {
     expect(states(s.saved())).toEqual(["done", "done"]);
   });
 });
+
+test("a secret in the error with which a worker crashes is not saved", async () => {
+  const s = await workersOn({ agent: "write" });
+  let hasCrashed = false;
+  function note() {
+    if (hasCrashed || s.sessions().length === 0) return;
+    hasCrashed = true;
+    throw new Error("cannot use k3ep-me-out");
+  }
+  const journal = { note, transcript: () => ({ write() {}, end() {} }) };
+  await s.work({ journal, secrets: () => ["k3ep-me-out"] });
+  expect(s.saved().holds.fault.reason).toBe("Ralph itself failed: Error: cannot use ***");
+});
