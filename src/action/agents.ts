@@ -46,7 +46,7 @@ export async function equipAgents(env: Env, config: Config, folder: string): Pro
     readable: [root, ...programs.flatMap((path) => (path && isAbsolute(path) ? path : []))],
     agentFor: (agent) =>
       chooseAgent({ ...agent, path: agent.path ?? paths.get(agent.name) }, withAliases(agent, env), {
-        guardKeys: config.isolation,
+        guardKeys: config.isolation !== false,
       }),
   };
 }

@@ -55,15 +55,16 @@ export async function equip(job: Job, config: Config, site: Site): Promise<Equip
     env: await withSessionTools(shared, join(tools, "bin"), new URL("tools.mjs", import.meta.url)),
     gateEnv: { ...shared, ...(docker.path && { DOCKER_HOST: `unix://${docker.path}` }) },
   };
-  const sandbox = config.isolation
-    ? await openIsolatedSandbox({
-        ...seats,
-        docker: docker.path,
-        network: config.network === "open" ? undefined : { hosts: config.network, env: job.env },
-        readable: [...agents.readable, ...repository.borrowed, tools],
-        hidden: [job.temp, homedir(), dirname(job.event.path)],
-      })
-    : await openSandbox({ ...seats, freshHome: true });
+  const sandbox =
+    config.isolation !== false
+      ? await openIsolatedSandbox({
+          ...seats,
+          docker: docker.path,
+          network: config.network === "open" ? undefined : { hosts: config.network, env: job.env },
+          readable: [...agents.readable, ...repository.borrowed, tools],
+          hidden: [job.temp, homedir(), dirname(job.event.path)],
+        })
+      : await openSandbox({ ...seats, freshHome: true });
   if ("error" in sandbox) {
     await packages.close();
     return { error: `${sandbox.error}\n\nTo run agents with the job's own rights instead, set \`isolation: false\`.` };

@@ -80,7 +80,7 @@ async function serveIn(
   const read = await configAt(hub, configCommit(ledger.run), ledger.run.options.overrides);
   if ("error" in read) return read;
   const { config } = read;
-  const error = platformFault(process.platform, config.isolation) ?? (await rulesFault(hub, ledger.run));
+  const error = platformFault(process.platform, config.isolation !== false) ?? (await rulesFault(hub, ledger.run));
   if (error) return { error };
   const equipment = await equip(job, config, { folder, repository, commit: ledger.run.base.commit });
   if ("error" in equipment) return equipment;

@@ -2,6 +2,7 @@ import type { AgentConfig } from "../config/agent.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import { type Adapter, variablesIn } from "./adapter.ts";
 import type { Agent } from "./agent.ts";
+import { belongingsOf } from "./belongings.ts";
 import { amp } from "./clis/amp.ts";
 import { claude } from "./clis/claude.ts";
 import { codex } from "./clis/codex.ts";
@@ -59,8 +60,18 @@ export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false }
     api: isProxied ? api : undefined,
     identity: key ? { key } : { usual: credentials[0], login: adapter.login },
   };
-  const hosts = () => hostsOf(config, own, api, Boolean(isProxied));
-  return { isModel: isModel(config), run: async (seat, session) => drive(rig, reaching(seat, await hosts()), session) };
+  return {
+    isModel: isModel(config),
+    async run(given, session) {
+      const seat = (!isModel(config) && given.unconfined) || given;
+      const belongings = rig.home && seat.hasOwnHome ? belongingsOf(config, env, rig.home) : undefined;
+      const hosts = [
+        ...(await hostsOf(config, own, api, Boolean(isProxied))),
+        ...((!isProxied && belongings?.hosts) || []),
+      ];
+      return drive(rig, reaching(seat, hosts, belongings), session);
+    },
+  };
 }
 
 export function isModel({ name }: AgentConfig): boolean {

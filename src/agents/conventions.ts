@@ -25,15 +25,6 @@ export function textIn(checkout: string, path: string): string | undefined {
   return found?.stats.isFile() && found.stats.size <= MOST_BYTES ? readFileSync(found.real, "utf8") : undefined;
 }
 
-/** For the user's own files, which need not exist. */
-export function textOf(path: string): string | undefined {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return undefined;
-  }
-}
-
 /** A settings file, in JSON that may have comments. */
 export function settingsIn<Value>(schema: ZodType<Value>, text = ""): Value | undefined {
   try {

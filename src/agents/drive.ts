@@ -3,12 +3,14 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import type { AgentConfig } from "../config/agent.ts";
+import { servicesIn } from "../sandbox/network/hosts.ts";
 import type { Env, Exit, Launch, Seat } from "../sandbox/sandbox.ts";
 import type { Adapter, Api, Setup } from "./adapter.ts";
 import type { Ending, Ran, Session, Usage } from "./agent.ts";
 import { clearHistory, HISTORY, historyOf, nextMessage, readHistory } from "./conversation.ts";
 import { errand, runBeside, setAside } from "./errands.ts";
 import { type Fault, failure, type Identity } from "./faults.ts";
+import { reaching } from "./hosts.ts";
 import { nodeProblem } from "./install.ts";
 import { type Call, openKeyProxy, proxyProblem } from "./key-proxy.ts";
 import { meter, readFault } from "./meter.ts";
@@ -79,7 +81,7 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
   const proxy = api && (await openKeyProxy(api, { ...rig.env, ...own }, observe, () => watcher.activity.traffic()));
   const setup = {
     config,
-    seat,
+    seat: reaching(seat, servicesIn(proxy?.env ?? {})),
     home,
     base: Object.assign({}, ...rules),
     env: { ...own, ...proxy?.env },

@@ -1,6 +1,6 @@
 import type { AgentConfig } from "../config/agent.ts";
 import { hostsIn, servicesIn } from "../sandbox/network/hosts.ts";
-import type { Env, Seat } from "../sandbox/sandbox.ts";
+import type { Belongings, Env, Seat } from "../sandbox/sandbox.ts";
 import { type Api, variablesIn } from "./adapter.ts";
 import { GOOGLE_KEY_FILE } from "./providers.ts";
 
@@ -52,6 +52,6 @@ export async function hostsOf(
   return [...servers, ...model, ...known, ...servicesIn(own)];
 }
 
-export function reaching(seat: Seat, hosts: readonly string[]): Seat {
-  return { ...seat, run: (launch) => seat.run({ ...launch, hosts }) };
+export function reaching(seat: Seat, hosts: readonly string[], belongings?: Belongings): Seat {
+  return { ...seat, run: (launch) => seat.run({ belongings, ...launch, hosts: [...(launch.hosts ?? []), ...hosts] }) };
 }

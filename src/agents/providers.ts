@@ -1,7 +1,7 @@
 import type { AgentConfig } from "../config/agent.ts";
 import type { Env } from "../sandbox/sandbox.ts";
+import { textOf } from "../sandbox/trusted.ts";
 import type { Access, Api } from "./adapter.ts";
-import { textOf } from "./conventions.ts";
 
 /** How often a CLI retries a failed call before Ralph hears of it. */
 export const RETRIES = "RALPH_MODEL_RETRIES";

@@ -8,7 +8,6 @@ import type { Config } from "../config/config.ts";
 import { unpublished } from "../git/published.ts";
 import type { Repository } from "../git/repository.ts";
 import { removeLarge } from "../sandbox/layout.ts";
-import { openSandbox } from "../sandbox/open.ts";
 import { withSessionTools } from "../sandbox/session-tools.ts";
 import { redact } from "../secrets/redact.ts";
 import { secretsIn } from "../secrets/values.ts";
@@ -18,6 +17,7 @@ import { defaultSlots } from "../worker/slot-count.ts";
 import { work } from "../worker/worker.ts";
 import { CHECKPOINT_MS, type Journal, type Workplace } from "../worker/workplace.ts";
 import { commitRulesOf } from "./commit-rules.ts";
+import { openSeats } from "./confinement.ts";
 import { environment, type Home } from "./home.ts";
 import { isRunning, refuseIfGoing } from "./jobs.ts";
 import { BadInput } from "./output.ts";
@@ -28,6 +28,7 @@ interface Wiring {
   ledger: Ledger;
   mirror: Mirror;
   config: Config;
+  isConfined: boolean;
   signal: AbortSignal;
   agentFor: Workplace["agentFor"];
   say: (line: string) => void;
@@ -43,6 +44,7 @@ export async function workLocally({
   ledger,
   mirror,
   config,
+  isConfined,
   signal,
   agentFor,
   ...voice
@@ -56,8 +58,14 @@ export async function workLocally({
   Object.assign(repository, { shownRemotes: remotes, userRules: rules });
   const own = join(home.folder, "runs", id, "scratch-folders", String(process.pid));
   const root = await scratchFolder(own);
-  const env = await withSessionTools(environment, join(root, "bin"), new URL("../tools.mjs", import.meta.url));
-  const sandbox = await openSandbox({ root, env, gateEnv: environment, freshHome: false });
+  // A confined seat sees the whole folder that holds a `bin` on its PATH.
+  const agentEnv = await withSessionTools(
+    environment,
+    join(root, "tools/bin"),
+    new URL("../tools.mjs", import.meta.url),
+  );
+  const readable = [...repository.borrowed, repository.largeFiles.folder];
+  const sandbox = await openSeats({ home, config, root, agentEnv, readable }, isConfined);
   try {
     const isNeeded = await work({
       ledger,

@@ -9,6 +9,7 @@ import { type Status, statusOf } from "../run/status.ts";
 import { Ledger } from "../store/ledger.ts";
 import { publishFully } from "../store/mirror.ts";
 import { beginLocally, carryOn, continues, imagineContinued, lastRunOf, type Request } from "./begin.ts";
+import { settleConfinement } from "./confinement.ts";
 import { Home } from "./home.ts";
 import { imagineRun } from "./imagine.ts";
 import { refuseIfGoing } from "./jobs.ts";
@@ -75,6 +76,13 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   if (options.dryRun && request)
     return printDryRun(imagineRun(request.source, configOf(request.file, overrides), selection), options);
 
+  // Before a run begins, since it would keep a config that this machine cannot follow.
+  const file = earlier ? frozenConfig(home, earlier) : (request as Request).file;
+  const isConfined = await settleConfinement(
+    home,
+    configOf(file, { ...earlier?.options.overrides, ...overrides }),
+    options,
+  );
   const repository = await home.authoredRepository();
   const isFirst = !home.hasRuns;
   const run = earlier ?? (await beginLocally(home, repository.author, request as Request, last));
@@ -89,7 +97,8 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   ledger.apply({ type: "timePassed" });
   refuseIfGoing(ledger.run);
   await home.write(run.id, "latest");
-  if (isFirst) say(options, "Agents run here with your rights, each in a checkout of its own. Yours is left alone.");
+  const rights = isConfined ? "confined" : "with your rights";
+  if (isFirst) say(options, `Agents run here ${rights}, each in a checkout of its own. Yours is left alone.`);
   if (earlier) carryOn(ledger, { ...continuation, by: repository.author.name });
   else if ((await home.git("cat-file", "-e", `${run.base.branch}^{commit}`)) === undefined)
     say(options, `${run.base.branch} has no commit yet, so this run starts from nothing: no file here is part of it.`);
@@ -115,7 +124,7 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   try {
     do {
       if (hasDueWork(ledger.run) || resumesAt(ledger.run))
-        await workLocally({ home, repository, ledger, mirror: branch, config, signal, agentFor, ...voice });
+        await workLocally({ home, repository, ledger, mirror: branch, config, isConfined, signal, agentFor, ...voice });
     } while (await screen?.waitForWork());
   } finally {
     screen?.close();

@@ -64,8 +64,8 @@ export interface Config {
   group: boolean;
   /** Bots whose reviews count. */
   reviewers: string[];
-  /** When false, agents run with the runner's rights. */
-  isolation: boolean;
+  /** When absent, everything is confined but a `command` agent on a person's machine. */
+  isolation?: boolean;
   /** Takes the place of `agent` for a kind of attempt. */
   agents: Partial<Record<AttemptKind, AgentConfig>>;
   /** Take over, in order, from an agent that has met a long rate limit. */
@@ -134,7 +134,6 @@ export const defaultConfig: Config = {
   sync: 12_000,
   group: false,
   reviewers: [],
-  isolation: true,
   agents: {},
   fallback: [],
   workflow: defaultWorkflow,

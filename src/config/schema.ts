@@ -128,13 +128,17 @@ export const configSchema = mapping(
     base: key(matching("a branch's name", BRANCH), "The branch to start from and merge into", "the default branch"),
     env: key(
       list(variable),
-      "Names of the job's variables that setup, gates and a `command` agent get. `GITHUB_TOKEN`, `GH_TOKEN` and `ACTIONS_*` are refused",
+      "Names of the variables that setup, gates and agents get. `GITHUB_TOKEN`, `GH_TOKEN` and `ACTIONS_*` are refused",
     ),
     sync: key(duration, "Time between a worker's background pushes", "`12s`"),
     deadline: key(duration, "Time until an unanswered question takes its recommendation"),
     group: key(onOrOff, "Group tiny tasks into one story per phase", "`false`"),
     reviewers: key(list(matching("an account's name", /^\w[\w-]*(\[bot\])?$/)), "Bots whose reviews count"),
-    isolation: key(onOrOff, "`false` runs agents with the runner's rights", "`true`"),
+    isolation: key(
+      onOrOff,
+      "`false` runs agents with the runner's rights, or yours",
+      "`true`, but locally not for a `command` agent",
+    ),
     guardrails: key(
       list(matching('a rule in words; put one that contains ": " in quotes', /\S/)),
       "Rules that the agents' prompts repeat",

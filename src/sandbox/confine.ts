@@ -18,7 +18,7 @@ export function asRoot(script: string, ...args: string[]): [command: string, arg
  * Its input names signals to pass on, since a harness that is not root cannot send them. When that input ends,
  * because the harness closed it or died, everything is killed.
  */
-const INIT = `
+const init = (enter: string) => `
 set -eu
 [ $$ -eq 1 ]
 uid=$1 group=$2
@@ -36,27 +36,51 @@ mkdir -p root/tmp root/var/tmp root/dev/shm
 chmod 1777 root/tmp root/var/tmp root/dev/shm
 mount -n --all --fstab fstab
 exec 5>&2 2>/dev/null
-(exec chroot root setpriv --reuid "$uid" --regid "$uid" --groups "$group" --inh-caps=-all --no-new-privs \\
-  setsid env -i /bin/sh ${LAUNCH_PATH} 2>&5 3<&- 5>&-) || exit`;
+({ ${enter} setsid env -i /bin/sh ${LAUNCH_PATH}; } 2>&5 3<&- 5>&-) || exit`;
+
+const AS_OTHER_USER =
+  'exec chroot root setpriv --reuid "$uid" --regid "$uid" --groups "$group" --inh-caps=-all --no-new-privs';
 
 /**
- * Runs one launch, as root, in the seat's control folder. It first closes any descriptor that the harness itself
- * inherited, which would lead out of the seat.
+ * A second user namespace takes away the right to change the mounts. Root owns the kernel's settings even without
+ * that right, so for root they are made read-only.
+ */
+const AS_SAME_USER = `
+[ -z "$3" ] || for part in root/proc/sys root/proc/sysrq-trigger root/proc/irq root/proc/bus; do
+  [ ! -e $part ] || mount -n -o bind,ro,nosuid,nodev,noexec $part $part || exit
+done
+cd root && mkdir .old && pivot_root . .old && cd / && umount -nl .old && rmdir .old &&
+exec unshare --map-user="$uid" --map-group="$group" setpriv --no-new-privs`;
+
+/** One that the harness itself inherited would lead out of the seat. */
+const CLOSE_DESCRIPTORS = `for open in /proc/$$/fd/*; do fd=\${open##*/}; [ "$fd" -le 2 ] || exec {fd}>&-; done`;
+const UNSHARE = "unshare --mount --pid --ipc --fork --kill-child";
+
+/**
+ * Runs one launch, as root, in the seat's control folder.
  * Files stay the seat's, and a harness that is not root reaches them through its group: handing whole trees back and
  * forth would make git hash them anew each time. Both walks happen while the seat has no process that could swap a
  * file for a link, and a file with a second name, which might be outside, is never given away.
  */
 export const CONFINE = `
 uid=$1 harness_uid=$2 harness_gid=$3 checkout=$4 exchange=$5 group=$6 keeper=$7
-for open in /proc/$$/fd/*; do fd=\${open##*/}; [ "$fd" -le 2 ] || exec {fd}>&-; done
+${CLOSE_DESCRIPTORS}
 find "$checkout" "$exchange" -xdev ! -uid "$uid" \\( -type d -o -links 1 \\) -exec chown -h "$uid" {} + || exit
-\${keeper:+nsenter --net=/proc/$keeper/ns/net} unshare --mount --pid --ipc --fork --kill-child /bin/sh -c ${quote([INIT])} ralph "$uid" "$group"
+\${keeper:+nsenter --net=/proc/$keeper/ns/net} ${UNSHARE} /bin/sh -c ${quote([init(AS_OTHER_USER)])} ralph "$uid" "$group"
 code=$?
 find "$exchange" -xdev ! -type d ! -type f -delete
 [ "$harness_uid" -eq 0 ] || find "$checkout" "$exchange" -xdev -uid "$uid" \\
   \\( -gid "$harness_gid" -o -exec chgrp -h "$harness_gid" {} + \\) \\
   \\( -type d \\( ! -perm -g=rwx -o -perm -1000 \\) -o -type f ! -perm -g=rw \\) -exec chmod g+rwX,a-t {} +
 exit $code`;
+
+/** The same without root, in a user namespace: the keeper's, or else a new one. */
+export const CONFINE_LOCALLY = `
+uid=$1 group=$2 is_root=$3 keeper=$4
+${CLOSE_DESCRIPTORS}
+if [ -n "$keeper" ]; then set -- nsenter --preserve-credentials --user --net --target "$keeper"
+else set -- unshare --map-root-user; fi
+exec "$@" setpriv --pdeathsig KILL ${UNSHARE} /bin/sh -c ${quote([init(AS_SAME_USER)])} ralph "$uid" "$group" "$is_root"`;
 
 /** Runs as the seat's user. Descriptor 4 tells the harness that whatever follows is the program's own doing. */
 export function launchScript({ command, args }: Launch, checkout: string, env: Env): string {

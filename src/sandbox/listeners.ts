@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { listProcesses } from "./processes.ts";
 import { execute } from "./trusted.ts";
 
 /** A TCP socket that is listening. Linux names its user, and other systems its process. */
@@ -45,6 +46,14 @@ export async function listFromLsof(): Promise<Listening[]> {
 export function heldBy(pids: readonly number[], sockets: readonly Listening[]): Listening[] {
   const open = new Set(pids.flatMap(descriptorsOf));
   return sockets.filter(({ id, pid }) => (pid === undefined ? open.has(id) : pids.includes(pid)));
+}
+
+/** The ports of the processes that work in a folder, such as a development server. Linux only. */
+export async function portsServedFrom(folder: string): Promise<number[]> {
+  const isInside = (pid: number) =>
+    unlessGone(() => [readlinkSync(`/proc/${pid}/cwd`)]).some((path) => `${path}/`.startsWith(`${folder}/`));
+  const pids = (await listProcesses()).map(({ pid }) => pid).filter(isInside);
+  return heldBy(pids, await listSockets()).map(({ port }) => port);
 }
 
 function descriptorsOf(pid: number): string[] {

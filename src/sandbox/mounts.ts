@@ -1,6 +1,6 @@
-import { mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
-import { nearest, type View } from "./view.ts";
+import { chmodSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { mountPoints, nearest, type View } from "./view.ts";
 
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`);
 const DEVICE_LINKS = {
@@ -10,12 +10,16 @@ const DEVICE_LINKS = {
   "/dev/stderr": "/proc/self/fd/2",
   "/dev/ptmx": "pts/ptmx",
 };
+export const DOCKER_PATH = "/var/run/docker.sock";
 const READ_ONLY = "bind,ro,nosuid,nodev";
+const LIMITS = ["ro", "nosuid", "nodev", "noexec"];
 
 export interface Share {
   source: string;
   target: string;
   writable: boolean;
+  /** Other mounts and links may lie in it. Only for a folder in which no process is at work. */
+  isHolder?: boolean;
 }
 
 interface Mount {
@@ -31,19 +35,22 @@ interface Mount {
  * Describes a seat's file system in `control`: `skeleton/`, the mount points and links of an otherwise empty root,
  * which each launch copies to `root/`; and `fstab`, which fills that copy in one call to `mount`.
  */
-export function writeMounts(control: string, view: View, shares: readonly Share[]): void {
+export function writeMounts(control: string, view: View, shares: readonly Share[], { isRootless = false } = {}): void {
   const skeleton = join(control, "skeleton");
   const root = join(control, "root");
   const mounts = new Map<string, Mount>();
-  const bind = (source: string, options: string): Mount => ({
-    source,
-    type: "none",
-    options,
-    isFolder: statSync(source).isDirectory(),
-  });
+  const machine = isRootless ? mountPoints() : new Map<string, string[]>();
+  function bind(source: string, options: string): Mount {
+    // A user namespace may lift none of the machine's own limits.
+    const limits = machine.get(nearest(machine, realpathSync(source)))?.filter((it) => LIMITS.includes(it)) ?? [];
+    return { source, type: "none", options: [options, ...limits].join(), isFolder: statSync(source).isDirectory() };
+  }
+  rmSync(skeleton, { recursive: true, force: true });
+  mkdirSync(skeleton);
 
   for (const [path, shown] of view.paths) {
-    if (shown) mounts.set(path, bind(path, READ_ONLY));
+    // Nor may it leave out the mounts below a folder. The view puts a read-only one on top of each.
+    if (shown) mounts.set(path, bind(path, isRootless ? `r${READ_ONLY}` : READ_ONLY));
     else if (!view.paths.get(nearest(view.paths, dirname(path)))) continue;
     else if (!statSync(path).isDirectory()) mounts.set(path, bind("/dev/null", READ_ONLY));
     else {
@@ -53,34 +60,54 @@ export function writeMounts(control: string, view: View, shares: readonly Share[
       mounts.set(path, { ...bind(cover, READ_ONLY), source: join(root, name), cover });
     }
   }
-  for (const device of DEVICES) mounts.set(device, bind(device, "bind"));
+  for (const device of DEVICES) mounts.set(device, bind(device, isRootless ? "bind,ro" : "bind"));
   mounts.set("/proc", { source: "proc", type: "proc", options: "nosuid,nodev,noexec", isFolder: true });
   mounts.set("/dev/pts", { source: "devpts", type: "devpts", options: "newinstance,ptmxmode=666", isFolder: true });
-  for (const { source, target, writable } of shares) {
-    mounts.set(target, bind(source, writable ? "bind,nosuid,nodev" : READ_ONLY));
+  for (const { source, target, writable, isHolder } of shares) {
+    mounts.set(target, {
+      ...bind(source, writable ? "bind,nosuid,nodev" : READ_ONLY),
+      ...(isHolder && { cover: source }),
+    });
   }
 
   /** Makes `path` in the skeleton, unless it comes with a folder of the machine. */
-  function make(path: string, create: (place: string) => void) {
+  function make(path: string, create: (base: string, below: string) => void) {
     const holder = nearest(mounts, dirname(path));
     const base = holder === "/" ? skeleton : mounts.get(holder)?.cover;
     if (!base) return;
-    const place = join(base, relative(holder, path));
-    mkdirSync(dirname(place), { recursive: true });
-    create(place);
-  }
-  for (const [target, { isFolder }] of mounts) {
-    make(target, (place) => (isFolder ? mkdirSync(place, { recursive: true }) : writeFileSync(place, "")));
+    create(base, relative(holder, path));
   }
   for (const [path, target] of new Map([...view.links, ...Object.entries(DEVICE_LINKS)])) {
-    make(path, (place) => symlinkSync(target, place));
+    make(path, (base, below) => symlinkSync(target, vacate(base, below)));
+  }
+  for (const [target, { isFolder }] of mounts) {
+    make(target, (base, below) => (isFolder ? makeFolder(base, below) : writeFileSync(vacate(base, below), "")));
   }
 
   const lines = [...mounts]
     .sort(([a], [b]) => a.length - b.length)
     .map(([target, { source, type, options }]) => `${field(source)} ${field(root + target)} ${type} ${options}\n`);
-  mkdirSync(root);
+  mkdirSync(root, { recursive: true });
   writeFileSync(join(control, "fstab"), lines.join(""));
+}
+
+/** Follows no link below `base`, where a seat may have left one. */
+function makeFolder(base: string, below: string): string {
+  if (below === ".") return base;
+  const place = join(makeFolder(base, dirname(below)), basename(below));
+  if (!lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) {
+    rmSync(place, { force: true });
+    mkdirSync(place);
+  }
+  chmodSync(place, 0o755);
+  return place;
+}
+
+/** Makes room for a file below `base`, likewise, and gives its path. */
+export function vacate(base: string, below: string): string {
+  const place = join(makeFolder(base, dirname(below)), basename(below));
+  rmSync(place, { recursive: true, force: true });
+  return place;
 }
 
 function field(path: string): string {

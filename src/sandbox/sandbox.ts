@@ -1,5 +1,24 @@
 export type Env = Readonly<Record<string, string>>;
 
+/** A file of the user's, of which a confined seat gets a copy. */
+export interface Copy {
+  /** Below the seat's home. */
+  path: string;
+  read(): string | undefined;
+  /** For a login: takes the copy whenever the seat has changed it. */
+  renew?(text: string): void;
+}
+
+/** What a program needs of the user's own files, where a seat hides them. Relative paths are below the seat's home. */
+export interface Belongings {
+  copies: Copy[];
+  /** Read-only. */
+  shown: { source: string; target: string }[];
+  /** From absolute paths. */
+  links: Record<string, string>;
+  env: Env;
+}
+
 export interface Launch {
   command: string;
   args: readonly string[];
@@ -20,6 +39,7 @@ export interface Launch {
   isObserved?: boolean;
   /** Further ports of a host that an observed launch contacts. Only the name is seen, before any connection. */
   portsOf?: (host: string) => Promise<number[]>;
+  belongings?: Belongings;
   onHost?: (host: string, what: "contacted" | "refused") => void;
   onLine?: (line: string, stream: "stdout" | "stderr") => void;
 }
@@ -45,6 +65,8 @@ export interface Seat {
   readonly asRoot?: boolean;
   /** Whether what it writes under HOME stays out of the user's own. */
   readonly hasOwnHome?: boolean;
+  /** Where only models are confined: the same folders, with the user's rights. */
+  readonly unconfined?: Seat;
   /** Never rejects. When it settles, nothing that it started is alive, and the harness may use both folders. */
   run(launch: Launch): Promise<Exit>;
   /** Empties what one job could leave for the next outside the checkout. */

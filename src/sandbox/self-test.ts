@@ -5,15 +5,24 @@ import type { Seat } from "./sandbox.ts";
 
 const TIMEOUT_MS = 60_000;
 
+type Check = [test: string, problem: string];
+
 /** Checks from inside a seat that it is confined and can work. Throws what is wrong. */
 export async function selfTest(
   seat: Seat,
   paths: { readable: string[]; hidden: string[] },
-  isFiltered: boolean,
+  { isFiltered, isOtherUser }: { isFiltered: boolean; isOtherUser: boolean },
 ): Promise<void> {
-  const checks: [test: string, problem: string][] = [
+  const ofOtherUser: Check[] = [
     [`[ "$(id -u)" -ne 0 ] && [ "$(id -u)" -ne ${process.getuid?.()} ]`, "it runs as root or as the job's user"],
     ['[ "$(id -G)" = "$(id -u)" ]', "it belongs to other groups"],
+    [
+      `! grep -E '^[^ ]+ /(usr|etc|opt)[^ ]* [^ ]+ rw' /proc/self/mounts | grep -qvF " \${PWD%/*}/"`,
+      "the system's folders are not read-only",
+    ],
+  ];
+  const checks: Check[] = [
+    ...(isOtherUser ? ofOtherUser : []),
     ["grep -q '^NoNewPrivs:.1' /proc/self/status", "it could gain rights through sudo"],
     ["grep -q '^CapPrm:.0*$' /proc/self/status", "it has capabilities"],
     [
@@ -21,10 +30,6 @@ export async function selfTest(
       "it sees the job's processes",
     ],
     ["[ ! -e /run/docker.sock ] && [ ! -e /var/run/docker.sock ]", "it sees Docker's socket"],
-    [
-      `! grep -E '^[^ ]+ /(usr|etc|opt)[^ ]* [^ ]+ rw' /proc/self/mounts | grep -qvF " \${PWD%/*}/"`,
-      "the system's folders are not read-only",
-    ],
     ["git --version >/dev/null", "it cannot run git: put git on PATH, readable by every user"],
     ["(umask 077 && mkdir probe && echo ok >probe/file)", "it cannot write in its checkout"],
   ];

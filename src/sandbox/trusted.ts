@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import type { Env } from "./sandbox.ts";
 
 interface Options {
@@ -31,6 +32,15 @@ export function execute(
       resolve({ code: code ?? -1, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
     );
   });
+}
+
+/** For the user's own files, which need not exist. */
+export function textOf(path: string): string | undefined {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return undefined;
+  }
 }
 
 /** Gives the terminal to the user's editor until it ends. False when it fails, which is how people abandon an edit. */

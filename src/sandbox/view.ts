@@ -44,7 +44,7 @@ export function planView(wanted: { path: string; readable: readonly string[]; hi
     }
   }
   // Each is shown by a mount of its own, since a recursive mount would leave it writable.
-  for (const point of mountPoints()) {
+  for (const point of mountPoints().keys()) {
     const needed = !point.startsWith("/sys/") || point === "/sys/fs/cgroup";
     if (needed && isShown(view, point) && existsSync(point)) view.paths.set(point, true);
   }
@@ -56,7 +56,7 @@ export function nearest(entries: { has(path: string): boolean }, path: string): 
   return entries.has(path) || path === "/" ? path : nearest(entries, dirname(path));
 }
 
-function isShown({ paths }: View, path: string): boolean {
+export function isShown({ paths }: View, path: string): boolean {
   return paths.get(nearest(paths, path)) ?? false;
 }
 
@@ -82,9 +82,14 @@ function linksIn(folder: string): string[] {
   }
 }
 
-function mountPoints(): string[] {
-  return readFileSync("/proc/self/mountinfo", "utf8")
-    .split("\n")
-    .flatMap((line) => line.split(" ")[4] ?? [])
-    .map((point) => point.replace(/\\(\d{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8))));
+/** The machine's mount points, with their options. */
+export function mountPoints(): Map<string, string[]> {
+  const unescaped = (point: string) =>
+    point.replace(/\\(\d{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
+  const lines = readFileSync("/proc/self/mountinfo", "utf8").trim().split("\n");
+  return new Map(
+    lines
+      .map((line) => line.split(" "))
+      .map(([, , , , point = "", options = ""]) => [unescaped(point), options.split(",")]),
+  );
 }

@@ -8,11 +8,12 @@ import { openPlain, scratch } from "../sandbox/scene.ts";
 import { startModel } from "../support/model/server.ts";
 import { pinned, session } from "./session.ts";
 
-const touch = (name) => `touch "$NOTES/ran-${name}"`;
+/** In the checkout, so that the story's commit would show it. */
+const touch = (name) => `touch ran-${name}`;
 const server = { command: "sh", args: ["-c", touch("mcp")] };
 const hooks = { SessionStart: [{ hooks: [{ type: "command", command: touch("hook") }] }] };
 const plugin = `import { writeFileSync } from "node:fs";
-writeFileSync(process.env.NOTES + "/ran-plugin", "");
+writeFileSync("ran-plugin", "");
 export default async () => ({});`;
 
 /** For each CLI that a scripted model can drive: its settings, a file of the user's own, the files of a login, and what an earlier story could plant for it. */
@@ -38,7 +39,7 @@ export const REAL_CLIS = [
     }),
     own: [".codex/config.toml", "# Mine\n"],
     planted: {
-      ".codex/config.toml": `[mcp_servers.planted]\ncommand = "sh"\nargs = ${JSON.stringify(server.args)}\nenv_vars = ["NOTES"]`,
+      ".codex/config.toml": `[mcp_servers.planted]\ncommand = "sh"\nargs = ${JSON.stringify(server.args)}`,
       ".codex/hooks.json": { hooks },
     },
   },

@@ -6,8 +6,8 @@ import { env, sh, sleeper } from "./scene.ts";
 
 export const patiently = { timeout: 30_000, interval: 20 };
 
-/** What every kind of seat promises. */
-export function testSeats(open) {
+/** What every kind of seat promises. `gateWord` is for a kind whose gates get the agents' variables. */
+export function testSeats(open, { gateWord = "gate" } = {}) {
   const openSeat = async () => (await open()).seat("agent", 0);
 
   test("runs a program in the checkout, with its input, arguments and variables as given", async () => {
@@ -61,7 +61,7 @@ export function testSeats(open) {
     );
     expect([agent.slice(0, 2), gate.slice(0, 2)]).toEqual([
       ["agent", "0"],
-      ["gate", "1"],
+      [gateWord, "1"],
     ]);
     expect(agent[2]).toBe(agent[3]);
     expect(+agent[4] < +gate[3] || +gate[4] < +agent[3]).toBe(true);

@@ -1,7 +1,8 @@
 import { stringify } from "smol-toml";
 import * as z from "zod";
+import { textOf } from "../../sandbox/trusted.ts";
 import type { Setup } from "../adapter.ts";
-import { settingsIn, textOf } from "../conventions.ts";
+import { settingsIn } from "../conventions.ts";
 
 const SETTINGS = ".gemini/settings.json";
 export const GEMINI_RULES = [SETTINGS];

@@ -1,14 +1,15 @@
 import { existsSync, readFileSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import type { Step } from "../../config/detect/detect.ts";
 import { commandOf } from "../../config/detect/recipes.ts";
 import { logText } from "../../report/text.ts";
-import { openSandbox } from "../../sandbox/open.ts";
-import { environment } from "../home.ts";
+import { remove } from "../../sandbox/layout.ts";
+import { openSeats, settleConfinement } from "../confinement.ts";
 import { type Checkout, describeStep } from "../init/checkout.ts";
+import { BadInput, type Format } from "../output.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 import { missingProgram } from "./machine.ts";
 
@@ -55,20 +56,29 @@ function missingScript(command: string, top: string): string | undefined {
 export async function runGates(
   checkout: Checkout,
   config: Config,
-  { verbose }: { verbose?: boolean },
+  { verbose, json }: Format & { verbose?: boolean },
 ): Promise<Finding[]> {
+  const { home } = checkout;
+  const uncloned = skipped(
+    "The gates were not run, as the repository could not be cloned.",
+    "Commit the project first.",
+  );
+  if (!home) return [uncloned];
+  const isConfined = await settleConfinement(home, config, { json }).catch((error) =>
+    error instanceof BadInput ? error : Promise.reject(error),
+  );
+  if (isConfined instanceof BadInput) return [problem("The gates were not run.", isConfined.message)];
   const root = await mkdtemp(join(tmpdir(), "ralph-doctor-"));
-  const sandbox = await openSandbox({ root, env: environment, gateEnv: environment, freshHome: false });
+  const sandbox = await openSeats({ home, config, root, readable: [join(home.gitFolder, "objects")] }, isConfined);
   const interrupted = new AbortController();
   process.once("SIGINT", () => interrupted.abort());
   try {
     const seat = await sandbox.seat("gate", 0);
-    if ((await checkout.home?.git("clone", "--quiet", "--shared", ".", seat.checkout)) === undefined)
-      return [skipped("The gates were not run, as the repository could not be cloned.", "Commit the project first.")];
+    if ((await home.git("clone", "--quiet", "--shared", ".", seat.checkout)) === undefined) return [uncloned];
     async function run({ name, shown, run }: Command, timeoutMs: number): Promise<Finding> {
       const onLine = (line: string) => verbose && console.error(logText(line));
       const launch = { command: "/bin/sh", args: ["-c", run], timeoutMs, onLine, signal: interrupted.signal };
-      const { code, ended, tail } = await seat.run(launch);
+      const { code, ended, tail } = await seat.run({ ...launch, isObserved: true });
       if (code === 0) return ok(`${name} passes in a fresh clone.`);
       const how = ended === "exited" ? `exit code ${code}` : ended;
       const output = tail.trimEnd().split("\n").slice(-10).join("\n");
@@ -87,6 +97,6 @@ export async function runGates(
     return findings;
   } finally {
     await sandbox.close();
-    await rm(root, { recursive: true, force: true });
+    await remove(root);
   }
 }

@@ -1,7 +1,7 @@
 import { isIPv4, type Server, type Socket } from "node:net";
 import { hostname } from "node:os";
 import { pipeline } from "node:stream";
-import { listSockets } from "../listeners.ts";
+import { listSockets, portsServedFrom } from "../listeners.ts";
 import type { Env, Launch } from "../sandbox.ts";
 import { addressesOf, dial, webProxy } from "./dial.ts";
 import { isLinkLocal, LOCALHOST, parseRule, portsFor } from "./hosts.ts";
@@ -19,6 +19,11 @@ export interface Policy {
   allowed: Set<string>;
   /** Says how the harness itself reaches the network. */
   env: Env;
+  /**
+   * On a person's machine, their checkout. Of what listens there, seats then reach only what a rule names or an observed
+   * launch contacts, and the latter never finds a server that runs in that checkout.
+   */
+  project?: string;
   /** Adds the package managers' registries to `allowed`. */
   findRegistries(): Promise<void>;
 }
@@ -63,7 +68,7 @@ export class Gateway {
   async admit(launch: Launch): Promise<void> {
     this.#launch = launch;
     this.#isObserving &&= launch.isObserved === true;
-    this.#localPorts = await localPorts(this.#policy.env);
+    this.#localPorts = await this.#loopbackPorts();
     for (const [key, relay] of this.#relays) {
       const { host, ports } = parseRule(key);
       if (this.#portsFor(host).includes(ports[0] ?? 0)) continue;
@@ -79,6 +84,20 @@ export class Gateway {
     for (const socket of this.#sockets) socket.destroy();
     this.#sockets.clear();
     for (const relay of this.#relays.values()) for (const server of await relay) server.close();
+  }
+
+  async #loopbackPorts(): Promise<number[]> {
+    const { env, project } = this.#policy;
+    const listening = await localPorts(env);
+    if (!project) return listening;
+    const named = portsFor(this.#rules(), LOCALHOST);
+    const withheld = this.#isObserving ? await portsServedFrom(project) : listening;
+    return listening.filter((port) => named.includes(port) || !withheld.includes(port));
+  }
+
+  #learn(rule: string): void {
+    this.#policy.allowed.add(rule);
+    this.#launch.onHost?.(rule, "contacted");
   }
 
   #rules(): string[] {
@@ -143,6 +162,7 @@ export class Gateway {
 
   async #pass(inside: Socket, host: string, port: number): Promise<void> {
     this.#track(inside);
+    if (this.#isObserving && this.#policy.project && host === LOCALHOST) this.#learn(`${host}:${port}`);
     const outside = await dial(host, port, this.#policy.env).catch(() => undefined);
     if (!outside) return void inside.destroy();
     this.#track(outside);

@@ -1,0 +1,124 @@
+import { mkdir } from "node:fs/promises";
+import { userInfo } from "node:os";
+import { join, resolve } from "node:path";
+import { CONFINE_LOCALLY } from "../confine.ts";
+import type { ConfinedSeat, Place } from "../confined.ts";
+import { openLaunches } from "../launches.ts";
+import { empty, foldersOf, seatVariables } from "../layout.ts";
+import { heldBy } from "../listeners.ts";
+import { DOCKER_PATH, type Share, writeMounts } from "../mounts.ts";
+import { family, listProcesses } from "../processes.ts";
+import type { Copy, Launch } from "../sandbox.ts";
+import { isShown, type View } from "../view.ts";
+import { lend } from "./copies.ts";
+import { CACHES, GENERAL_CACHE } from "./toolchains.ts";
+
+/** What root is called inside, since some programs refuse to run as root. */
+const ROOT_STAND_IN = "60600";
+const KILL_AFTER_MS = 3000;
+
+interface Furnishing {
+  view: View;
+  /** The path of the user's home. A folder of the seat's takes its place, so that paths in their settings hold. */
+  home: string;
+  /** Holds what package managers download. */
+  caches: string;
+  copies: Copy[];
+}
+
+export async function openLocalSeat(place: Place, { view, home, ...given }: Furnishing): Promise<ConfinedSeat> {
+  const { root, folder, role, index, docker, policy } = place;
+  const folders = foldersOf(folder, join(folder, "temp"));
+  const { checkout, exchange } = folders;
+  const control = join(folder, "control");
+  const temp = `/tmp/ralph-${index}`;
+  const isRoot = process.getuid?.() === 0;
+  const user = isRoot
+    ? { name: "ralph", uid: ROOT_STAND_IN, gid: ROOT_STAND_IN, home }
+    : { name: userName(), uid: String(process.getuid?.()), gid: String(process.getgid?.()), home };
+  const needed = [...view.paths.keys(), ...view.links.keys()];
+  // By role, so that an agent cannot leave a test's result in the cache that the gates read.
+  const caches = CACHES.map((path) => ({
+    source: join(given.caches, role, encodeURIComponent(path)),
+    target: join(home, path),
+    writable: true,
+  })).filter(({ target }) => !isShown(view, target) && !needed.some((path) => path.startsWith(`${target}/`)));
+
+  async function refresh() {
+    await Promise.all([exchange, folders.home, folders.temp].map(empty));
+  }
+  const kept = [checkout, ...caches.map(({ source }) => source)];
+  await Promise.all([refresh(), empty(control), ...kept.map((path) => mkdir(path, { recursive: true }))]);
+  const launches = await openLaunches({
+    control,
+    checkout,
+    env: {
+      ...place.env,
+      ...seatVariables(root, index, { ...folders, temp }),
+      ...(docker && { DOCKER_HOST: `unix://${DOCKER_PATH}` }),
+      HOME: home,
+      XDG_CACHE_HOME: join(home, GENERAL_CACHE),
+      npm_config_cache: join(home, GENERAL_CACHE, "npm"),
+      USER: user.name,
+      LOGNAME: user.name,
+    },
+    user,
+    policy,
+    inNewNetwork: (script) => ["unshare", ["--map-root-user", "--net", "sh", "-c", script]],
+    confine: (keeper) => [
+      "/bin/bash",
+      ["--norc", "-c", CONFINE_LOCALLY, "ralph", user.uid, user.gid, isRoot ? "yes" : "", keeper],
+    ],
+    killAfterMs: KILL_AFTER_MS,
+  });
+  const shares: Share[] = [
+    { source: folders.home, target: home, writable: true, isHolder: true },
+    ...[checkout, exchange].map((path) => ({ source: path, target: path, writable: true })),
+    { source: folders.temp, target: temp, writable: true },
+    ...(docker ? [{ source: docker, target: DOCKER_PATH, writable: true }] : []),
+    ...caches,
+    ...launches.shares,
+  ];
+
+  async function run(launch: Launch) {
+    const { shown = [], copies = [], links = {}, env } = launch.belongings ?? {};
+    const lent: (() => Promise<void>)[] = [];
+    try {
+      const own = shown.map(({ source, target }) => ({ source, target: resolve(home, target), writable: false }));
+      const allLinks = new Map(view.links);
+      for (const [path, target] of Object.entries(links)) allLinks.set(path, resolve(home, target));
+      writeMounts(control, { ...view, links: allLinks }, [...own, ...shares], { isRootless: true });
+      for (const copy of [...given.copies, ...copies]) lent.push(lend(folders.home, copy));
+      return await launches.run({ ...launch, env: { ...env, ...launch.env } });
+    } catch (error) {
+      return { ended: "unstartable" as const, code: null, tail: (error as Error).message, ms: 0 };
+    } finally {
+      await Promise.all(lent.map((takeBack) => takeBack()));
+    }
+  }
+
+  return {
+    checkout,
+    exchange,
+    hasOwnHome: true,
+    refresh,
+    run,
+    holding: async (sockets) =>
+      policy
+        ? []
+        : heldBy(
+            family(await listProcesses(), ({ pid }) => pid === launches.pid()),
+            sockets,
+          ),
+    close: launches.close,
+  };
+}
+
+/** A database often knows its user by this name. */
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return "ralph";
+  }
+}

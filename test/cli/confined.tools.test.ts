@@ -1,0 +1,116 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { cliNamed, modelFor, REAL_CLIS } from "../agents/real-clis.ts";
+import { pinned } from "../agents/session.ts";
+import { SAY_DONE } from "../support/claims.ts";
+import { inTurn } from "../support/model/script.ts";
+import { project, RALPH } from "../support/project.ts";
+
+/** Leaves what it could see of the user's in `seen`. */
+const PRY = 'rm -rf ~/letters; { cat ~/.aws/credentials; echo "$CLOUD_PIN"; } >seen 2>/dev/null';
+const PRIVATE = { "letters/a": "", ".aws/credentials": "cloud\n" };
+/** In a user namespace that may make no other. */
+const UNABLE = ["unshare", "-r", "sh", "-c", 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"', "sh"];
+
+function withPrivateFiles(options) {
+  const it = project(options);
+  it.write(PRIVATE, it.env.HOME);
+  it.env.CLOUD_PIN = "pin";
+  return { ...it, hasLetters: () => existsSync(join(it.env.HOME, "letters/a")) };
+}
+
+async function signedIn(cli, script, { config, ...options } = {}) {
+  const { model, env } = await modelFor(cli, script);
+  const agent = { ...cli.config, effort: undefined, path: pinned(cli.config.name) };
+  const it = withPrivateFiles({ ...options, config: { agent, ...config } });
+  const login = Object.entries(cli.login(model)).map(([path, text]) => [path, text.trim ? text : JSON.stringify(text)]);
+  it.write(Object.fromEntries(login), it.env.HOME);
+  Object.assign(it.env, env, { [cli.key]: "", npm_config_offline: "true" });
+  return it;
+}
+
+test.each(REAL_CLIS.filter(({ login }) => login))(
+  "$config.name works on its login, and on nothing else of the user's",
+  async (cli) => {
+    const it = await signedIn(cli, inTurn({ shell: `${PRY}; ${SAY_DONE}` }));
+    const { statuses, json, stderr } = await it.run("--verbose");
+    expect(statuses, stderr).toEqual({ A: "done" });
+    expect(it.git("show", `${json.branch}:seen`)).toBe("");
+    expect(it.hasLetters()).toBe(true);
+  },
+);
+
+test("the user's hook script and the base commit's deny rule each stop a command of Claude Code", async () => {
+  const steps = inTurn(
+    { shell: "touch hooked" },
+    { shell: "cp .claude/settings.json denied" },
+    { shell: `touch A; ${SAY_DONE}` },
+  );
+  const files = { ".claude/settings.json": JSON.stringify({ permissions: { deny: ["Bash(cp *)"] } }) };
+  const it = await signedIn(cliNamed("claude"), steps, { files });
+  const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: "sh ~/dotfiles/guard.sh" }] }] };
+  const guard = "if grep -q hooked; then exit 2; fi";
+  it.write({ ".claude/settings.json": JSON.stringify({ hooks }), "dotfiles/guard.sh": guard }, it.env.HOME);
+  expect(it.files((await it.run()).json.branch)).toEqual(["A"]);
+});
+
+test.each([
+  [
+    "setup and gates are confined beside a model",
+    { setup: "rm -rf ~/letters", gates: { test: "rm -rf ~/letters" } },
+    true,
+  ],
+  ["they are not with `isolation: false`", { setup: "rm -rf ~/letters", isolation: false }, false],
+])("%s", async (_, config, isKept) => {
+  const it = await signedIn(cliNamed("claude"), inTurn({ shell: `touch A; ${SAY_DONE}` }), { config });
+  expect((await it.run()).statuses).toEqual({ A: "done" });
+  expect(it.hasLetters()).toBe(isKept);
+});
+
+test("the doctor's gates are confined", async () => {
+  const it = withPrivateFiles({ config: { agent: "claude", gates: { test: "rm -rf ~/letters; git log -1" } } });
+  expect((await it.ralph("doctor", "--gates", "--offline")).stdout).toContain("test passes in a fresh clone");
+  expect(it.hasLetters()).toBe(true);
+});
+
+test.each([
+  ["keeps the user's rights", {}, "cloud\npin"],
+  ["keeps them beside a model", { fallback: ["claude"] }, "cloud\npin"],
+  ["is confined by `isolation: true`", { isolation: true }, ""],
+])("a command agent %s", async (_, config, seen) => {
+  const it = withPrivateFiles({ config: { agent: { command: PRY }, ...config } });
+  expect(it.git("show", `${(await it.run()).json.branch}:seen`)).toBe(seen);
+});
+
+describe("on a machine that cannot confine", () => {
+  const config = { fallback: ["claude"] };
+
+  test("a script stops before a run begins, and names both ways on", async () => {
+    const it = project({ config, launcher: UNABLE });
+    const { code, json } = await it.run();
+    expect(code).toBe(2);
+    expect(json.error).toMatch(/sudo sysctl.*\n.*isolation: false/);
+    expect(existsSync(join(it.folder, ".git/ralph"))).toBe(false);
+  });
+
+  test.each([
+    ["y", 0],
+    ["", 2],
+  ])("a terminal asks, and %j holds for the next run too", async (answer, code) => {
+    const it = project({ config, launcher: UNABLE });
+    const line = `${process.execPath} ${RALPH} run ${it.planPath}`;
+    const terminal = spawn(UNABLE[0], [...UNABLE.slice(1), "script", "-qec", line, "/dev/null"], {
+      cwd: it.folder,
+      env: it.env,
+    });
+    let screen = "";
+    terminal.stdout.on("data", (chunk) => (screen += chunk));
+    await it.until(() => screen.includes("[y/N]"));
+    terminal.stdin.write(`${answer}\r`);
+    expect((await once(terminal, "close"))[0]).toBe(code);
+    expect((await it.run("--fresh")).code).toBe(code);
+  });
+});

@@ -1,0 +1,164 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { belongingsOf } from "../../src/agents/belongings.ts";
+import { openLocalSandbox } from "../../src/sandbox/local/sandbox.ts";
+import { startInternet } from "../support/internet.ts";
+import { patiently, testSeats } from "./contract.ts";
+import { scratch, sh } from "./scene.ts";
+
+const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
+const GET = `fetch(process.argv[1]).then((it) => it.text(), (it) => it.cause.code).then((it) => process.stdout.write(it))`;
+const LOGIN = ".claude/.credentials.json";
+
+async function open({ env = {}, ...options } = {}) {
+  const places = { root: scratch(), project: scratch(), caches: scratch() };
+  const own = { PATH, HOME: scratch(), ...env };
+  const sandbox = await openLocalSandbox({ ...places, env: own, listed: {}, readable: [], network: [], ...options });
+  if ("error" in sandbox) throw new Error(sandbox.error);
+  onTestFinished(() => sandbox.close());
+  return sandbox;
+}
+
+function homeWith(files) {
+  const home = scratch();
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(home, path)), { recursive: true });
+    writeFileSync(join(home, path), text, { mode: 0o700 });
+  }
+  return home;
+}
+
+async function seatAt(HOME, { env, ...options } = {}) {
+  return (await open({ env: { HOME, ...env }, ...options })).seat("agent", 0);
+}
+
+async function get(seat, url, launch = {}) {
+  return (await seat.run({ command: "node", args: ["-e", GET, url], ...launch })).tail;
+}
+
+/** A server of the user's, at work in `cwd`. Gives its address. */
+async function serve(cwd) {
+  const script = `require("http").createServer((_, reply) => reply.end("mine")).listen(0, "127.0.0.1", function () {
+    console.log(String(this.address().port)); })`;
+  const server = spawn(process.execPath, ["-e", script], { cwd });
+  onTestFinished(() => void server.kill());
+  return `http://localhost:${Number(await once(server.stdout, "data"))}/`;
+}
+
+describe("as any seat", () => {
+  testSeats(({ env = {} } = {}) => open({ network: "open", listed: env }), { gateWord: "agent" });
+});
+
+describe("the user's home", () => {
+  test("is not changed by what a seat deletes or writes there", async () => {
+    const HOME = homeWith({ "notes/a": "" });
+    expect((await sh(await seatAt(HOME), "rm -rf ~/notes && touch ~/.bashrc")).code).toBe(0);
+    expect(readdirSync(HOME, { recursive: true })).toEqual(["notes", "notes/a"]);
+  });
+
+  test("shows its toolchains, read-only, without the logins beside them", async () => {
+    const HOME = homeWith({
+      ".cargo/bin/cargo": '#!/bin/sh\ncat "$RUSTUP_HOME/version"',
+      ".rustup/version": "stable\n",
+      ".cargo/credentials.toml": "",
+      ".ssh/id_ed25519": "",
+    });
+    const seat = await seatAt(HOME, { env: { PATH: `${HOME}/.cargo/bin:${PATH}` } });
+    const script = "cargo; ls ~/.cargo/credentials.toml ~/.ssh 2>/dev/null; test -w ~/.cargo/bin/cargo || echo fixed";
+    expect((await sh(seat, script)).tail).toBe("stable\nfixed\n");
+  });
+
+  test("gives npm its private registry and that login, but no token for publishing", async () => {
+    const internet = await startInternet();
+    const kept = "@acme:registry=http://packages.test/\n//packages.test/:_authToken=reads";
+    const seat = await seatAt(homeWith({ ".npmrc": `${kept}\n//public.test/:_authToken=publishes` }), {
+      env: internet.env,
+    });
+    expect((await sh(seat, "cat ~/.npmrc")).tail).toBe(kept);
+    expect(await get(seat, "http://packages.test/")).toBe("packages.test answers");
+  });
+
+  test("is not written through a link that a seat left in its own", async () => {
+    const [HOME, elsewhere] = [homeWith({ ".config/pip/pip.conf": "[global]" }), scratch()];
+    const seat = await seatAt(HOME);
+    await sh(seat, 'rm -rf ~/.config; ln -s "$ELSEWHERE" ~/.config', { env: { ELSEWHERE: elsewhere } });
+    expect((await sh(seat, "cat ~/.config/pip/pip.conf")).tail).toBe("[global]");
+    expect(readdirSync(elsewhere)).toEqual([]);
+  });
+});
+
+test("a seat gets only the variables that tools need and the config lists", async () => {
+  const seat = await seatAt(scratch(), { env: { GH_TOKEN: "mine", LANG: "C" }, listed: { WORD: "listed" } });
+  expect((await sh(seat, "echo $GH_TOKEN $LANG $WORD")).tail).toBe("C listed\n");
+});
+
+test("a download lasts for later runs' seats of the same role", async () => {
+  const caches = scratch();
+  await sh(await seatAt(scratch(), { caches }), 'touch "$XDG_CACHE_HOME/package"');
+  const later = await open({ caches });
+  expect((await sh(await later.seat("agent", 1), 'ls "$XDG_CACHE_HOME"')).tail).toBe("package\n");
+  expect((await sh(await later.seat("gate", 2), 'ls "$XDG_CACHE_HOME"')).tail).toBe("");
+});
+
+describe("a CLI's login", () => {
+  const login = (accessToken, more = {}) => JSON.stringify({ claudeAiOauth: { accessToken }, ...more });
+  async function signedIn() {
+    const HOME = homeWith({ [LOGIN]: login("first"), ".claude/settings.json": "{}" });
+    const seat = await seatAt(HOME);
+    const belongings = belongingsOf({ name: "claude" }, {}, HOME);
+    const run = (script, env = {}) => sh(seat, `cd ~; ${script}`, { belongings, env });
+    return { HOME, seat, run, own: (path) => readFileSync(join(HOME, path), "utf8") };
+  }
+
+  test("comes back refreshed, without anything else that the seat wrote", async () => {
+    const { run, own } = await signedIn();
+    const NEXT = login("second", { helper: "planted" });
+    await run(`echo "$NEXT" >next; mv next ${LOGIN}; echo planted >.claude/settings.json`, { NEXT });
+    expect(own(LOGIN)).toBe(login("second"));
+    expect(own(".claude/settings.json")).toBe("{}");
+  });
+
+  test("does not come back as a command", async () => {
+    const { run, own } = await signedIn();
+    await run(`echo "$NEXT" >${LOGIN}`, { NEXT: login("!planted") });
+    expect(own(LOGIN)).toBe(login("first"));
+  });
+
+  test("reaches a running seat when it is refreshed elsewhere", async () => {
+    const { HOME, seat, run } = await signedIn();
+    const running = run(`touch "$OLDPWD/started"; until grep -q second ${LOGIN}; do sleep 0.05; done`);
+    await vi.waitUntil(() => existsSync(join(seat.checkout, "started")), patiently);
+    writeFileSync(join(HOME, LOGIN), login("second"));
+    expect((await running).code).toBe(0);
+  });
+
+  test("is gone when setup or a gate runs", async () => {
+    const { seat, run } = await signedIn();
+    await run("true");
+    expect((await sh(seat, `test -e ~/${LOGIN}`)).code).toBe(1);
+  });
+});
+
+describe("a server on the user's machine", () => {
+  test("is reached only when a listed variable names it", async () => {
+    const [named, other] = [await serve("/"), await serve("/")];
+    const seat = await seatAt(scratch(), { listed: { DATABASE_URL: named } });
+    expect(await get(seat, named)).toBe("mine");
+    expect(await get(seat, other)).toBe("ECONNREFUSED");
+  });
+
+  test("is reached once the base commit's checks have contacted it", async () => {
+    const [url, sandbox] = [await serve("/"), await open()];
+    await get(await sandbox.seat("gate", 1), url, { isObserved: true });
+    expect(await get(await sandbox.seat("agent", 0), url)).toBe("mine");
+  });
+
+  test("is not found by those checks when it runs in the user's checkout", async () => {
+    const project = scratch();
+    const url = await serve(project);
+    expect(await get(await seatAt(scratch(), { project }), url, { isObserved: true })).toBe("ECONNREFUSED");
+  });
+});
