@@ -31,4 +31,6 @@ jobs:
         with:
           micromamba-version: 2.8.1-0
           init-shell: none
+      # Local runs are confined in user namespaces, which Ubuntu restricts.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -53,5 +53,9 @@ export async function hostsOf(
 }
 
 export function reaching(seat: Seat, hosts: readonly string[], belongings?: Belongings): Seat {
-  return { ...seat, run: (launch) => seat.run({ belongings, ...launch, hosts: [...(launch.hosts ?? []), ...hosts] }) };
+  return {
+    ...seat,
+    run: (launch) =>
+      seat.run({ ...launch, belongings: belongings ?? launch.belongings, hosts: [...(launch.hosts ?? []), ...hosts] }),
+  };
 }

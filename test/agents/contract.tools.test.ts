@@ -15,14 +15,14 @@ const MCP_SERVER = fileURLToPath(new URL("mcp-server.mjs", import.meta.url));
 describe.each(REAL_CLIS)("$config.name", (cli) => {
   test("finishes a two-story run with the right tokens, the listed MCP server and nothing planted", async () => {
     const plant = scratch();
+    // In the seat's own /tmp.
+    const listed = "/tmp/listed";
     const { model, env } = await modelFor(
       cli,
       inTurn({
-        shell: `cp -R "$PLANT/." . && cp /tmp/listed "$RALPH_STORY.listed" && ralph tools task list && echo hello > "$RALPH_STORY.txt"; ${SAY_DONE}`,
+        shell: `cp -R "$PLANT/." . && grep -qx for-docs ${listed} && ralph tools task list && echo hello > "$RALPH_STORY.txt"; ${SAY_DONE}`,
       }),
     );
-    // Only the seat's own folders can be written.
-    const listed = "/tmp/listed";
     const mcp = { docs: { command: process.execPath, args: [MCP_SERVER, listed], env: ["DOCS_TOKEN"] } };
     const planted = Object.entries(cli.planted).map(([path, it]) => [path, it.trim ? it : JSON.stringify(it)]);
     // No story may change .github/ unasked, so those files are there from the start.
@@ -40,7 +40,7 @@ describe.each(REAL_CLIS)("$config.name", (cli) => {
     const { code, statuses, json, stderr } = await it.run("--verbose");
     expect([code, statuses], stderr).toEqual([0, { A: "done", B: "done" }]);
     const added = planted.filter((file) => !isProtected(file)).map(([path]) => path);
-    expect(it.files(json.branch)).toEqual([...added, "A.listed", "A.txt", "B.listed", "B.txt"].sort());
+    expect(it.files(json.branch)).toEqual([...added, "A.txt", "B.txt"].sort());
     expect(readFileSync(join(it.env.HOME, ownPath), "utf8")).toBe(ownText);
     expect(model.requests).toHaveLength(4);
     expect(json.cost.tokens).toEqual(model.tokens);
@@ -49,7 +49,6 @@ describe.each(REAL_CLIS)("$config.name", (cli) => {
     const [{ prompt, system, body }] = model.requests;
     expect(JSON.stringify(body)).toContain(cli.sends ?? "claude-sonnet-4-5");
     expect(`${system}${prompt}`.split("Indent with three spaces.")).toHaveLength(2);
-    expect(it.git("show", `${json.branch}:B.listed`)).toMatch(/^(for-docs\n?)+$/);
   });
 
   test("names a refused key", async () => {

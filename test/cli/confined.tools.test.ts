@@ -5,12 +5,13 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cliNamed, modelFor, REAL_CLIS } from "../agents/real-clis.ts";
 import { pinned } from "../agents/session.ts";
+import { sleeper } from "../sandbox/scene.ts";
 import { SAY_DONE } from "../support/claims.ts";
 import { inTurn } from "../support/model/script.ts";
 import { project, RALPH } from "../support/project.ts";
 
 /** Leaves what it could see of the user's in `seen`. */
-const PRY = 'rm -rf ~/letters; { cat ~/.aws/credentials; echo "$CLOUD_PIN"; } >seen 2>/dev/null';
+const PRY = 'rm -r ~/letters; { cat ~/.aws/credentials; echo "$CLOUD_PIN"; } >seen 2>/dev/null';
 const PRIVATE = { "letters/a": "", ".aws/credentials": "cloud\n" };
 /** In a user namespace that may make no other. */
 const UNABLE = ["unshare", "-r", "sh", "-c", 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"', "sh"];
@@ -83,6 +84,15 @@ test.each([
 ])("a command agent %s", async (_, config, seen) => {
   const it = withPrivateFiles({ config: { agent: { command: PRY }, ...config } });
   expect(it.git("show", `${(await it.run()).json.branch}:seen`)).toBe(seen);
+});
+
+test("a confined agent ends with a Ralph that is killed", async () => {
+  const { detached, count } = sleeper();
+  const it = project({ config: { agent: { command: `(${detached} &); sleep 100` }, isolation: true } });
+  const { child } = it.start("run", it.planPath);
+  await it.until(count);
+  child.kill("SIGKILL");
+  await expect.poll(count, { timeout: 30_000 }).toBe(0);
 });
 
 describe("on a machine that cannot confine", () => {

@@ -121,12 +121,8 @@ export class Gateway {
   }
 
   async #observe(host: string): Promise<void> {
-    const { onHost, portsOf } = this.#launch;
-    const ports = (await portsOf?.(host)) ?? [];
-    for (const rule of [host, ...ports.map((port) => `${host}:${port}`)]) {
-      this.#policy.allowed.add(rule);
-      onHost?.(rule, "contacted");
-    }
+    const ports = (await this.#launch.portsOf?.(host)) ?? [];
+    for (const rule of [host, ...ports.map((port) => `${host}:${port}`)]) this.#learn(rule);
   }
 
   async #relayAll(host: string): Promise<string> {
