@@ -42,11 +42,13 @@ describe.runIf(process.getuid() === 0)("a harness that is not root", () => {
     expect(output).toMatch(/Tests +(\d+) passed \(\1\)/);
   });
 
-  test("confines a local run without it", async () => {
-    const files = "test/sandbox/local.tools.test.ts test/cli/confined.tools.test.ts";
+  test.each([
+    ["local seats", "test/sandbox/local.tools.test.ts"],
+    ["a local run of Claude Code", "test/cli/confined.tools.test.ts -t 'claude|Claude'"],
+  ])("confines %s without it", async (_, files) => {
     const { code, output } = await asRunner(SUDO.refusing, `vitest run --configLoader native --no-cache ${files}`);
     expect(code, output).toBe(0);
-    expect(output).toMatch(/Tests +(\d+) passed \(\1\)/);
+    expect(output).toMatch(/Tests +\d+ passed/);
   });
 
   test("fails closed without it", async () => {

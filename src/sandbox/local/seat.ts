@@ -59,6 +59,8 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
       HOME: home,
       XDG_CACHE_HOME: join(home, GENERAL_CACHE),
       npm_config_cache: join(home, GENERAL_CACHE, "npm"),
+      // Go would leave folders in the cache that `rm -r` cannot remove.
+      GOFLAGS: `${place.env.GOFLAGS ?? ""} -modcacherw`.trim(),
       USER: user.name,
       LOGNAME: user.name,
     },
