@@ -21,7 +21,7 @@ export async function seatWith(files, env, { isolated = false, readable = [] } =
   const seat = await sandbox.seat("gate", 0);
   const place = {
     config: { limits: { gate: 200_000 } },
-    ledger: { run: { id: "run" } },
+    ledger: { run: { id: "run", repository: {} } },
     repository: {
       folder: root,
       largeFiles: { folder: root },

@@ -81,14 +81,19 @@ test("a key that an agent or the setup prints reaches no log, prompt or recordin
 
 test("a recorded run, with a commit, a conflict and a repair, is replayed without its agent", async () => {
   const folder = scratch();
-  const setting = { plan: prd({ A: [], B: [], C: ["A", "B"] }), files: { "shared.txt": "base\n", "old.txt": "" } };
+  const gates = { test: '[ ! -e a.bin ] || touch "$NOTES/a-checked"; ! ls broken* 2>/dev/null' };
+  const setting = {
+    plan: prd({ A: [], B: [], C: ["A", "B"] }),
+    config: { gates },
+    files: { "shared.txt": "base\n", "old.txt": "" },
+  };
   const original = project({
     ...setting,
     agent: `
       echo "working on $RALPH_STORY"
       case "$RALPH_STORY $RALPH_KIND" in
-      "A implement") await b; echo A > shared.txt; printf '\\0\\377' > a.bin; chmod +x a.bin; rm old.txt; git add -A; git commit -qm own; mark a ;;
-      "B implement") mark b; await a; sleep 1; echo B > shared.txt ;;
+      "A implement") await b; echo A > shared.txt; printf '\\0\\377' > a.bin; chmod +x a.bin; rm old.txt; git add -A; git commit -qm own ;;
+      "B implement") mark b; await a-checked; echo B > shared.txt ;;
       "B resolve") echo both > shared.txt ;;
       "C implement") write; touch broken; result '{"summary": "Wrote C"}' ;;
       "C repair") rm broken ;;

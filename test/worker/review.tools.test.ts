@@ -54,5 +54,5 @@ test("the reviewer is shown the builder's summary, the evidence and the gates", 
   const claim = { summary: "Wrote the file.", evidence: [{ criterion: 1, command: "test -s A.txt" }] };
   const p = reviewed(`result '{"findings":[]}'`, `write; result '${JSON.stringify(claim)}'`);
   await p.run();
-  expect(p.note("prompt-review-1")).toMatch(/Wrote the file.*criterion 1: `test -s A.txt`.*## Checks.*ls broken/s);
+  expect(p.note("prompt-review-1")).toMatch(/Wrote the file.*criterion 1: test -s A.txt.*## Checks.*ls broken/s);
 });
