@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "shell-quote";
@@ -67,8 +67,15 @@ export class Checkpoints {
     mkdirSync(dirname(this.#file), { recursive: true });
     writeFileSync(`${this.#file}.part`, JSON.stringify(open));
     renameSync(`${this.#file}.part`, this.#file);
+    const describe = giveOrder(seat, order);
+    const file = join(seat.exchange, ORDER_FILE);
+    utimesSync(file, this.#since / 1000, this.#since / 1000);
+    // The order's time marks the last look, so that an agent that only reads starts no Node process.
+    const stamp = quote([file]);
+    const isEdited = `[ -n "$(find . -name .git -prune -o -name node_modules -prune -o -newer ${stamp} -print -quit)" ]`;
     // It outlives an agent's `pkill sleep`.
-    return `while sleep ${Math.ceil(place.pace.checkpointMs / 1000)} || [ $? -gt 128 ]; do ${giveOrder(seat, order)}; done`;
+    const wait = `sleep ${Math.ceil(place.pace.checkpointMs / 1000)} || [ $? -gt 128 ]`;
+    return `while ${wait}; do if ${isEdited}; then touch ${stamp}; ${describe}; fi; done`;
   }
 
   /** Takes in the seat's descriptions until `signal` ends that. It never rejects. */

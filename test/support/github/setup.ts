@@ -21,6 +21,9 @@ import {
 } from "./state.ts";
 import { deliver } from "./webhooks.ts";
 
+/** Unique in the process, since Octokit shares a pending token between all Apps by this id alone. */
+let lastInstallationId = 5_000_000;
+
 export function accountNamed(state: Pick<State, "accounts" | "nextId">, login: string, type: Account["type"]) {
   const account = state.accounts.get(login.toLowerCase()) ?? { id: state.nextId(), login, type };
   state.accounts.set(login.toLowerCase(), account);
@@ -130,7 +133,7 @@ export function createApp(state: State, options: AppOptions) {
 }
 
 function install(state: State, app: App, repos: [Repo, ...Repo[]]) {
-  const installation: Installation = { id: state.nextId(), app, account: repos[0].owner, repos: new Set(repos) };
+  const installation: Installation = { id: ++lastInstallationId, app, account: repos[0].owner, repos: new Set(repos) };
   function tell(event: string, details: object) {
     if (!app.webhookUrl) return;
     const payload = {
