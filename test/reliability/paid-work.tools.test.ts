@@ -111,8 +111,8 @@ test("a CLI that is missing is still named as such", async () => {
 });
 
 describe("a running session's files", () => {
-  /** Counts the descriptions that the harness has taken. */
-  const ROUNDS = `rounds() { for _ in $(seq $1); do taken=$(dirname "$RALPH_RESULT")/checkpoint.json.taken; rm -f "$taken"; until [ -e "$taken" ]; do sleep 0.1; done; done; }`;
+  /** Counts the descriptions that the harness has taken. A touch brings one about, and changes no file. */
+  const ROUNDS = `rounds() { for _ in $(seq $1); do taken=$(dirname "$RALPH_RESULT")/checkpoint.json.taken; rm -f "$taken"; until [ -e "$taken" ]; do touch .; sleep 0.1; done; done; }`;
 
   async function running({ agent, wiring, prepare, ...options }) {
     const s = await workersOn({ ...options, agent: `${ROUNDS}\n${agent}` });
