@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ANSWER_ENDING, type CheckAnswer, type Context, REQUEST_ENDING } from "../run/notebook.ts";
@@ -19,8 +19,10 @@ export async function checkSession(exchange: string, { checkout, start }: Contex
     if (code !== 0) throw new BadInput(`git could not read the checkout: ${stderr.trim()}`);
     return stdout;
   }
-  // A copy of the agent's own index knows the files that it added by force.
-  if (existsSync(join(checkout, ".git/index"))) copyFileSync(join(checkout, ".git/index"), index);
+  // The agent's own index knows the files that it added by force. Git rereads only the files that are as new as the
+  // index, so a copy with a later time would hide an edit that keeps a file's size.
+  const own = join(checkout, ".git/index");
+  if (existsSync(own)) cpSync(own, index, { preserveTimestamps: true });
   await git("add", "--all");
   const patch = await git("diff-index", "--cached", "--binary", "--full-index", start);
   const ignored = await git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");

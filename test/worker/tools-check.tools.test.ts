@@ -50,6 +50,11 @@ test("it has no objection to committed work with a declared change, even where a
   });
 });
 
+test("it sees an edit that keeps a file's size, made in the second in which git last read it", async () => {
+  const work = `touch ${codePath}; git add ${codePath}; ${put(codePath, code("a - b"))}; sleep 1`;
+  expect(await checked(work)).toEqual({ status: 1, said: expect.stringContaining("test fails:") });
+});
+
 test("it tells the agent of a gate that failed before the story", async () => {
   const p = project({
     config: { gates: { test: "false" } },
