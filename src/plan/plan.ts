@@ -32,6 +32,8 @@ export interface Story {
   members?: string[];
   /** The sub-issue or linked issue that it stands for. */
   issue?: number;
+  /** The files that a `plan` or `link` session expects it to change. Only the scheduler reads them. */
+  touches?: string[];
 }
 
 export interface OpenQuestion {

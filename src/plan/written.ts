@@ -3,6 +3,7 @@ import { isMap, isScalar, isSeq, type Node, parseDocument, stringify, type YAMLM
 import { withoutRepeats } from "./attachments.ts";
 import { type Plan, WRITTEN } from "./plan.ts";
 import { type Reading, readPlan } from "./read.ts";
+import { touchesIn } from "./touches.ts";
 
 const file = "plan.json";
 const PLAN_KEYS = ["title", "overview", "stories", "openQuestions"];
@@ -28,7 +29,15 @@ export function planFromAgent(json: unknown): Reading {
   }
   // These belong to the session's result, not to the plan.
   const fields = Object.entries(json).filter(([key]) => key !== "status" && key !== "learnings");
-  const reading = readPlan(JSON.stringify(Array.isArray(json) ? json : Object.fromEntries(fields), null, 2), file, "");
+  // The reader would put a story's files into its text. It may also renumber the stories, so titles find them again.
+  const lists = new Map<unknown, unknown>();
+  function withoutFiles(this: { title?: unknown }, key: string, value: unknown): unknown {
+    if (key !== "files" || !Array.isArray(value) || typeof this.title !== "string") return value;
+    lists.set(this.title.trim(), value);
+    return undefined;
+  }
+  const text = JSON.stringify(Array.isArray(json) ? json : Object.fromEntries(fields), withoutFiles, 2);
+  const reading = readPlan(text, file, "");
   if (reading.kind === "invalid") {
     return { ...reading, message: reading.message.replace(/^plan\.json(?::\d+)?: /, "In the written plan, ") };
   }
@@ -37,6 +46,7 @@ export function planFromAgent(json: unknown): Reading {
   const stories = plan.stories.map(({ checks, slices, aside, ...story }) => ({
     ...story,
     done: false,
+    touches: touchesIn(lists.get(story.title), plan.stories.length),
     ...(aside?.as === "manual" && { aside }),
     ...(slices && { slices: slices.map((slice) => ({ ...slice, done: false })) }),
   }));
@@ -73,11 +83,13 @@ export function readEditedPlan(before: Plan, text: string, name: string): Plan |
   const slip = (before.format === WRITTEN || name.endsWith(".yaml")) && firstSlip(text);
   if (slip) return { error: `${name}:${slip}` };
   const { plan } = reading;
-  const issues = new Map(before.stories.map(({ id, issue }) => [id, issue]));
+  const unseen = new Map(
+    before.stories.map(({ id, issue, touches }) => [id, { ...(issue && { issue }), ...(touches && { touches }) }]),
+  );
   return {
     ...plan,
     format: before.format === WRITTEN ? WRITTEN : plan.format,
-    stories: plan.stories.map((story) => (issues.get(story.id) ? { ...story, issue: issues.get(story.id) } : story)),
+    stories: plan.stories.map((story) => ({ ...story, ...unseen.get(story.id) })),
     attachments: withoutRepeats([...before.attachments.filter(({ kind }) => kind === "url"), ...plan.attachments]),
   };
 }

@@ -66,12 +66,13 @@ export function goalPrompt(setting: Setting, planning: Planning, now: Circumstan
 }
 
 function planJson({ title, overview, stories }: Plan): string {
-  const brief = stories.map(({ id, title: name, description, criteria, dependsOn }) => ({
+  const brief = stories.map(({ id, title: name, description, criteria, dependsOn, touches }) => ({
     id,
     title: name,
     description,
     criteria,
     dependsOn,
+    files: touches,
   }));
   return block(JSON.stringify({ title, overview, stories: brief }, undefined, 1));
 }

@@ -22,10 +22,10 @@ End by writing one of these to the result file. Your work survives a question or
 
 ${EVIDENCE}`,
 
-  link: `You are ordering the stories of a plan so that as many as possible can be built at once, by separate agents. Look at the repository, then decide for each story which others must be finished first: those whose code, schema or interface it uses, and those that rewrite the same lines. When in doubt, keep the dependency. Be quick.
+  link: `You are ordering the stories of a plan so that as many as possible can be built at once, by separate agents. Look at the repository, then decide for each story which others must be finished first: those whose code, schema or interface it uses, and those that rewrite the same lines. When in doubt, keep the dependency. Under "files", name those that each story will probably change or add, by their paths from the root: stories that share none are started together. Be quick.
 
 ${READ_ONLY}
-{"status":"done","dependsOn":{"<every story id>":["<ids that it needs>"]}}`,
+{"status":"done","dependsOn":{"<every story id>":["<ids that it needs>"]},"files":{"<story id>":["<path>"]}}`,
 
   goal: `You are given a goal, such as an issue, to turn into a pull request. Nobody reads your replies. Study the repository, then decide: if the work fits this one session, as most bugs and small features do, build it now. If not, write a plan. If the goal is only a question, or is met already, change nothing and answer "satisfied": people read its summary, of up to 2,000 characters.
 
@@ -51,11 +51,12 @@ ${EVIDENCE}`,
 - Tests and documentation belong in the story that causes them, never in a story of their own.
 - Many stories should be able to run at once: put shared interfaces first, then parts that touch different files.
 - "dependsOn" lists only what a story truly needs, and may be empty.
+- "files" names those that a story will probably change or add, by their paths from the root. Stories that share none are started together.
 - The overview holds what every agent must know: the goal, non-goals and technical notes. An agent sees only the overview and its own story, not the goal.
 - Before you answer, review your plan against the goal and the repository, and mend it: missing work, stories too big or untestable, needless or missing dependencies.
 
 With a plan, only your answer is kept, and no change to a file. Write it as JSON to the result file, named below.
-{"status":"done","plan":{"title":"…","overview":"…","stories":[{"id":"US-001","title":"…","description":"…","criteria":["…"],"dependsOn":[]}]}}`,
+{"status":"done","plan":{"title":"…","overview":"…","stories":[{"id":"US-001","title":"…","description":"…","criteria":["…"],"dependsOn":[],"files":["…"]}]}}`,
 
   review: `You are reviewing a finished branch against its plan, as its last reader before people. Report only what must change before merging: an unmet criterion, a bug, a security hole, a test that proves nothing. Leave taste alone. Each finding becomes a story for another agent, so make it stand on its own, with criteria that a test or a command can show.
 

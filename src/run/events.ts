@@ -72,7 +72,7 @@ export type Outcome =
   | { as: "unusable"; reason: string }
   /** With `relieved`, another agent can take over from the one named. */
   | { as: "limited"; reason: string; resetAt?: number; relieved?: string }
-  | { as: "linked"; graph: unknown }
+  | { as: "linked"; graph: unknown; files?: unknown }
   /** With `file`, the goal only asked for a plan that the repository holds. */
   | { as: "planned"; plan: Plan; file?: { path: string; files: string[] } }
   | { as: "reviewed"; findings: (Finding & { story?: string })[]; rulings?: Ruling[] }

@@ -21,6 +21,7 @@ const STORY_FIELDS: Record<keyof Story, true> = {
   aside: true,
   members: true,
   issue: true,
+  touches: true,
 };
 const STORY_KEYS = Object.keys(STORY_FIELDS) as (keyof Story)[];
 
@@ -36,7 +37,8 @@ export function latestPlan(run: Run): Plan {
 
 /** Identifies the latest plan, so that an edit of an older one can be refused. */
 export function basisOf(run: Run): string {
-  return textHash(JSON.stringify(latestPlan(run)));
+  // A link session may name files while a person edits, and people never see those.
+  return textHash(JSON.stringify(latestPlan(run), (key, value) => (key === "touches" ? undefined : value)));
 }
 
 /** The plan in force. */

@@ -5,7 +5,7 @@ import { asStory, changesOf, dependantsOf, isIn, isSettled } from "./stories.ts"
 
 /**
  * Most urgent first: whoever holds the tip, then work in hand, then the longest chain of waiting stories, then the
- * plan's order. Among equal chains, a story that would share a file with work under way lets the others pass.
+ * plan's order. Among equal chains, the story that would share the fewest files with work under way goes first.
  */
 export function ranked(run: Run, tasks: readonly Task[]): Task[] {
   if (tasks.length < 2) return [...tasks];
@@ -23,8 +23,8 @@ export function ranked(run: Run, tasks: readonly Task[]): Task[] {
   return tasks
     .map((task) => ({ task, urgency: urgency(task) }))
     .sort((a, b) => b.urgency - a.urgency || priority(a.task) - priority(b.task))
-    .map((entry) => ({ ...entry, collides: !take(taken, entry.task.change ? filesOf(entry.task.change) : []) }))
-    .sort((a, b) => b.urgency - a.urgency || Number(a.collides) - Number(b.collides))
+    .map((entry) => ({ ...entry, shared: take(taken, entry.task.change ? filesOf(entry.task.change) : []) }))
+    .sort((a, b) => b.urgency - a.urgency || a.shared - b.shared)
     .map(({ task }) => task);
 }
 
@@ -34,19 +34,20 @@ function isLastWave(run: Run): boolean {
   return run.stories.filter(({ progress, work }) => progress.state === "pending" && !work).length <= slots;
 }
 
-/** Takes all of the files, or none if any is taken already. */
-function take(taken: Set<string>, files: readonly string[]): boolean {
-  if (files.some((file) => taken.has(file))) return false;
-  for (const file of files) taken.add(file);
-  return true;
+/** Counts the files that are taken already. If none is, it takes them all. */
+function take(taken: Set<string>, files: readonly string[]): number {
+  const shared = files.filter((file) => taken.has(file)).length;
+  if (shared === 0) for (const file of files) taken.add(file);
+  return shared;
 }
 
 const namedFiles = new WeakMap<Change, string[]>();
 
-/** What a story has changed or, until then, the paths that its text names. */
+/** What a story has changed or, until then, what a session has foreseen or else the paths that its text names. */
 function filesOf(story: Change): string[] {
   const files =
     story.files ??
+    asStory(story)?.touches ??
     namedFiles.get(story) ??
     pathsIn([story.title, story.description, ...(asStory(story)?.criteria ?? [])]);
   namedFiles.set(story, files);

@@ -1,4 +1,5 @@
 import { checkLink } from "../plan/order.ts";
+import { touchesIn } from "../plan/touches.ts";
 import type { EventOf, Finding } from "./events.ts";
 import { askAboutReview } from "./harness-questions.ts";
 import { planOf } from "./plan-view.ts";
@@ -22,8 +23,17 @@ export function runAttemptEnded(run: Run, attempt: Attempt, event: Ended): undef
 function linkEnded(run: Run, { outcome }: Ended): void {
   const graph = outcome.as === "linked" ? checkLink(planOf(run).stories, outcome.graph) : undefined;
   run.linked = graph ?? {};
+  if (outcome.as === "linked") noteFiles(run, outcome.files);
   if (graph) relink(run);
   else run.plan.warnings.push("The link session gave no valid graph, so the stories run in the plan's order.");
+}
+
+function noteFiles({ stories }: Run, answer: unknown): void {
+  const lists = new Map(Object.entries(typeof answer === "object" ? (answer ?? {}) : {}));
+  for (const story of stories) {
+    const touches = touchesIn(lists.get(story.id), stories.length);
+    if (touches) story.touches = touches;
+  }
 }
 
 function reviewEnded(run: Run, attempt: Attempt, { outcome, summary, at }: Ended): void {

@@ -47,6 +47,19 @@ test.each(["Edit `src/cart.ts`", "Change ./src/cart.ts.", "See [it](src/cart.ts)
   },
 );
 
+test("the files that a session foresaw keep stories apart, until the real ones are known", () => {
+  const others = { B: { touches: ["cart.ts"] }, C: { touches: ["tax.ts"] } };
+  const running = { progress: { state: "running" }, touches: ["cart.ts"] };
+  expect(order({ A: running, ...others })).toBe("CB");
+  expect(order({ A: { ...running, files: ["tax.ts"] }, ...others })).toBe("BC");
+});
+
+test("a file that every story touches does not hide the others", () => {
+  const touching = (file) => ({ touches: ["README.md", file] });
+  const A = { progress: { state: "running" }, ...touching("cart.ts") };
+  expect(order({ A, B: touching("cart.ts"), C: touching("tax.ts") })).toBe("CB");
+});
+
 test("words that only look like files keep nothing apart", () => {
   const description = "Use Node.js and/or Deno, e.g. v1.2.";
   expect(order({ A: { description }, B: { description }, C: {} })).toBe("ABC");

@@ -16,6 +16,20 @@ describe("a plan that declares no order", () => {
     expect(p.files(json.branch)).toEqual(["A.txt", "B.txt", "C.txt"]);
   });
 
+  test("starts the story that shares no file with one under way, by the link session's word", async () => {
+    const dependsOn = { A: [], B: [], C: [] };
+    const files = { A: ["./cart.ts"], B: [7, "cart.ts"], C: "tax.ts", Z: ["cart.ts"] };
+    const p = project({
+      plan: undeclared,
+      config: { parallel: 2 },
+      agent: `case $RALPH_KIND$RALPH_STORY in
+        link) await A; result '${JSON.stringify({ dependsOn, files })}';;
+        *A) mark A; await next; write;; *) mark next; write;; esac`,
+    });
+    expect((await p.run()).code).toBe(0);
+    expect(p.sessions().slice(2)).toEqual(["implement C", "implement B"]);
+  });
+
   test("stays a chain when the answer is invalid", async () => {
     const p = project({
       plan: undeclared,

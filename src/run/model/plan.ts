@@ -23,6 +23,7 @@ export const storySchema = z.object({
   aside: z.optional(z.object({ as: z.enum(["skipped", "blocked", "manual"]), reason: z.optional(z.string()) })),
   members: z.optional(texts),
   issue: z.optional(z.number()),
+  touches: z.optional(texts),
 } satisfies Record<keyof Story, unknown>);
 
 export const planHeadSchema = z.object({

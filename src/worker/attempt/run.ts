@@ -9,8 +9,8 @@ export async function attemptLink(assignment: Assignment): Promise<AttemptEnd> {
   const start = await openAtTip(assignment, false);
   const session = await runSession(assignment, linkPrompt, { start, objections: async () => [] });
   if (!("result" in session)) return { ...session.told, outcome: session.outcome };
-  const { dependsOn, graph, stories } = session.result;
-  return { ...session.told, outcome: { as: "linked", graph: dependsOn ?? graph ?? stories } };
+  const { dependsOn, graph, stories, files } = session.result;
+  return { ...session.told, outcome: { as: "linked", graph: dependsOn ?? graph ?? stories, files } };
 }
 
 /** For a session that only reads. Gives the commit. */
