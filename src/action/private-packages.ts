@@ -1,22 +1,10 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Detours } from "../git/filters.ts";
+import { findRegistries, npmSettings, PLACEHOLDER } from "../sandbox/registries/logins.ts";
+import { openRegistryProxies } from "../sandbox/registries/proxy.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import type { Base } from "./base.ts";
-import { findRegistries, npmSettings } from "./registries.ts";
-import { openRegistryProxy } from "./registry-proxy.ts";
-
-const NAME_REGISTRIES = [
-  ".npmrc",
-  "package-lock.json",
-  "npm-shrinkwrap.json",
-  "pnpm-lock.yaml",
-  "yarn.lock",
-  ".yarnrc",
-  "uv.lock",
-];
-/** Package managers refuse an `.npmrc` whose variable is unset. */
-const PLACEHOLDER = "held-by-ralph";
 
 export interface PrivatePackages {
   /** For every seat. It holds no credential. */
@@ -38,21 +26,7 @@ export async function openPrivatePackages(
   const files = await base.texts(".npmrc");
   const registries = findRegistries(credentials, env, npmSettings([jobFile, ...files.toReversed()]));
   if ("error" in registries) return registries;
-  const origins = [...new Set(registries.map(({ url }) => url.origin))];
-  const proxies = await Promise.all(
-    origins.map((origin) =>
-      openRegistryProxy(
-        origin,
-        registries.filter(({ url }) => url.origin === origin),
-        env,
-      ),
-    ),
-  );
-  const localised = (address: string) =>
-    proxies.reduce(
-      (text, { real, local }) => (`${text}/`.startsWith(`${real}/`) ? text.replace(real, local) : text),
-      address,
-    );
+  const { localised, detours, close } = await openRegistryProxies(registries, env);
 
   const variables = Object.fromEntries(credentials.map((name) => [name, PLACEHOLDER]));
   for (const { url, addressIn } of registries) for (const name of addressIn) variables[name] = localised(url.href);
@@ -65,11 +39,5 @@ export async function openPrivatePackages(
       addresses.map(([key, url]) => `${key}=${localised(url)}\n`).join(""),
     );
   }
-  return {
-    env: variables,
-    detours: { files: NAME_REGISTRIES, origins: proxies },
-    async close() {
-      await Promise.all(proxies.map((proxy) => proxy.close()));
-    },
-  };
+  return { env: variables, detours, close };
 }

@@ -9,10 +9,10 @@ import type { AgentConfig } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { everyAgent } from "../run/agent-choice.ts";
 import { remove } from "../sandbox/layout.ts";
-import { openLocalSandbox } from "../sandbox/local/sandbox.ts";
+import { type LocalSandbox, openLocalSandbox } from "../sandbox/local/sandbox.ts";
 import { DOCKER_PATH } from "../sandbox/mounts.ts";
 import { openSandbox } from "../sandbox/open.ts";
-import type { Env, Sandbox } from "../sandbox/sandbox.ts";
+import type { Env } from "../sandbox/sandbox.ts";
 import { textOf } from "../sandbox/trusted.ts";
 import { environment, type Home } from "./home.ts";
 import { BadInput, type Format } from "./output.ts";
@@ -28,6 +28,8 @@ interface Site {
   /** The user's environment, with `ralph tools` on its PATH. */
   agentEnv?: Env;
   readable?: string[];
+  /** The commit whose files say which registries the user's logins are for. */
+  base?: string;
 }
 
 /** Whether this config's seats will be confined. Where they cannot be, a terminal asks once, and anything else stops. */
@@ -52,7 +54,7 @@ export async function settleConfinement(home: Home, config: Config, { json }: Fo
   return false;
 }
 
-export async function openSeats(site: Site, isConfined: boolean): Promise<Sandbox> {
+export async function openSeats(site: Site, isConfined: boolean): Promise<LocalSandbox> {
   const { home, config, root, agentEnv = environment } = site;
   const openPlain = () => openSandbox({ root, env: agentEnv, gateEnv: environment, freshHome: false });
   if (!isConfined) return openPlain();
@@ -61,6 +63,7 @@ export async function openSeats(site: Site, isConfined: boolean): Promise<Sandbo
   if (config.isolation || everyAgent(config).every(isModel)) return sandbox;
   const plain = await openPlain();
   return {
+    detours: sandbox.detours,
     async seat(role, index) {
       const unconfined = await plain.seat(role, index);
       return { ...(await sandbox.seat(role, index)), unconfined };
@@ -70,7 +73,7 @@ export async function openSeats(site: Site, isConfined: boolean): Promise<Sandbo
   };
 }
 
-function confined({ home, config, root, agentEnv, readable = [] }: Site, caches: string) {
+async function confined({ home, config, root, agentEnv, readable = [], base }: Site, caches: string) {
   const socket = environment.DOCKER_HOST?.replace("unix://", "") ?? DOCKER_PATH;
   const borrowed = textOf(join(home.gitFolder, "objects/info/alternates"))?.split("\n").filter(isAbsolute) ?? [];
   return openLocalSandbox({
@@ -83,7 +86,16 @@ function confined({ home, config, root, agentEnv, readable = [] }: Site, caches:
     docker: config.docker && existsSync(socket) ? socket : undefined,
     project: home.top,
     caches,
+    npmrcs: base ? await npmrcsAt(home, base) : [],
+    credentials: config.credentials,
   });
+}
+
+/** The root's comes last. */
+async function npmrcsAt(home: Home, commit: string): Promise<string[]> {
+  const listed = await home.git("grep", "-lz", "", commit, "--", "*/.npmrc");
+  const names = [...(listed?.split("\0").filter(Boolean) ?? []), `${commit}:.npmrc`];
+  return Promise.all(names.map(async (name) => (await home.git("cat-file", "blob", name)) ?? ""));
 }
 
 /** The agent's program, with the packages that it was installed among. */

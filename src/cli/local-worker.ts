@@ -58,14 +58,14 @@ export async function workLocally({
   Object.assign(repository, { shownRemotes: remotes, userRules: rules });
   const own = join(home.folder, "runs", id, "scratch-folders", String(process.pid));
   const root = await scratchFolder(own);
-  // A confined seat sees the whole folder that holds a `bin` on its PATH.
   const agentEnv = await withSessionTools(
     environment,
     join(root, "tools/bin"),
     new URL("../tools.mjs", import.meta.url),
   );
-  const readable = [...repository.borrowed, repository.largeFiles.folder];
-  const sandbox = await openSeats({ home, config, root, agentEnv, readable }, isConfined);
+  const readable = [...repository.borrowed, repository.largeFiles.folder, join(root, "tools")];
+  const sandbox = await openSeats({ home, config, root, agentEnv, readable, base: ledger.run.base.commit }, isConfined);
+  repository.detours = sandbox.detours;
   try {
     const isNeeded = await work({
       ledger,

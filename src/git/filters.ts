@@ -57,7 +57,7 @@ export function lfsFilter(store: string, shared: string, log: string): Filter {
   return { clean: run("clean"), smudge: run("smudge") };
 }
 
-function detourFilter({ origins }: Detours): Filter {
+export function detourFilter({ origins }: Detours): Filter {
   function replacing(from: "real" | "local", to: "real" | "local"): string {
     const scripts = origins.map((it) => `s#${it[from].replace(/[.[]/g, "\\$&")}([^[:alnum:].:-]|$)#${it[to]}\\1#g`);
     return command("sed", "-E", ...scripts.flatMap((script) => ["-e", script]));

@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { cliNamed, modelFor, REAL_CLIS } from "../agents/real-clis.ts";
 import { pinned } from "../agents/session.ts";
-import { sleeper } from "../sandbox/scene.ts";
+import { startRegistry } from "../samples/services.ts";
+import { scratch, sleeper } from "../sandbox/scene.ts";
 import { SAY_DONE } from "../support/claims.ts";
 import { inTurn } from "../support/model/script.ts";
 import { project, RALPH } from "../support/project.ts";
@@ -123,4 +124,17 @@ describe("on a machine that cannot confine", () => {
     expect((await once(terminal, "close"))[0]).toBe(code);
     expect((await it.run("--fresh")).code).toBe(code);
   });
+});
+
+test("npm installs from the user's private registry, whose login stays out of the seat and of the lockfile", async () => {
+  const { url, token, stop } = await startRegistry(scratch());
+  onTestFinished(stop);
+  const agent = { command: "npm install --no-audit @acme/money && cp ~/.npmrc seen" };
+  const files = { "package.json": "{}", ".gitignore": "node_modules", ".npmrc": `registry=${url}\n` };
+  const it = project({ files, config: { agent, isolation: true, setup: "", gates: { test: "npm view @acme/money" } } });
+  it.write({ ".npmrc": `fund=false\n${url.replace("http:", "")}:_authToken=${token}` }, it.env.HOME);
+  const { json } = await it.run();
+  expect(it.git("show", `${json.branch}:seen`)).toBe("fund=false");
+  expect(it.git("show", `${json.branch}:package-lock.json`)).toContain(`${url}@acme/money`);
+  expect((await it.ralph("doctor", "--gates", "--offline")).stdout).toContain("test passes in a fresh clone");
 });

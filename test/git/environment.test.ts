@@ -4,9 +4,9 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openPrivatePackages } from "../../src/action/private-packages.ts";
-import { findRegistries, npmSettings } from "../../src/action/registries.ts";
 import { dockerSocket, platformFault } from "../../src/action/runner.ts";
 import { withRuntimes } from "../../src/action/runtimes.ts";
+import { findRegistries, npmSettings } from "../../src/sandbox/registries/logins.ts";
 import { scratch } from "../sandbox/scene.ts";
 
 const baseOf = (files) => ({

@@ -1,11 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { belongingsOf } from "../../src/agents/belongings.ts";
 import { openLocalSandbox } from "../../src/sandbox/local/sandbox.ts";
-import { startInternet } from "../support/internet.ts";
 import { patiently, testSeats } from "./contract.ts";
 import { scratch, sh } from "./scene.ts";
 
@@ -71,14 +70,28 @@ describe("the user's home", () => {
     expect((await sh(seat, script)).tail).toBe("stable\nfixed\n");
   });
 
-  test("gives npm its private registry and that login, but no token for publishing", async () => {
-    const internet = await startInternet();
-    const kept = "@acme:registry=http://packages.test/\n//packages.test/:_authToken=reads";
-    const seat = await seatAt(homeWith({ ".npmrc": `${kept}\n//public.test/:_authToken=publishes` }), {
-      env: internet.env,
-    });
-    expect((await sh(seat, "cat ~/.npmrc")).tail).toBe(kept);
-    expect(await get(seat, "http://packages.test/")).toBe("packages.test answers");
+  test("shows the programs in a folder of the user's own, and a tool's whole distribution", async () => {
+    const data = ["bin/backup.env", "bin/keys/a", "dotfiles/token", ".local/share/keyrings/a"];
+    const shown = ["dotfiles/lib/a", "maven/LICENSE", "maven/bin/m2.conf", "maven/boot/a"];
+    const programs = ["bin/a", "bin/more/a", "dotfiles/bin/b", ".local/bin/c"];
+    const HOME = homeWith(Object.fromEntries([...data, ...shown, ...programs].map((path) => [path, "text"])));
+    for (const path of [...data, ...shown]) chmodSync(join(HOME, path), 0o600);
+    const folders = ["bin", "bin/more", "dotfiles/bin", ".local/bin", "maven/bin"].map((path) => join(HOME, path));
+    const seat = await seatAt(HOME, { env: { PATH: [...folders, PATH].join(":") } });
+    const { tail } = await sh(seat, "cd; grep -rls text");
+    expect(tail.trim().split("\n").sort()).toEqual([...shown, ...programs].sort());
+  });
+
+  test("names a withheld login when the base commit's setup fails", async () => {
+    const HOME = homeWith({ ".yarnrc.yml": "npmAuthToken: mine" });
+    const { tail } = await sh(await seatAt(HOME), "! cat ~/.yarnrc.yml", { isObserved: true });
+    expect(tail).toMatch(/^\{\}\n.*withholds those in .*\/\.yarnrc\.yml.*"env"/);
+  });
+
+  test("hands over a file with a login when a listed variable holds its path", async () => {
+    const HOME = homeWith({ ".yarnrc.yml": "npmAuthToken: mine" });
+    const seat = await seatAt(HOME, { listed: { YARN: join(HOME, ".yarnrc.yml") } });
+    expect((await sh(seat, "! cat ~/.yarnrc.yml", { isObserved: true })).tail).toBe("npmAuthToken: mine");
   });
 
   test("is not written through a link that a seat left in its own", async () => {

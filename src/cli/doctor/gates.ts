@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import type { Step } from "../../config/detect/detect.ts";
 import { commandOf } from "../../config/detect/recipes.ts";
+import { detourFilter, filterAttributes } from "../../git/filters.ts";
 import { logText } from "../../report/text.ts";
 import { remove } from "../../sandbox/layout.ts";
 import { openSeats, settleConfinement } from "../confinement.ts";
@@ -69,12 +70,23 @@ export async function runGates(
   );
   if (isConfined instanceof BadInput) return [problem("The gates were not run.", isConfined.message)];
   const root = await mkdtemp(join(tmpdir(), "ralph-doctor-"));
-  const sandbox = await openSeats({ home, config, root, readable: [join(home.gitFolder, "objects")] }, isConfined);
+  const sandbox = await openSeats(
+    { home, config, root, readable: [join(home.gitFolder, "objects")], base: "HEAD" },
+    isConfined,
+  );
   const interrupted = new AbortController();
   process.once("SIGINT", () => interrupted.abort());
   try {
     const seat = await sandbox.seat("gate", 0);
-    if ((await home.git("clone", "--quiet", "--shared", ".", seat.checkout)) === undefined) return [uncloned];
+    const { detours } = sandbox;
+    const attributes = join(seat.exchange, "attributes");
+    writeFileSync(attributes, filterAttributes(detours));
+    const filter = Object.entries(detours ? detourFilter(detours) : {}).map(
+      ([key, run]) => `filter.detour.${key}=${run}`,
+    );
+    const settings = (detours ? [...filter, `core.attributesFile=${attributes}`] : []).map((it) => `--config=${it}`);
+    if ((await home.git("clone", "--quiet", "--shared", ...settings, ".", seat.checkout)) === undefined)
+      return [uncloned];
     async function run({ name, shown, run }: Command, timeoutMs: number): Promise<Finding> {
       const onLine = (line: string) => verbose && console.error(logText(line));
       const launch = { command: "/bin/sh", args: ["-c", run], timeoutMs, onLine, signal: interrupted.signal };

@@ -1,9 +1,11 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { Detours } from "../../git/filters.ts";
 import { type Options, openConfinedSandbox } from "../confined.ts";
 import type { Env, Sandbox } from "../sandbox.ts";
 import { selfTest } from "../self-test.ts";
 import { planView } from "../view.ts";
+import { openPackageSettings } from "./package-settings.ts";
 import { openLocalSeat } from "./seat.ts";
 import { toolchainsOf } from "./toolchains.ts";
 
@@ -19,50 +21,62 @@ interface LocalOptions extends Pick<Options, "root" | "readable" | "docker"> {
   project: string;
   /** Where downloads last from run to run. */
   caches: string;
+  /** The base commit's `.npmrc` files; later ones win. */
+  npmrcs?: readonly string[];
+  /** Variables that hold a registry's login. */
+  credentials?: readonly string[];
 }
+
+/** Checkouts in its seats must take `detours`. */
+export type LocalSandbox = Sandbox & { detours?: Detours };
 
 /** Its parts are mounts of their own, which a user namespace cannot leave out. */
 const SYS = { hidden: ["/sys", "/sys/fs/cgroup"], readable: "/sys/devices/system/cpu" };
 
 /** Seats that are confined without root, in user namespaces. Proves that before it returns. */
-export async function openLocalSandbox(options: LocalOptions): Promise<Sandbox | { error: string }> {
+export async function openLocalSandbox(options: LocalOptions): Promise<LocalSandbox | { error: string }> {
   if (process.platform !== "linux") return { error: "Ralph can confine only on Linux." };
   return open(options).catch((error: Error) => ({ error: error.message }));
 }
 
-async function open({ env: own, listed, project, caches, network, ...options }: LocalOptions): Promise<Sandbox> {
+async function open(given: LocalOptions): Promise<LocalSandbox> {
+  const { env: own, listed, project, caches, network, npmrcs = [], credentials = [], ...options } = given;
   const home = own.HOME && own.HOME !== "/" && existsSync(own.HOME) ? realpathSync(own.HOME) : "/home/ralph";
-  const tools = toolchainsOf(own, home, project);
-  const gateEnv = { ...tools.env, ...listed };
+  const tools = toolchainsOf(own, home);
   const named = Object.values(listed).filter((value) => value.startsWith("/"));
-  const readable = [...options.readable, ...tools.readable, ...named, SYS.readable, process.execPath];
-  const hidden = [
-    home,
-    project,
-    options.root,
-    ...tools.hidden.filter((path) => !readable.includes(path)),
-    ...SYS.hidden,
+  const packages = await openPackageSettings({ env: own, home, npmrcs, credentials, named });
+  const { copies, withheld, detours } = packages;
+  const gateEnv = { ...tools.env, ...packages.env, ...listed };
+  const readable = [
+    ...options.readable,
+    ...tools.readable,
+    ...packages.readable,
+    ...named,
+    SYS.readable,
+    process.execPath,
   ];
+  const hidden = [home, project, options.root, ...packages.hidden, ...SYS.hidden];
   if (process.getuid?.() === 0) hidden.push(...rootsOwn("/etc"));
-  const viewFor = ({ PATH = "" }: Env) => planView({ path: PATH, readable, hidden });
+  const viewFor = ({ PATH = "" }: Env) => planView({ path: PATH, readable, hidden, personal: [home, project] });
 
-  return openConfinedSandbox(
+  const sandbox = await openConfinedSandbox(
     {
       ...options,
       hidden,
       env: { ...gateEnv, ...(options.agentPath && { PATH: options.agentPath }) },
       gateEnv,
-      network: network === "open" ? undefined : { hosts: [...network, ...tools.hosts], env: own, project },
+      network: network === "open" ? undefined : { hosts: [...network, ...packages.hosts], env: own, project },
     },
     {
-      open: (place) => openLocalSeat(place, { view: viewFor(place.env), home, caches, copies: tools.copies }),
+      open: (place) => openLocalSeat(place, { view: viewFor(place.env), home, caches, copies, withheld }),
       test(seat, root) {
         const shown = [...viewFor(gateEnv).paths].filter(([path, isShown]) => isShown && statSync(path).isDirectory());
         const paths = { readable: shown.map(([path]) => path).filter(isForAll), hidden: [home, project, root] };
         return selfTest(seat, paths, { isFiltered: network !== "open", isOtherUser: false });
       },
     },
-  );
+  ).catch((error) => packages.close().then(() => Promise.reject(error)));
+  return { ...sandbox, detours, close: () => sandbox.close().finally(packages.close) };
 }
 
 function isForAll(path: string): boolean {

@@ -24,6 +24,8 @@ interface Furnishing {
   /** Holds what package managers download. */
   caches: string;
   copies: Copy[];
+  /** The user's files with a registry's login that seats do without. */
+  withheld: string[];
 }
 
 export async function openLocalSeat(place: Place, { view, home, ...given }: Furnishing): Promise<ConfinedSeat> {
@@ -91,7 +93,11 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
       for (const [path, target] of Object.entries(links)) allLinks.set(path, resolve(home, target));
       writeMounts(control, { ...view, links: allLinks }, [...own, ...shares], { isRootless: true });
       for (const copy of [...given.copies, ...copies]) lent.push(lend(folders.home, copy));
-      return await launches.run({ ...launch, env: { ...env, ...launch.env } });
+      const exit = await launches.run({ ...launch, env: { ...env, ...launch.env } });
+      if (!launch.isObserved || !exit.code || given.withheld.length === 0) return exit;
+      const note = loginNote(given.withheld);
+      launch.onLine?.(note, "stderr");
+      return { ...exit, tail: `${exit.tail}${note}\n` };
     } catch (error) {
       return { ended: "unstartable" as const, code: null, tail: (error as Error).message, ms: 0 };
     } finally {
@@ -114,6 +120,10 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
           ),
     close: launches.close,
   };
+}
+
+function loginNote(files: readonly string[]): string {
+  return `If a registry asked for a login: Ralph withholds those in ${files.join(", ")}. To hand a file over, agents included, put its path in a variable and list that under "env".`;
 }
 
 /** A database often knows its user by this name. */

@@ -1,15 +1,16 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import type { Env } from "../sandbox/sandbox.ts";
+import type { Env } from "../sandbox.ts";
 
 /** A package registry, and the `Authorization` header that it takes. */
 export interface Registry {
   url: URL;
   authorization: string;
-  /** The variable that holds the credential. */
-  variable: string;
   /** Variables through which seats are told its address, besides the files that name it. */
   addressIn: string[];
 }
+
+/** Package managers refuse an `.npmrc` whose variable is unset. */
+export const PLACEHOLDER = "held-by-ralph";
 
 const AUTH_KEY = /^(\/\/.+?)\/?:(_authToken|_auth|_password)$/;
 const VARIABLE = /^\$\{(\w+)\??\}$/;
@@ -35,7 +36,11 @@ export function findRegistries(
       return {
         error: `\`credentials\` names \`${variable}\`, which is empty in this job. Add the secret, and pass it in the Ralph step's \`env\`.`,
       };
-    const found = [...indexIn(variable, value), ...npmRegistries(variable, value, settings)];
+    const keys = [...settings].flatMap(([key, setting]) => (VARIABLE.exec(setting)?.[1] === variable ? key : []));
+    const found = [
+      ...loginInAddress(value).map((registry) => ({ ...registry, addressIn: [variable] })),
+      ...keys.flatMap((key) => npmLogin(key, value, settings)),
+    ];
     if (found.length === 0) {
       return {
         error:
@@ -56,32 +61,33 @@ function basic(login: string): string {
   return `Basic ${Buffer.from(login).toString("base64")}`;
 }
 
-function indexIn(variable: string, value: string): Registry[] {
-  return webAddress(value)
+export function loginInAddress(address: string): Registry[] {
+  return webAddress(address)
     .filter(({ username, password }) => username || password)
     .map(({ origin, pathname, username, password }) => ({
       url: new URL(origin + pathname),
       authorization: basic(unescapeUrl(`${username}:${password}`)),
-      variable,
-      addressIn: [variable],
+      addressIn: [],
     }));
 }
 
-function npmRegistries(variable: string, value: string, settings: Map<string, string>): Registry[] {
-  const declared = [...settings].filter(([key]) => /(^|:)registry$/.test(key)).flatMap(([, url]) => webAddress(url));
-  return [...settings].flatMap(([key, setting]) => {
-    const [, place, kind] = AUTH_KEY.exec(key) ?? [];
-    if (!place || VARIABLE.exec(setting)?.[1] !== variable) return [];
-    const login = `${settings.get(`${place}/:username`)}:${Buffer.from(value, "base64")}`;
-    const authorization = kind === "_password" ? basic(login) : `${kind === "_auth" ? "Basic" : "Bearer"} ${value}`;
-    const sameHost = declared.filter(({ host }) => `${place}/`.startsWith(`//${host}/`));
-    // A login for a host that no line names is for npm's default registry.
-    if (sameHost.length === 0) {
-      const addressIn = settings.has("registry") ? [] : ["npm_config_registry"];
-      return webAddress(`https:${place}/`).map((url) => ({ url, authorization, variable, addressIn }));
-    }
-    const served = sameHost.filter(({ host, pathname }) => `//${host}${pathname}/`.startsWith(`${place}/`));
-    const urls = served.length > 0 ? served : webAddress(`${sameHost[0]?.protocol}${place}/`);
-    return urls.map((url) => ({ url, authorization, variable, addressIn: [] }));
-  });
+export function declaredIn(settings: Map<string, string>): URL[] {
+  return [...settings].filter(([key]) => /(^|:)registry$/.test(key)).flatMap(([, url]) => webAddress(url));
+}
+
+/** The registries that one line of an `.npmrc` gives a login for. */
+export function npmLogin(key: string, value: string, settings: Map<string, string>): Registry[] {
+  const [, place, kind] = AUTH_KEY.exec(key) ?? [];
+  if (!place) return [];
+  const login = `${settings.get(`${place}/:username`) ?? settings.get("username")}:${Buffer.from(value, "base64")}`;
+  const authorization = kind === "_password" ? basic(login) : `${kind === "_auth" ? "Basic" : "Bearer"} ${value}`;
+  const sameHost = declaredIn(settings).filter(({ host }) => `${place}/`.startsWith(`//${host}/`));
+  // A login for a host that no line names is for npm's default registry.
+  if (sameHost.length === 0) {
+    const addressIn = settings.has("registry") ? [] : ["npm_config_registry"];
+    return webAddress(`https:${place}/`).map((url) => ({ url, authorization, addressIn }));
+  }
+  const served = sameHost.filter(({ host, pathname }) => `//${host}${pathname}/`.startsWith(`${place}/`));
+  const urls = served.length > 0 ? served : webAddress(`${sameHost[0]?.protocol}${place}/`);
+  return urls.map((url) => ({ url, authorization, addressIn: [] }));
 }

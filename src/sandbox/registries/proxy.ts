@@ -3,35 +3,74 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { unescape as unescapeUrl } from "node:querystring";
 import { pipeline } from "node:stream/promises";
-import { fetch, ProxyAgent } from "undici";
-import { proxyFor } from "../sandbox/network/dial.ts";
-import type { Env } from "../sandbox/sandbox.ts";
-import type { Registry } from "./registries.ts";
+import { Agent, fetch, ProxyAgent } from "undici";
+import type { Detours } from "../../git/filters.ts";
+import { proxyFor } from "../network/dial.ts";
+import type { Env } from "../sandbox.ts";
+import type { Registry } from "./logins.ts";
 
+const NAME_REGISTRIES = [
+  ".npmrc",
+  "package-lock.json",
+  "npm-shrinkwrap.json",
+  "pnpm-lock.yaml",
+  "yarn.lock",
+  ".yarnrc",
+  "uv.lock",
+];
 const ARCHIVE = /\.(tgz|tar\.gz|zip|whl|whl\.metadata)$/;
 /** npm's own API, where a token would list or make other tokens. Of its paths, only archives have `/-/` too. */
 const ACCOUNT = /(^|\/)-\//;
 /** What a server might read as another path than the one that was checked. */
 const AMBIGUOUS = /\.\.\/|[;\\%?#]|\/\//;
 
-export interface RegistryProxy {
-  real: string;
-  local: string;
+/** Which certificates a registry may show. */
+type Trust = { ca?: string; rejectUnauthorized?: boolean };
+
+export interface RegistryProxies {
+  /** The address at which seats find one of a registry's. Any other stays as it is. */
+  localised(address: string): string;
+  detours?: Detours;
   close(): Promise<void>;
 }
 
-/** Lets seats download packages from the registries at one origin. It adds the credentials, which stay in this process. */
-export async function openRegistryProxy(
-  real: string,
+/** Lets seats download packages from these registries. It adds the credentials, which stay in this process. */
+export async function openRegistryProxies(
   registries: readonly Registry[],
   env: Env,
-): Promise<RegistryProxy> {
+  trust: Trust = {},
+): Promise<RegistryProxies> {
+  const origins = await Promise.all(
+    [...new Set(registries.map(({ url }) => url.origin))].map((origin) =>
+      openProxy(
+        origin,
+        registries.filter(({ url }) => url.origin === origin),
+        env,
+        trust,
+      ),
+    ),
+  );
+  return {
+    localised(address) {
+      const proxy = origins.find(({ real }) => `${address}/`.startsWith(`${real}/`));
+      return proxy ? address.replace(proxy.real, proxy.local) : address;
+    },
+    detours: origins.length > 0 ? { files: NAME_REGISTRIES, origins } : undefined,
+    async close() {
+      await Promise.all(origins.map((proxy) => proxy.close()));
+    },
+  };
+}
+
+async function openProxy(real: string, registries: readonly Registry[], env: Env, trust: Trust) {
   const proxy = proxyFor(new URL(real).hostname, env);
-  const dispatcher = proxy && new ProxyAgent(proxy.href);
+  const dispatcher = proxy ? new ProxyAgent({ uri: proxy.href, requestTls: trust }) : new Agent({ connect: trust });
   const server = createServer((request, response) => {
     forward(request, response).catch((error: Error) => {
-      if (response.headersSent) response.destroy();
-      else response.writeHead(502).end(`Ralph could not reach ${real}: ${error.cause ?? error.name}\n`);
+      if (response.headersSent) return void response.destroy();
+      // Package managers show the status line, and seldom the body.
+      const cause = `Ralph could not reach ${real}: ${error.cause ?? error.name}`.replace(/[^ -~]/g, " ");
+      response.writeHead(502, cause).end(`${cause}\n`);
     });
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
