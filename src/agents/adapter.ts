@@ -1,6 +1,7 @@
 import type { AgentConfig } from "../config/agent.ts";
 import type { Env, Exit, Launch, Seat } from "../sandbox/sandbox.ts";
 import type { Conversation, Ending } from "./agent.ts";
+import type { Rearrange } from "./caching.ts";
 import type { Watcher } from "./watcher.ts";
 
 /** A model's API, for the key proxy. */
@@ -31,6 +32,8 @@ export interface Setup {
   /** The base commit's files under the adapter's `rules`. */
   base: Record<string, string>;
   prompt: string;
+  /** The opening of the conversation's first prompt, which other sessions have too. */
+  shared?: string;
   budgetUsd?: number;
   /** The home folder, where the CLI may be signed in. */
   home?: string;
@@ -89,6 +92,8 @@ export interface Adapter {
   rules?: readonly string[];
   /** Absent when it cannot resume a conversation. */
   history?: History;
+  /** For the key proxy, where no flag can make its calls cacheable across seats. */
+  rearrange?: Rearrange;
   launch(setup: Setup): Invocation | { error: string };
   /** Gives the function that takes each line of standard output. */
   follow(watcher: Watcher, setup: Setup): (line: string) => void;
@@ -98,6 +103,11 @@ export interface Adapter {
 
 export function flag(name: string, value: string | undefined): string[] {
   return value ? [name, value] : [];
+}
+
+/** Tests an argument, which may carry its value after `=`. */
+export function isFlag(...names: string[]): (arg: string) => boolean {
+  return (arg) => names.includes(arg.replace(/=.*/s, ""));
 }
 
 export function variablesIn(env: Env, names: readonly string[]): Env {

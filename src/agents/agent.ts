@@ -4,6 +4,8 @@ export interface Session {
   /** Such as `US-001-implement-1`: the same whenever the plan runs the same way. */
   name: string;
   prompt: string;
+  /** The opening of `prompt` that other sessions have too, and that a provider may cache for all of them. */
+  shared?: string;
   /** Makes `prompt` the next message of this conversation. */
   resume?: Conversation;
   env: Env;
@@ -32,6 +34,8 @@ export interface Conversation {
   readonly id: string;
   /** Where its latest turn took place. */
   readonly checkout: string;
+  /** That of its first session, which its later turns must repeat. */
+  readonly shared?: string;
   /** The CLI's session files, which the agent could write. */
   readonly files: ReadonlyMap<string, Buffer>;
 }

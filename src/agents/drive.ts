@@ -78,7 +78,11 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
     (error: Error) => error,
   );
   if (rules instanceof Error) return { ending: { as: "failed", detail: rules.message }, usage: {} };
-  const proxy = api && (await openKeyProxy(api, { ...rig.env, ...own }, observe, () => watcher.activity.traffic()));
+  const shared = resume || session.prompt.startsWith(session.shared ?? "") ? (resume ?? session).shared : undefined;
+  const { rearrange } = adapter;
+  const revise = shared && rearrange ? (body: unknown) => rearrange(body, shared, seat) : undefined;
+  const onTraffic = () => watcher.activity.traffic();
+  const proxy = api && (await openKeyProxy(api, { ...rig.env, ...own }, observe, { onTraffic, revise }));
   const setup = {
     config,
     seat: reaching(seat, servicesIn(proxy?.env ?? {})),
@@ -86,6 +90,7 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
     base: Object.assign({}, ...rules),
     env: { ...own, ...proxy?.env },
     prompt: nextMessage(session.prompt, seat, resume),
+    shared,
     budgetUsd: overcounting.has(config) ? undefined : session.budgetUsd,
     id: resume?.id ?? randomUUID(),
     earlier: resume?.files,
@@ -170,7 +175,7 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
   return {
     ending,
     usage: exit.peakBytes ? { cpuMs: exit.cpuMs, peakBytes: exit.peakBytes } : {},
-    conversation: kept && { program: adapter.program, id, checkout: seat.checkout, files: kept },
+    conversation: kept && { program: adapter.program, id, checkout: seat.checkout, shared: setup.shared, files: kept },
   };
 }
 

@@ -4,13 +4,18 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import * as z from "zod";
 import { throughProxy } from "../sandbox/network/dial.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import { type Api, variablesIn } from "./adapter.ts";
+import { parseJson } from "./watcher.ts";
 
 const KEY_HEADERS = ["x-api-key", "x-goog-api-key", "api-key", "authorization"];
 /** Calls that a CLI can do without, so that their failure says nothing about the session. */
 const SIDE_CALL = /(models|count_tokens|countTokens)$/;
+/** A larger call is not held in memory. */
+const LARGEST_REVISED = 32 * 2 ** 20;
 
 export interface KeyProxy {
   /** Points the agent at the proxy, with placeholders for its keys. */
@@ -40,12 +45,13 @@ export function proxyProblem(api: Api, env: Env): string | undefined {
 /**
  * Keeps the model's key in this process for one session. The placeholders are good for nothing but model calls, and
  * only until `close`. `observe` sees each answer from the model as the agent does, and `onTraffic` hears of every byte.
+ * `revise` may change a call's JSON before it is passed on.
  */
 export async function openKeyProxy(
   api: Api,
   env: Env,
   observe: (call: Call) => void,
-  onTraffic = () => {},
+  { onTraffic = () => {}, revise }: { onTraffic?(): void; revise?(body: unknown): void } = {},
 ): Promise<KeyProxy> {
   const keys = Object.entries(variablesIn(env, api.keys)).map(([name, key]) => ({
     name,
@@ -53,7 +59,7 @@ export async function openKeyProxy(
     placeholder: `ralph-placeholder-${randomUUID()}`,
   }));
   const answering = new Set<IncomingMessage>();
-  const server = http.createServer((request, response) => {
+  const server = http.createServer(async (request, response) => {
     const { host: _, ...headers } = request.headers;
     let known = false;
     for (const name of KEY_HEADERS) {
@@ -67,9 +73,16 @@ export async function openKeyProxy(
     const [path = ""] = request.url?.split("?") ?? [];
     if (!api.paths.test(path)) return refuse(response, 404, "Ralph passes on only calls to the model.");
     headers["accept-encoding"] = "identity";
+    const size = Number(headers["content-length"]);
+    const body = revise && size <= LARGEST_REVISED ? await revised(request, revise) : undefined;
+    if (response.destroyed) return;
+    if (body) headers["content-length"] = String(body.length);
     const upstream = forward(request, response, baseOf(api, env) + request.url, headers, env);
+    if (body) upstream.end(body);
+    else request.pipe(upstream);
     if (SIDE_CALL.test(path)) return;
-    let sent = 0;
+    let sent = body?.length ?? 0;
+    if (body) onTraffic();
     request.on("data", (chunk: Buffer) => {
       sent += chunk.length;
       onTraffic();
@@ -97,6 +110,15 @@ export async function openKeyProxy(
   };
 }
 
+/** What is not JSON stays as it is, for the API to judge. */
+async function revised(request: IncomingMessage, revise: (body: unknown) => void): Promise<Buffer> {
+  const bytes = await buffer(request).catch(() => Buffer.alloc(0));
+  const body = parseJson(z.unknown(), `${bytes}`);
+  if (body === undefined) return bytes;
+  revise(body);
+  return Buffer.from(JSON.stringify(body));
+}
+
 function forward(
   request: IncomingMessage,
   response: ServerResponse,
@@ -119,7 +141,7 @@ function forward(
   });
   // An agent that was killed must not leave a model writing, and billing, for nobody.
   response.on("close", () => response.writableFinished || upstream.destroy());
-  return request.pipe(upstream);
+  return upstream;
 }
 
 function refuse(response: ServerResponse, status: number, message: string): void {

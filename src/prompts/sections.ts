@@ -63,7 +63,7 @@ export function gates(list: readonly Gate[]): string {
     return section("Checks", "None yet. Add tests, and a standard way to run them, where the story allows.");
   return section(
     "Checks",
-    "These run on your work in a clean checkout, and must pass:",
+    "These must pass in a clean checkout:",
     bullets(list.map(({ run, typed = run }) => `\`${typed}\``)),
   );
 }
@@ -113,7 +113,7 @@ export function guidance({ run, library }: Setting, topic: string, story?: strin
     section(
       "Learned so far",
       bullets(learned.map(({ text }) => text)),
-      learned.length < known.length && "There is more: `ralph tools memory search <words>`.",
+      learned.length < known.length && "More: `ralph tools memory search <words>`.",
     ),
     comments.length > 0 &&
       section(

@@ -49,20 +49,28 @@ export function showsSomething(change: Change): boolean {
   );
 }
 
+/** How the prompt of every story begins. It holds nothing of a story, a seat or what has happened in the run. */
+export function sharedPrompt(setting: Setting, story: Change, kind: StoryKind): string {
+  const { templates, guide } = setting.library;
+  const isResolve = kind === "resolve";
+  return document(
+    templates.story,
+    standingOrders(setting, { kind, change: story }),
+    !isResolve &&
+      guide &&
+      section("The contribution guide", `Follow what ${guide.path} says of code, tests and documentation.`),
+    !isResolve && overviewFor(setting.run, "").shared,
+  ).trim();
+}
+
 export function storyPrompt(setting: Setting, story: Change, kind: StoryKind, now: Circumstances = {}): string {
   const { run, config } = setting;
-  const { guide } = setting.library;
   const isResolve = kind === "resolve";
   const text = storyText(story) || story.title;
   const topic = `${story.title} ${text}`;
   const overview = overviewFor(run, topic);
   return document(
-    setting.library.templates.story,
-    standingOrders(setting, { kind, change: story }),
-    !isResolve &&
-      guide &&
-      section("The contribution guide", `Follow what ${guide.path} says of code, tests and documentation.`),
-    !isResolve && overview.shared,
+    sharedPrompt(setting, story, kind),
     !config.workflow.report && gates(gatesInForce(run, config, now.detected)),
     guidance(setting, topic, story.id),
     !isResolve && overview.relevant,

@@ -5,7 +5,7 @@ const READ_ONLY = "Change no files: only your answer is kept. Write it as JSON t
 const HOUSEKEEPING = `- Dependencies are installed. Ralph commits your files: do not commit, push or edit the plan.
 - Never weaken a check. Update or delete tests that the work makes obsolete. List under "changedChecks" each existing test, helper, fixture or check setting that you do more than add to.`;
 
-const EVIDENCE = `Evidence is run, and is proof if it passes only with your change. Name a nested test as "path::suite::name", a table test by one row's name. If only a person can tell, give "person":"why". \`ralph tools check\` runs the checks and tries your result: use it last.`;
+const EVIDENCE = `Evidence is run, and is proof if it passes only with your change. Name a nested test as "path::suite::name", a table test by one row's name. If only a person can tell, give "person":"why". Last, run \`ralph tools check\`: it tries the checks and your result.`;
 
 /** The instructions with which each kind of prompt begins. A file of the same name in the repository replaces one. */
 export const TEMPLATES = {

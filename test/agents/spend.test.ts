@@ -33,7 +33,7 @@ async function metered(respond, read = (answer) => answer.text()) {
   let charge;
   const onTraffic = vi.fn();
   const observe = ({ answer, sentBytes }) => meter(answer, sentBytes, (latest) => (charge = latest));
-  const proxy = await openKeyProxy(openai, env, observe, onTraffic);
+  const proxy = await openKeyProxy(openai, env, observe, { onTraffic });
   const headers = { authorization: `Bearer ${proxy.env.OPENAI_API_KEY}` };
   await read(await fetch(`${proxy.env.OPENAI_BASE_URL}/responses`, { method: "POST", headers, body: "x".repeat(400) }));
   await proxy.close();

@@ -12,6 +12,7 @@ import { peer } from "./sections/peer.ts";
 import { prompts } from "./sections/prompts.ts";
 import { proof } from "./sections/proof.ts";
 import { cli, headline, simulation } from "./sections/replays.ts";
+import { requests } from "./sections/requests.ts";
 import { webhooks } from "./sections/webhooks.ts";
 import { readTraces, syntheticTraces, type Trace } from "./traces.ts";
 
@@ -28,6 +29,7 @@ const SECTIONS: Record<string, (traces: readonly Trace[]) => string | Promise<st
   memory,
   plans,
   prompts,
+  requests,
   webhooks,
   dashboard,
 };

@@ -2,26 +2,13 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import * as z from "zod";
 import type { Seat } from "../../sandbox/sandbox.ts";
-import { type Adapter, flag, mcpServers } from "../adapter.ts";
+import { type Adapter, flag, isFlag, mcpServers } from "../adapter.ts";
 import { definitionIn, settingsIn, textIn, textsIn } from "../conventions.ts";
 import { historyOf, withoutEntries } from "../conversation.ts";
 import { anthropic, bedrock, RETRIES, through, vertex } from "../providers.ts";
 import { followClaude, hasSubscription } from "./claude-events.ts";
+import { toolArgs } from "./claude-tools.ts";
 
-/** Root is refused the flag that allows everything, and gets these. */
-const TOOLS = [
-  "Bash",
-  "Read",
-  "Edit",
-  "Write",
-  "NotebookEdit",
-  "Glob",
-  "Grep",
-  "WebFetch",
-  "WebSearch",
-  "Task",
-  "Skill",
-];
 const KEYS = ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"];
 const SETTINGS = ["ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_HAIKU_MODEL", "ANTHROPIC_CUSTOM_HEADERS", RETRIES];
 const CLOUDS = [
@@ -31,6 +18,10 @@ const CLOUDS = [
 
 const RULES = ".claude/settings.json";
 const Rules = z.object({ permissions: z.object({ deny: z.array(z.unknown()) }) });
+
+/** From a file, since an argument is limited in length and shows in `ps`. */
+const APPEND = "--append-system-prompt-file";
+const SHARED = "shared-prompt.md";
 
 const PROJECT = "claude-project";
 /** A sub-agent's other fields can start programs (`hooks`, `mcpServers`), or concern settings that it does not get. */
@@ -66,24 +57,34 @@ export const claude: Adapter = {
     revise: (bytes) => withoutEntries(bytes, "cost-state"),
     take: TAKE,
   },
-  launch({ config, seat, env, base, id, earlier, budgetUsd }) {
+  launch(setup) {
+    const { config, seat, env, base, id, earlier, prompt, budgetUsd } = setup;
     // It would also stop at the dollars of a subscription, or at its guess for a model that the config prices.
     const budget = hasSubscription(env) || config.price ? undefined : budgetUsd;
-    const servers = mcpServers({ config, env });
-    const tools = [...TOOLS, ...Object.keys(servers).map((name) => `mcp__${name}`)].join(",");
+    // It takes only one addition to its system prompt.
+    const shared = config.args?.some(isFlag("--append-system-prompt", APPEND)) ? undefined : setup.shared;
+    const agents = subAgents(seat.checkout);
+    const own = setup.home ? subAgents(setup.home) : [];
+    const settings = JSON.stringify({
+      permissions: { deny: denied(base[RULES], seat) },
+      claudeMdExcludes: repeated(seat),
+      // Its memory belongs to one seat, whose path it would put in the system prompt. Ralph makes the commits.
+      autoMemoryEnabled: false,
+      includeGitInstructions: false,
+    });
     return {
       args: [
         ...["--print", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
-        ...(seat.asRoot
-          ? ["--permission-mode", "dontAsk", "--allowedTools", tools]
-          : ["--dangerously-skip-permissions"]),
+        ...toolArgs(
+          setup,
+          [...agents, ...own].map(({ tools }) => tools),
+        ),
+        "--exclude-dynamic-system-prompt-sections",
+        ...flag(APPEND, shared && join(seat.exchange, SHARED)),
         // An earlier story may have written the checkout's settings, which run programs (`hooks`, `env`,
         // `apiKeyHelper`). So those come from a folder of Ralph's, and only CLAUDE.md and rules from the checkout.
         ...["--setting-sources", "user,project", "--project-config-root", join(seat.exchange, PROJECT)],
-        ...[
-          "--settings",
-          JSON.stringify({ permissions: { deny: denied(base[RULES], seat) }, claudeMdExcludes: repeated(seat) }),
-        ],
+        ...["--settings", settings],
         ...["--add-dir", seat.exchange],
         ...["--mcp-config", join(seat.exchange, "mcp.json"), "--strict-mcp-config"],
         ...(earlier ? ["--resume", join(historyOf(seat), `${id}.jsonl`)] : ["--session-id", id]),
@@ -92,10 +93,13 @@ export const claude: Adapter = {
         ...flag("--max-budget-usd", budget?.toString()),
         ...(config.args ?? []),
       ],
+      stdin: shared && !earlier ? prompt.slice(shared.length).trimStart() : prompt,
       files: {
-        "mcp.json": JSON.stringify({ mcpServers: servers }),
-        [`${PROJECT}/.claude/settings.json`]: "{}",
-        ...subAgents(seat),
+        ...(shared && { [SHARED]: shared }),
+        "mcp.json": JSON.stringify({ mcpServers: mcpServers(setup) }),
+        // `--settings` in the config's arguments takes the place of Ralph's.
+        [`${PROJECT}/${RULES}`]: settings,
+        ...Object.fromEntries(agents.map(({ path, text }) => [path, text])),
       },
       env: {
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
@@ -116,12 +120,12 @@ function denied(settings: string | undefined, { checkout }: Seat): string[] {
   return rules.flatMap((rule) => (typeof rule === "string" ? anchored(rule) : []));
 }
 
-function subAgents({ checkout }: Seat): Record<string, string> {
-  const files = textsIn(checkout, ".claude/agents", ".md").map(([name, text]) => {
-    const { fields, body } = definitionIn(text, AGENT_FIELDS);
-    return [`${PROJECT}/.claude/agents/${name}.md`, `---\n${stringify(fields, { lineWidth: 0 })}---\n${body}\n`];
+function subAgents(root: string): { path: string; text: string; tools: unknown }[] {
+  return textsIn(root, ".claude/agents", ".md").map(([name, given]) => {
+    const { fields, body } = definitionIn(given, AGENT_FIELDS);
+    const text = `---\n${stringify(fields, { lineWidth: 0 })}---\n${body}\n`;
+    return { path: `${PROJECT}/.claude/agents/${name}.md`, text, tools: fields.tools };
   });
-  return Object.fromEntries(files);
 }
 
 /** Without a CLAUDE.md it reads AGENTS.md, which the prompt holds already. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Adapter, flag, type Setup } from "../adapter.ts";
+import { forOpenAi } from "../caching.ts";
 import type { Charge } from "../charges.ts";
 import type { Fault } from "../faults.ts";
 import { loginShows, openai, RETRIES, through } from "../providers.ts";
@@ -57,6 +58,7 @@ export const codex: Adapter = {
   aliases: { CODEX_API_KEY: "OPENAI_API_KEY" },
   rules: [".codex/rules"],
   history: { bring: BRING, take: TAKE },
+  rearrange: forOpenAi,
   launch(setup) {
     const profile = profileOf(setup);
     if ("error" in profile) return profile;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Adapter, flag, hasMcp, mcpServers, type Setup } from "../adapter.ts";
+import { forGoogle } from "../caching.ts";
 import { settingsIn, textIn } from "../conventions.ts";
 import { historyOf } from "../conversation.ts";
 import { google, loginShows, RETRIES, through, vertex } from "../providers.ts";
@@ -52,6 +53,7 @@ export const gemini: Adapter = {
   distrusted: [".gemini/settings.json", ".gemini/.env"],
   rules: GEMINI_RULES,
   history: { take: TAKE },
+  rearrange: forGoogle,
   launch(setup) {
     const { config, seat, env, earlier } = setup;
     const policy = policyOf(setup);

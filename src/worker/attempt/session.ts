@@ -6,6 +6,7 @@ import { textsAt } from "../../git/changes.ts";
 import { lateObjectionPrompt, resultFile } from "../../prompts/objections.ts";
 import { isAbridged, OVERVIEW_VARIABLE } from "../../prompts/overview.ts";
 import type { Setting } from "../../prompts/sections.ts";
+import { sharedPrompt } from "../../prompts/story.ts";
 import { agentLabel, agentsFor, hatFor } from "../../run/agent-choice.ts";
 import { allowance } from "../../run/budget.ts";
 import type { AttemptEnd, Outcome } from "../../run/events.ts";
@@ -56,7 +57,8 @@ export async function runSession(
   const { config } = place;
   const [chosen, ...reserves] = agentsFor(run, config, task);
   const agent = place.agentFor(chosen);
-  const prompt = `${promptFor({ run, config, library })}\n${resultFile(resultPath(seat))}\n`;
+  const setting = { run, config, library };
+  const prompt = `${promptFor(setting)}\n${resultFile(resultPath(seat))}\n`;
   const hat = hatFor(config, task);
   const env: Record<string, string> = {
     ...tools,
@@ -80,6 +82,7 @@ export async function runSession(
   const session: Session = {
     name: sessionName(assignment),
     prompt,
+    shared: task.change && sharedPrompt(setting, task.change, task.kind),
     env,
     readBase: (path) => textsAt(place.repository, run.base.commit, path),
     timeoutMs: config.limits.session,
