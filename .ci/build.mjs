@@ -3,9 +3,10 @@
 //   --untracked  leave the committed bundle as it is
 //   --check      write nothing; fail when the committed bundle differs from its sources
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import { parseArgs } from "node:util";
+import { parseArgs, promisify } from "node:util";
+import { brotliCompress, brotliDecompress, constants } from "node:zlib";
 import { build } from "esbuild";
 import { buildWeb } from "./build-web.mjs";
 import { originOf } from "./origin.mjs";
@@ -88,6 +89,7 @@ async function buildCli() {
     minifySyntax: true,
     minifyWhitespace: true,
     external: ["probot"],
+    define: { GRAMMAR_FOLDER: '"../grammars"' },
     plugins: [smallZod, commonChunk],
   });
   const entry = files.find(({ path }) => path === join(root, "dist/ralph.js"));
@@ -111,11 +113,32 @@ async function removeOldChunks(current) {
 
 /** One self-contained file, at each of the paths. */
 async function buildSingle(entry, paths) {
-  const [{ contents }] = await bundle({ entryPoints: [entry], minify: true });
+  const [{ contents }] = await bundle({
+    entryPoints: [entry],
+    minify: true,
+    define: { GRAMMAR_FOLDER: '"./grammars"' },
+  });
   for (const path of paths) {
     const file = { path: join(root, path), contents };
     if (!flags.check) await write(file, 0o644);
     else if (!(await isCurrent(file))) throw new Error(`${path} is stale. Run \`npm run build\` and commit it.`);
+  }
+}
+
+/** The parser and its grammars, compressed. They are compared unpacked, since Brotli's output varies with its version. */
+async function buildGrammars(folder) {
+  const names = Object.keys(JSON.parse(await readFile(join(root, "src/merge/code/grammars.json"), "utf8")));
+  const grammars = names.map((name) => `@vscode/tree-sitter-wasm/wasm/tree-sitter-${name}.wasm`);
+  for (const source of ["web-tree-sitter/web-tree-sitter.wasm", ...grammars]) {
+    const path = join(root, folder, `${basename(source)}.br`);
+    const wasm = await readFile(join(root, "node_modules", source));
+    const held = await readFile(path)
+      .then(promisify(brotliDecompress))
+      .catch(() => undefined);
+    if (held?.equals(wasm)) continue;
+    if (flags.check) throw new Error(`${relative(root, path)} is stale. Run \`npm run build\` and commit it.`);
+    const contents = await promisify(brotliCompress)(wasm, { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } });
+    await write({ path, contents }, 0o644);
   }
 }
 
@@ -124,6 +147,7 @@ async function buildAction() {
   const places = (name) => folders.map((folder) => `${folder}/dist/${name}`);
   await buildSingle("src/action/main.ts", places("index.mjs"));
   await buildSingle("src/cli/session-main.ts", places("tools.mjs"));
+  await Promise.all(places("grammars").map(buildGrammars));
   if (flags.check) return;
   await write(
     { path: join(root, "build/action/action.yml"), contents: await readFile(join(root, "action/action.yml")) },
@@ -140,6 +164,7 @@ const jobs = [
   !flags.check && recordOrigin(),
   !flags.check && buildCli(),
   !flags.check && buildWeb(),
+  !flags.check && buildGrammars("dist/grammars"),
   !flags.check && buildSingle("src/cli/session-main.ts", ["dist/tools.mjs"]),
   !flags.cli && buildAction(),
 ];

@@ -207,7 +207,19 @@ function resolveError({ tries, attempts }: Change): string | undefined {
   return tries.conflict?.failures ? attempts.findLast(({ outcome }) => outcome === "failed")?.detail : undefined;
 }
 
-function conflictBrief(run: Run, story: Change, conflicts: NonNullable<Circumstances["conflicts"]>): string {
+type Conflicts = NonNullable<Circumstances["conflicts"]>;
+
+/** The next message of the session that wrote the story. */
+export function resumedResolvePrompt(run: Run, story: Change, conflicts: Conflicts, resultPath: string): string {
+  return document(
+    "Your work is in this checkout as uncommitted changes, on top of what has landed since. Files may have changed since you read them.",
+    conflictBrief(run, story, conflicts),
+    `Write a new result to \`${resultPath}\`.`,
+  );
+}
+
+function conflictBrief(run: Run, story: Change, conflicts: Conflicts): string {
+  const red = story.tries.conflict?.red?.results ?? [];
   const paths = new Set(conflicts.map(({ path }) => path));
   const rivals = run.stories
     .filter((other) => other !== story && isAboard(other) && other.files?.some((path) => paths.has(path)))
@@ -221,5 +233,8 @@ function conflictBrief(run: Run, story: Change, conflicts: NonNullable<Circumsta
     rivals.length > 0 &&
       `The other side:\n${bullets(rivals.map((rival) => `${describe(rival)}\n${rival.description.slice(0, 400)}`.trim()))}`,
     ...conflicts.map(({ path, hunks }) => (hunks ? `${path}:\n${block(hunks)}` : `${path}: see \`git status\`.`)),
+    red.length > 0 &&
+      "Ralph tried keeping both sides as they are, and the checks below failed. Mend their cause too, even if it lies outside the conflicts.",
+    ...failureOutputs(red),
   );
 }

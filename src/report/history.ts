@@ -44,7 +44,7 @@ function describe(event: RunEvent): string {
       return withDetail(outcome.as, detail ? String(detail[1]) : summary);
     }
     case "stacked":
-      return "joined the train";
+      return `joined the train${event.merged ? `, with ${event.merged.join(", ")} merged by syntax` : ""}`;
     case "conflicted":
       return `conflicts in ${event.paths.join(", ")}`;
     case "checkStarted":

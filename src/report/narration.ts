@@ -51,6 +51,8 @@ function storyLine(earlier: RunStory | undefined, story: RunStory, asked: readon
     case "blocked":
       return `BLOCKED: ${progress.reason}`;
     case "pending":
+      if (earlier?.progress.state === "queued" && story.tries.conflict)
+        return `failed its checks as merged by syntax, so it conflicts in ${story.tries.conflict.paths.slice(0, 3).join(", ")}`;
       if (earlier?.progress.state === "finished" && story.tries.conflict)
         return `conflicts in ${story.tries.conflict.paths.slice(0, 3).join(", ")}`;
       if (asked.some((question) => question.story === story.id)) return undefined;

@@ -11,7 +11,7 @@ import { code, inline } from "./text.ts";
 const SENSITIVE =
   /(?:^|[/._-])(?:auth\w*|login|sessions?|passwords?|crypto|secrets?|permissions?|payments?|billing|migrations?)(?:[/._-]|$)|^\.github\//i;
 /** Bytes for each part, which together leave room for the rest of the body. */
-const ROOM = { stories: 18_000, unproven: 6000, dependencies: 3000, evidence: 14_000, story: 3000 };
+const ROOM = { stories: 18_000, unproven: 6000, dependencies: 2000, merged: 1000, evidence: 14_000, story: 3000 };
 
 interface Risk {
   story: RunStory;
@@ -34,6 +34,7 @@ function riskOf(story: RunStory): Risk {
     [3, dependencies > 0 && counted(dependencies, "new dependency", "new dependencies")],
     [2, story.inspection.newTests === "none" && "no new tests"],
     [2, tried("resolve") && "resolved a conflict"],
+    [1, Boolean(landingOf(story)?.merged) && "merged by syntax"],
     [1, tried("repair") && "needed repair"],
   ];
   const seen = signs.filter(([, reason]) => reason);
@@ -56,6 +57,7 @@ export function reviewGuide(landed: readonly RunStory[], links: Links): string[]
   const dependencies = stories.flatMap(({ id, inspection: { newDependencies = [] } }) =>
     newDependencies.map((name) => ({ id, name })),
   );
+  const merged = stories.flatMap((story) => (landingOf(story)?.merged ?? []).map((path) => ({ id: story.id, path })));
   return [
     section(
       "Review guide",
@@ -78,6 +80,10 @@ export function reviewGuide(landed: readonly RunStory[], links: Links): string[]
     section(
       "New dependencies",
       list(dependencies, ({ id, name }) => `${code(name)} in ${inline(id, 40)}`, ROOM.dependencies),
+    ),
+    section(
+      "Merged by syntax",
+      list(merged, ({ id, path }) => `${code(path.slice(0, 200))} in ${inline(id, 40)}`, ROOM.merged),
     ),
     folded(
       "Evidence for each criterion",

@@ -8,7 +8,7 @@ import { planEnded } from "./planning.ts";
 import type { Attempt, Change, Run, Spend } from "./run.ts";
 import { runAttemptEnded } from "./run-attempts.ts";
 import { asStory, changeById, isIn, workerOf } from "./stories.ts";
-import { addStory, claim, skip, start } from "./story.ts";
+import { addStory, claim, mergedWith, skip, start } from "./story.ts";
 import { noteRivals } from "./train.ts";
 
 type Ended = EventOf<"attemptEnded">;
@@ -184,6 +184,7 @@ function keepWork(change: Change, ended: Ended): void {
   if (pullTitle) result.pullTitle = pullTitle;
   if (patch) result.patch = withPatch(result.patch ?? "", patch);
   if (!work) return;
-  change.work = { start: work.start, commit: work.commit, isUnfinished: true };
+  const merged = ended.merged && mergedWith(change, ended.merged);
+  change.work = { start: work.start, commit: work.commit, isUnfinished: true, ...(merged && { merged }) };
   change.files = work.files;
 }

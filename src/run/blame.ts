@@ -1,7 +1,7 @@
 import { askAboutIntegrity } from "./harness-questions.ts";
 import type { CheckResult, Run } from "./run.ts";
 import { changeById, isChore } from "./stories.ts";
-import { fail, isOptional, skip } from "./story.ts";
+import { fail, isOptional, skip, unmerge } from "./story.ts";
 import { dissolve, leaveTrain } from "./train.ts";
 import { isIntegrity, isProof, lastGreen, namesOf, redResults } from "./verdicts.ts";
 
@@ -30,6 +30,10 @@ export function eject(run: Run, at: number): void {
     return;
   }
   leaveTrain(run, change.id);
+  if (!changed && change.work?.merged) {
+    unmerge(change, { commit: verdict.commit, results: red });
+    return;
+  }
   const attempt = change.attempts.findLast(({ outcome }) => outcome === "changed");
   if (attempt && !changed?.isDeclared) Object.assign(attempt, { outcome: "red", detail: summary });
   const failure = { summary, verdict: { commit: verdict.commit, results: red } };

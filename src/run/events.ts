@@ -88,6 +88,8 @@ export interface AttemptEnd {
   built?: { title?: string; criteria: string[]; bug: boolean };
   /** Everything that the story has changed so far. */
   work?: Work & { files: string[] };
+  /** The files of that work which were merged by syntax, and which its session was not asked about. */
+  merged?: string[];
   summary?: string;
   subject?: string;
   pullTitle?: string;
@@ -131,8 +133,8 @@ export type WorkerEvent = { worker: string } & (
   | { type: "spendingSeen"; usd: number }
   | { type: "pushRiskSeen"; workflows: string[] }
   | ({ type: "attemptEnded"; attempt: string; story?: string } & AttemptEnd)
-  /** Without a `commit`, the tip already holds the story's whole change. */
-  | ({ type: "stacked"; story: string; parent: string; commit?: string } & ChoreNews)
+  /** Without a `commit`, the tip already holds the story's whole change. The files in `merged` were merged by syntax. */
+  | ({ type: "stacked"; story: string; parent: string; commit?: string; merged?: string[] } & ChoreNews)
   | { type: "conflicted"; story: string; paths: string[] }
   | { type: "checkStarted"; commit: string }
   | { type: "checkDropped"; commit: string }

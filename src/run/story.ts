@@ -1,6 +1,18 @@
 import type { Story } from "../plan/plan.ts";
 import { notify } from "./notices.ts";
-import type { BranchCommit, Change, Chore, Failure, Landing, Origin, Progress, Run, RunStory, Work } from "./run.ts";
+import type {
+  BranchCommit,
+  Change,
+  Chore,
+  Failure,
+  Landing,
+  Origin,
+  Progress,
+  Run,
+  RunStory,
+  Verdict,
+  Work,
+} from "./run.ts";
 import { asStory, changesOf, commitsOf, isChore, isIn, landingOf, THE_PLAN, workerOf } from "./stories.ts";
 
 // Every change to the progress of a story or a chore is made in this file.
@@ -127,9 +139,28 @@ export function conflict(change: Change, paths: string[]): void {
   change.tries.conflict = { paths, failures: 0 };
 }
 
+/** Its merge by syntax was red, so it has that conflict after all. */
+export function unmerge(change: Change, red: Verdict): void {
+  const { merged } = change.work ?? {};
+  if (!merged) return;
+  change.work = { ...merged.before };
+  change.tries.mismerged = [...(change.tries.mismerged ?? []), ...merged.paths];
+  reopen(change);
+  change.tries.conflicts++;
+  change.tries.conflict = { paths: [...merged.paths], failures: 0, red };
+}
+
+/** What of its work has been merged by syntax, once these files have been too. */
+export function mergedWith({ work }: Change, paths: readonly string[] = []): NonNullable<Change["work"]>["merged"] {
+  const all = [...new Set([...(work?.merged?.paths ?? []), ...paths])];
+  const before = work?.merged?.before ?? work;
+  return before && all.length > 0 ? { paths: all, before: { start: before.start, commit: before.commit } } : undefined;
+}
+
 /** Joins the train as `work`. Without any, the tip holds its whole change already. */
-export function queue(change: Change, work: Work | undefined): void {
-  change.work = work;
+export function queue(change: Change, work: Work | undefined, paths?: readonly string[]): void {
+  const merged = mergedWith(change, paths);
+  change.work = work && merged ? { ...work, merged } : work;
   change.tries.conflicts = 0;
   change.progress = work ? { state: "queued", worker: workerOf(change) } : { state: "satisfied" };
 }
@@ -141,6 +172,7 @@ export function land(change: Change, landing: Landing): void {
   delete change.tries.conflict;
   delete change.tries.failure;
   delete change.tries.resolution;
+  delete change.tries.mismerged;
   delete change.inspection.newGates;
   delete asStory(change)?.hats.red;
 }

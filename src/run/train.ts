@@ -7,14 +7,15 @@ import { lastGreen, redResults } from "./verdicts.ts";
 
 export function stacked(
   run: Run,
-  { story: id, parent, commit, drops, warning }: EventOf<"stacked">,
+  { story: id, parent, commit, merged, drops, warning }: EventOf<"stacked">,
 ): string | undefined {
   const change = changeById(run, id);
   if (change?.progress.state !== "finished") return `${id} is not waiting for the train.`;
   if (parent !== tipOf(run)) return "The train has moved.";
   if (isChore(change) && change.kind === "merge") change.drops = drops;
   if (warning && !run.plan.warnings.includes(warning)) run.plan.warnings.push(warning);
-  queue(change, commit === undefined ? undefined : { start: parent, commit });
+  if (merged) noteRivals(run, change, merged);
+  queue(change, commit === undefined ? undefined : { start: parent, commit }, merged);
   if (commit !== undefined) run.train.cars.push({ change: id, commit });
   return undefined;
 }
@@ -39,13 +40,15 @@ function touches({ files }: Change, paths: readonly string[]): boolean {
 }
 
 /** A resolution takes in lines of the cars that it conflicts with, which may yet be ejected. */
-export function noteRivals(run: Run, { work, tries }: Change): void {
+export function noteRivals(run: Run, { work, tries }: Change, paths = tries.conflict?.paths ?? []): void {
   const rivals = run.train.cars.flatMap(({ change: id }) => {
     const rival = changeById(run, id);
-    return rival && touches(rival, tries.conflict?.paths ?? []) ? id : [];
+    return rival && touches(rival, paths) ? id : [];
   });
   if (!work || rivals.length === 0) return;
-  tries.resolution ??= { before: { start: work.start, commit: work.commit }, rivals: [] };
+  // Work that is gone back to must not hold a merge that nothing would tell of.
+  const { start, commit } = work.merged?.before ?? work;
+  tries.resolution ??= { before: { start, commit }, rivals: [] };
   tries.resolution.rivals = [...new Set([...tries.resolution.rivals, ...rivals])];
 }
 
@@ -152,6 +155,7 @@ export function landGreenCars(run: Run, at: number): void {
         gates: passed.map(({ name }) => name),
         ...(skipped.length > 0 && { skipped }),
         ...(verdict && !green && { checkedAt: verdict.commit }),
+        ...(change.work?.merged && { merged: [...change.work.merged.paths] }),
       });
     }
     run.head = commit;

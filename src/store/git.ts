@@ -58,6 +58,7 @@ function codeRefs(run: Run): Map<string, string> {
       screenshots: result.screenshots,
       work: isOwn && work,
       unresolved: tries.resolution?.before,
+      unmerged: work?.merged?.before,
       red: asStory(change)?.hats.red,
     };
     for (const [folder, held] of Object.entries(kept))

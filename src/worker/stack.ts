@@ -9,11 +9,13 @@ import { planOf } from "../run/plan-view.ts";
 import type { Change, Run } from "../run/run.ts";
 import { isChore, isIn, landingOf, tipOf } from "../run/stories.ts";
 import { droppedByMerge } from "../store/branch-contents.ts";
+import { replayMerging } from "./syntax-merge.ts";
 import { choreMessage, messageOf, type WordingTools } from "./wording.ts";
 import type { Workplace } from "./workplace.ts";
 
 export type Stacking =
-  ({ type: "stacked"; parent: string; commit?: string } & ChoreNews) | { type: "conflicted"; paths: string[] };
+  | ({ type: "stacked"; parent: string; commit?: string; merged?: string[] } & ChoreNews)
+  | { type: "conflicted"; paths: string[] };
 
 /** Puts a story's change on the train's tip as one commit. It is signed first, so the gates check what will land. */
 export async function stack(place: Workplace, wordingTools: WordingTools, run: Run, story: Change): Promise<Stacking> {
@@ -29,19 +31,19 @@ async function commitOnTip(place: Workplace, wordingTools: WordingTools, run: Ru
   const parent = tipOf(run);
   const { work } = story;
   if (!work) return { type: "stacked", parent, ...(await commitProgress(place, wordingTools, run, story)) };
-  const [{ tree, conflicts }, before] = await Promise.all([
-    replay(repository, work, parent),
+  const [{ tree, conflicts, merged }, before] = await Promise.all([
+    replayMerging(repository, story, parent),
     repository.treeOf(parent),
   ]);
   if (conflicts.length > 0) return { type: "conflicted", paths: conflicts };
-  const merged = isChore(story) && story.kind === "merge" ? [story.mechanical.commit] : [];
-  if (tree === before && merged.length === 0) return { type: "stacked", parent };
+  const base = isChore(story) && story.kind === "merge" ? [story.mechanical.commit] : [];
+  if (tree === before && base.length === 0) return { type: "stacked", parent };
   const isReady = work.start === parent && !isChore(story) && story.attempts.at(-1)?.commit === work.commit;
   if (isReady) return { type: "stacked", parent, commit: work.commit };
   const message = isChore(story) ? await choreMessage(place, wordingTools, run, story) : messageOf(place, story);
-  const commit = await repository.commit(tree, [parent, ...merged], message);
-  const drops = merged[0] && (await droppedByMerge(repository, run, { start: parent, commit }, merged[0]));
-  return { type: "stacked", parent, commit, ...(drops && { drops }) };
+  const commit = await repository.commit(tree, [parent, ...base], message);
+  const drops = base[0] && (await droppedByMerge(repository, run, { start: parent, commit }, base[0]));
+  return { type: "stacked", parent, commit, ...(drops && { drops }), ...(merged.length > 0 && { merged }) };
 }
 
 /** Marks the finished stories in the plan's own file. Nothing, where its format keeps no status. */

@@ -17,6 +17,8 @@ const landingSchema = z.extend(commitSchema, {
   skipped: z.optional(texts),
   /** The later commit on which it was checked, when several stories were checked at once. */
   checkedAt: z.optional(z.string()),
+  /** The files that were merged by syntax. */
+  merged: z.optional(texts),
 });
 export type Landing = z.infer<typeof landingSchema>;
 
@@ -146,7 +148,13 @@ const changeSchema = z.object({
   progress: progressSchema,
   attempts: z.array(attemptSchema),
   /** What has not landed yet. `isUnfinished` work is from an attempt that was cut short. */
-  work: z.optional(z.extend(heldWorkSchema, { isUnfinished: z.optional(z.boolean()) })),
+  work: z.optional(
+    z.extend(heldWorkSchema, {
+      isUnfinished: z.optional(z.boolean()),
+      /** The files in it that were merged by syntax, and the work `before` that. */
+      merged: z.optional(z.object({ paths: texts, before: workSchema })),
+    }),
+  ),
   /** The paths that its work changes; the first few hundred. */
   files: z.optional(texts),
   /** When its work was first ready for the train, which orders the queue for it. */
@@ -157,8 +165,10 @@ const changeSchema = z.object({
     failure: z.optional(failureSchema),
     /** Conflicts since it was last on the train. */
     conflicts: z.number(),
-    /** Set while its work does not apply to the train's tip. */
-    conflict: z.optional(z.object({ paths: texts, failures: z.number() })),
+    /** Set while its work does not apply to the train's tip. `red` is what failed when it was merged by syntax. */
+    conflict: z.optional(z.object({ paths: texts, failures: z.number(), red: z.optional(verdictSchema) })),
+    /** Files whose merge by syntax was red. They are not merged that way again, so that no story goes round for ever. */
+    mismerged: z.optional(texts),
     /** Its work `before` it took in lines of `rivals` that had not landed. It is void once one of those is ejected. */
     resolution: z.optional(z.object({ before: workSchema, rivals: texts, isVoid: z.optional(z.boolean()) })),
   }),

@@ -1,8 +1,8 @@
-import { replay } from "../../git/replay.ts";
-import { storyPrompt } from "../../prompts/story.ts";
+import { resumedResolvePrompt, storyPrompt } from "../../prompts/story.ts";
 import type { AttemptEnd } from "../../run/events.ts";
 import { choreKind, tipOf } from "../../run/stories.ts";
 import { hunksOf, isLockfile, relock, withMarkers } from "../conflicts.ts";
+import { replayMerging } from "../syntax-merge.ts";
 import { messageOf } from "../wording.ts";
 import type { StoryAssignment } from "./assignment.ts";
 import { collectChanges, commitChanges } from "./changes.ts";
@@ -14,7 +14,7 @@ export async function attemptResolve(assignment: StoryAssignment): Promise<Attem
   const { change: story } = assignment.task;
   const start = tipOf(run);
   const work = story.work ?? { start, commit: start };
-  const { tree, conflicts, stages } = await replay(place.repository, work, start);
+  const { tree, conflicts, stages, merged } = await replayMerging(place.repository, story, start);
   const unneeded: AttemptEnd = { outcome: { as: "unneeded" }, spend: { usd: 0 } };
   if (conflicts.length === 0) return unneeded;
   // After a failure, the lockfiles too go to the agent.
@@ -33,7 +33,7 @@ export async function attemptResolve(assignment: StoryAssignment): Promise<Attem
     const end = await runSession(
       assignment,
       (setting) => storyPrompt(setting, story, "resolve", { conflicts: hunks }),
-      { start, objections: async () => [] },
+      { start, objections: async () => [], resumed: (path) => resumedResolvePrompt(run, story, hunks, path) },
     );
     if ("outcome" in end) return { ...end.told, outcome: end.outcome };
     session = end;
@@ -58,6 +58,7 @@ export async function attemptResolve(assignment: StoryAssignment): Promise<Attem
   return {
     ...told,
     ...left,
+    merged,
     changedChecks: session?.result.changedChecks,
     outcome: { as: session ? "changed" : "unneeded" },
   };

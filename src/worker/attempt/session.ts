@@ -38,6 +38,8 @@ export type SessionEnd = { told: Omit<AttemptEnd, "outcome"> } & (
 export interface Examiner {
   /** The commit that the checkout's git calls HEAD. */
   readonly start: string;
+  /** What to say instead of the prompt, if the story's own session can be resumed. */
+  resumed?(resultPath: string): string;
   /** For a result that claims success, once the agent has stopped. */
   objections(result: Result): Promise<string[]>;
   /** For `ralph tools check`, where that has more to look at than the result. */
@@ -167,7 +169,7 @@ async function examined(
   const answering = answerChecks(seat, check, whileOpen);
   try {
     return await converse(agent, seat, session, {
-      earlier: earlierOf(assignment, madeBy),
+      earlier: earlierOf(assignment, madeBy, examiner),
       resultPath: resultPath(seat),
       objections,
     });
@@ -182,12 +184,19 @@ async function readAnswer(seat: Seat, isModel: boolean): Promise<Reading> {
   return readResult(seat, isModel && !(await readNotebook(seat)).signal);
 }
 
-/** Where only evidence or declarations failed, the session that made them knows best what was meant. */
-function earlierOf({ task, resumable, checkout }: Assignment, madeBy: string) {
-  const story = task.kind === "repair" ? task.change : undefined;
+/** In a conflict, or where only evidence or declarations failed, the story's own session knows best what was meant. */
+function earlierOf({ task, resumable, checkout }: Assignment, madeBy: string, { resumed }: Examiner) {
+  const story = task.kind === "repair" || resumed ? task.change : undefined;
   const { verdict, repeats } = story?.tries.failure ?? {};
   // A goal's first session is its story's.
   const known = story && (resumable.get(story.id) ?? (asStory(story)?.stated && resumable.get("plan")));
+  if (resumed) {
+    // After a failure or a question, a fresh prompt carries what was said.
+    const isFirst = story?.attempts.at(-1)?.kind !== "resolve" || story.attempts.at(-1)?.outcome === "changed";
+    return isFirst && known?.madeBy === madeBy
+      ? { conversation: known.conversation, prompt: resumed(resultPath(checkout.seat)) }
+      : undefined;
+  }
   const isOnlyResult = verdict?.results.every(({ kind }) => kind !== "gate" && kind !== "setup");
   // After a person's answer the failure's count starts again, and a fresh prompt carries what they said.
   if (

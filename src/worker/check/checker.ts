@@ -18,7 +18,7 @@ import type { Workplace } from "../workplace.ts";
 import { Cars, type SeenCar } from "./cars.ts";
 import type { Site } from "./evidence.ts";
 import { type GreenTrain, type Judgement, judgeCar } from "./judge.ts";
-import { findLapsed, type Proof, proveUnchanged } from "./proof.ts";
+import { findLapsed, type Proof, proveRivals, proveUnchanged } from "./proof.ts";
 import { whyNotRed } from "./red-turn.ts";
 import { GateMemory, testsOf, Visit } from "./visit.ts";
 
@@ -115,11 +115,19 @@ export class Checker {
       Object.assign(found.get(car.change.id) ?? {}, judged.found);
       if (judged.red.length > 0) return conclude(judged.red);
     }
+    const stories = run.stories.map((story) => ({
+      ...story,
+      inspection: { ...story.inspection, ...found.get(story.id) },
+    }));
+    for (const { change } of waiting.filter((car) => car.change.work?.merged)) {
+      const above = run.train.cars.slice(run.train.cars.findIndex((car) => car.change === change.id));
+      const below = stories.filter(({ id }) => !above.some((car) => car.change === id));
+      const red = await proveRivals(change, below, testsOf(latest), site);
+      if (red.length > 0) return conclude(red);
+    }
     if (!isLast) return conclude();
-    const others = run.stories
-      .filter(({ id }) => id !== cars.at(-1)?.change.id)
-      .map((story) => ({ ...story, inspection: { ...story.inspection, ...found.get(story.id) } }));
-    for (const each of await findLapsed(others, commit, testsOf(latest), site))
+    const others = stories.filter(({ id }) => id !== cars.at(-1)?.change.id);
+    for (const { red: _, ...each } of await findLapsed(others, commit, testsOf(latest), site))
       found.set(each.story, { newGates: [], ...found.get(each.story), ...each });
     return conclude();
   }

@@ -3,7 +3,7 @@ import { programOf } from "../../proof/check-files.ts";
 import { isForTests, isNamedAsTest, isSample } from "../../proof/files.ts";
 import { commandsIn } from "../../proof/shell.ts";
 import type { RanTest } from "../../proof/test-list.ts";
-import type { Inspection, NewTests, ProofResult, RunStory, Work } from "../../run/run.ts";
+import type { Change, Inspection, NewTests, ProofResult, RunStory, Work } from "../../run/run.ts";
 import { isIn, landingOf } from "../../run/stories.ts";
 import { failedProof } from "../../run/verdicts.ts";
 import { withBroken, withOldCode } from "./check-files.ts";
@@ -88,7 +88,7 @@ export async function findLapsed(
   commit: string,
   passed: readonly RanTest[],
   site: Site,
-): Promise<{ story: string; lapsed: number[] }[]> {
+): Promise<{ story: string; lapsed: number[]; red: ProofResult[] }[]> {
   const files = new Set(passed.map(({ file }) => file));
   const offers = [];
   for (const story of stories) {
@@ -106,10 +106,30 @@ export async function findLapsed(
     offers.flatMap(({ exhibits }) => exhibits),
   );
   return offers.flatMap(({ story, met, red, exhibits }) => {
-    const failed = [...red, ...refutations(story, exhibits)].map(({ number }) => number);
-    const lapsed = met.filter((number) => failed.includes(number));
-    return lapsed.length > 0 || story.inspection.lapsed?.length ? { story: story.id, lapsed } : [];
+    const failed = [...red, ...refutations(story, exhibits)].filter(({ number }) => met.includes(number));
+    const lapsed = met.filter((number) => failed.some((result) => result.number === number));
+    return lapsed.length > 0 || story.inspection.lapsed?.length ? { story: story.id, lapsed, red: failed } : [];
   });
+}
+
+/** What fails, on a commit that was merged by syntax, of the evidence of the stories that it was merged with. */
+export async function proveRivals(
+  { id, work }: Change,
+  below: readonly RunStory[],
+  passed: readonly RanTest[],
+  site: Site,
+): Promise<ProofResult[]> {
+  if (!work?.merged) return [];
+  const { paths, before } = work.merged;
+  const rivals = [];
+  for (const story of below) {
+    const commit = story.files?.some((path) => paths.includes(path)) && (landingOf(story) ?? story.work)?.commit;
+    // What a revert starts from is the story that it undoes.
+    if (commit && !(await site.visit.place.repository.isAncestor(commit, before.start))) rivals.push(story);
+  }
+  const lapses = await findLapsed(rivals, work.commit, passed, site);
+  // It is this change that has to answer for them.
+  return lapses.flatMap(({ red }) => red.map((result) => ({ ...result, story: id })));
 }
 
 function testFilesOf({ checks }: Inspected): string[] {

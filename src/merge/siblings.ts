@@ -1,0 +1,143 @@
+import { align } from "./align.ts";
+import { type Item, indentOf, isComment, type List, type Row, render, rowOf, split, wholeText } from "./list.ts";
+import { checkRemovals, commentsOn, repeats, rivalsIn, sameFrame } from "./names.ts";
+import { arrange, commute, leadsOn } from "./order.ts";
+import type { Syntax } from "./syntax.ts";
+import { each, isSettled, regions, SIDES, settle, type Three, Uncertain, type Versions } from "./versions.ts";
+
+/** One file's merge, as it goes. */
+export interface Merging {
+  mergeNodes(nodes: Three<Syntax>): Versions;
+  /** The items that were put in whole. The result must parse into each of them. */
+  added: string[];
+  /** Something was left that a merge by lines must not settle either. */
+  isRefused: boolean;
+}
+
+/** Merges three versions of a list, sibling by sibling. Nothing, if they cannot be taken apart. */
+export function mergeSiblings(nodes: Three<Syntax>, merging: Merging): Versions | undefined {
+  const { base, ours, theirs } = each((side) => split(nodes[side], side));
+  if (!base || !ours || !theirs) return undefined;
+  const lists = { base, ours, theirs };
+  if (isPositional(base) || !isIndentedAlike(lists)) return undefined;
+  const kept = { ours: align(base.items, ours.items), theirs: align(base.items, theirs.items) };
+  checkRemovals(nodes, lists);
+  const cuts = regions(
+    each((side) => lists[side].items),
+    kept,
+  );
+  const places = new Map(
+    cuts.flatMap(({ between, shared }, index) => [
+      ...[...between.ours, ...between.theirs].map((item) => [item, 2 * index] as const),
+      ...Object.values(shared ?? {}).map((item) => [item, 2 * index + 1] as const),
+    ]),
+  );
+  const { dropped, disputed } = settleRivals(rivalsIn(lists), (item) => places.get(item) ?? 0, merging);
+  const rows = cuts.flatMap(({ between, shared }) => {
+    const items = between.ours.some((item) => disputed.has(item)) ? undefined : mergeBetween(between, dropped, lists);
+    merging.added.push(...(items ?? []).map(({ text }) => text));
+    if (!items && (between.base.length === 0 || between.ours.some((item) => disputed.has(item))))
+      merging.isRefused = true;
+    const open = () => SIDES.flatMap((side) => between[side].map((item) => ({ ...rowOf(item), only: side })));
+    return [...(items?.map(rowOf) ?? open()), ...(shared ? [mergeShared(shared, merging)] : [])];
+  });
+  return render(rows, lists);
+}
+
+/** Values on one line whose places matter, such as a pair of coordinates, are one expression. */
+function isPositional({ items }: List): boolean {
+  return (
+    items.some(({ role }) => role.kind === "fixed") &&
+    !items.some(({ space }) => space.includes("\n")) &&
+    items.length > 1
+  );
+}
+
+function isIndentedAlike(lists: Three<List>): boolean {
+  const firsts = SIDES.flatMap((side) => lists[side].items.find((item) => !isComment(item)) ?? []);
+  return new Set(firsts.flatMap((item) => indentOf(item) ?? [])).size <= 1;
+}
+
+function mergeShared(from: Three<Item>, merging: Merging): Row {
+  const text = merging.mergeNodes(each((side) => from[side].node));
+  return { from, text, after: settle(each((side) => from[side].after)) };
+}
+
+/** What both sides add appears once. Two different things of one name are `disputed`. */
+function settleRivals(rivals: [Item, Item][], placeOf: (item: Item) => number, merging: Merging) {
+  const [dropped, disputed] = [new Set<Item>(), new Set<Item>()];
+  for (const pair of rivals) {
+    const [first, second] = pair.toSorted((a, b) => placeOf(a) - placeOf(b)) as [Item, Item];
+    const isTogether = placeOf(first) === placeOf(second);
+    const isImport = first.role.kind === "import";
+    const isTwin = isTogether && !second.origin && wholeText(first) === wholeText(second);
+    if (repeats(second, first) || (isImport && absorb(first, second, merging))) drop(second);
+    else if (isImport && repeats(first, second)) drop(first);
+    else if (!isTogether) throw new Uncertain("Both sides define one name.");
+    else if (!isTwin) disputed.add(first);
+  }
+  function drop(item: Item): void {
+    for (const gone of [...commentsOn(item), item]) dropped.add(gone);
+  }
+  return { dropped, disputed };
+}
+
+/** Adds to one new import what another takes from the same module. */
+function absorb(kept: Item, other: Item, merging: Merging): boolean {
+  const frames = sameFrame(kept.node, other.node);
+  const { source, start, end } = kept.node;
+  const isUntouched = kept.text === source.slice(start, end);
+  if (
+    !frames ||
+    !isUntouched ||
+    kept.origin ||
+    other.origin ||
+    other.after !== kept.after ||
+    commentsOn(other).length > 0
+  )
+    return false;
+  const [ours, theirs] = frames;
+  const names = mergeSiblings({ base: { ...ours, end: ours.start, children: () => [] }, ours, theirs }, merging);
+  if (!names || !isSettled(names)) return false;
+  kept.text = source.slice(start, ours.start) + names.ours + source.slice(ours.end, end);
+  return true;
+}
+
+/** What becomes of a stretch in which no item is kept by both sides. Nothing, if that is not certain. */
+function mergeBetween(between: Three<Item[]>, dropped: ReadonlySet<Item>, lists: Three<List>): Item[] | undefined {
+  const { base, ours, theirs } = each((side) => between[side].map(wholeText).join("\0"));
+  const left = (items: Item[]) => items.filter((item) => !dropped.has(item));
+  if (base === ours) return left(between.theirs);
+  if (base === theirs || ours === theirs) return left(between.ours);
+  const edits = [between.ours, between.theirs].map((items) => ({
+    added: left(items.filter(({ origin }) => !origin)),
+    removed: between.base.filter((old) => !items.some(({ origin }) => origin === old)),
+    isEdited: items.some((item) => item.origin && wholeText(item) !== wholeText(item.origin)),
+    // Which of the base's items the additions follow, and how many places they are in.
+    places: new Set(
+      items.flatMap((item, index) => (item.origin ? [] : items.slice(0, index).filter(({ origin }) => origin).length)),
+    ),
+  }));
+  const [mine, other] = edits as [(typeof edits)[0], (typeof edits)[0]];
+  if (edits.some(({ isEdited, places }) => isEdited || places.size > 1)) return undefined;
+  const adds = mine.added.length + other.added.length > 0;
+  if (adds && mine.removed.some((item) => other.removed.includes(item))) return undefined;
+  if (between.base.length > 0 && edits.some(({ added }) => leadsOn(added))) return undefined;
+  const allCommute = (some: Item[], others: Item[]) => some.every((a) => others.every((b) => commute(a.role, b.role)));
+  if (!allCommute(mine.added, [...other.added, ...other.removed]) || !allCommute(other.added, mine.removed))
+    return undefined;
+  // The same thing without a name may be meant once or twice, unless it is one that the list repeats.
+  const isTwin = (item: Item) =>
+    !isComment(item) &&
+    other.added.some(({ text }) => text === item.text) &&
+    (item.role.kind !== "entry" || !lists.base.items.some(({ text }) => text === item.text));
+  if (mine.added.some(isTwin)) return undefined;
+  if (mine.added.length === 0 || other.added.length === 0) return [...mine.added, ...other.added];
+  const isAbove = (items: Item[]) =>
+    items[0]?.next !== undefined && between.base.includes(items.at(-1)?.next?.origin as Item);
+  if (between.base.length > 0)
+    return isAbove(other.added) || between.base.includes(mine.added[0]?.previous?.origin as Item)
+      ? [...other.added, ...mine.added]
+      : [...mine.added, ...other.added];
+  return arrange(mine.added, other.added);
+}

@@ -1,0 +1,51 @@
+import { describe, expect, test } from "vitest";
+import { prd, project } from "../support/project.ts";
+
+const TOGETHER = "mark $RALPH_STORY; await A; await B";
+const plan = prd({ A: [], B: [] });
+const files = { "lib.mjs": "export const limit = 1;\n\nexport function zero() {\n  return 0;\n}\n" };
+const ADD = `printf '\\nexport function %s() {\\n  return 1;\\n}\\n' $RALPH_STORY >> lib.mjs`;
+const kinds = (sessions) => sessions.map((line) => line.split(" ")[0]);
+
+describe("a conflict between two stories", () => {
+  test("is merged by syntax without a session, when each adds a function", async () => {
+    const p = project({ plan, files, agent: `${TOGETHER}; ${ADD}`, config: { gates: { test: "node lib.mjs" } } });
+    const { code, json } = await p.run();
+    expect(code).toBe(0);
+    expect(kinds(p.sessions())).toEqual(["implement", "implement"]);
+    expect(
+      p
+        .git("show", `${json.branch}:lib.mjs`)
+        .match(/function \w+/g)
+        .toSorted(),
+    ).toEqual(["function A", "function B", "function zero"]);
+  });
+
+  test("goes to a resolve attempt at no cost in attempts, when a gate fails on the merge", async () => {
+    const test = 'if [ $(grep -c function lib.mjs) = 3 ] && [ ! -e mended ]; then echo "too many"; exit 1; fi';
+    const p = project({
+      plan,
+      files,
+      agent: `if [ $RALPH_KIND = resolve ]; then git show HEAD:lib.mjs > lib.mjs; touch mended; else ${TOGETHER}; fi; ${ADD}`,
+      config: { gates: { test }, limits: { attempts: 1 } },
+    });
+    expect(await p.run()).toMatchObject({ code: 0, statuses: { A: "done", B: "done" } });
+    expect(kinds(p.sessions())).toEqual(["implement", "implement", "resolve"]);
+    expect(p.note("prompt-A-2") ?? p.note("prompt-B-2")).toMatch(/<<<<<<< .*too many/s);
+  });
+
+  test("shows a resolve attempt only the hunks that are left", async () => {
+    const p = project({
+      plan,
+      files,
+      agent: `if [ $RALPH_KIND = resolve ]; then git checkout --ours lib.mjs; touch resolved
+        else ${TOGETHER}; echo "export const limit = '$RALPH_STORY';" > new; tail -n +2 lib.mjs >> new; mv new lib.mjs; ${ADD}; fi`,
+    });
+    const { code, json } = await p.run();
+    expect(code).toBe(0);
+    expect((p.note("prompt-A-2") ?? p.note("prompt-B-2")).match(/^<{7} .*\n.*/gm)).toEqual([
+      expect.stringContaining("export const limit"),
+    ]);
+    expect(p.git("show", `${json.branch}:lib.mjs`).match(/function [AB]/g)).toHaveLength(2);
+  });
+});
