@@ -40,8 +40,8 @@ export async function readHistory(seat: Seat): Promise<Conversation["files"] | u
 
 /** The earlier turns keep their paths, since an API refuses reasoning that was edited. */
 export function nextMessage(prompt: string, seat: Seat, earlier?: Conversation): string {
-  if (!earlier || earlier.checkout === seat.checkout) return prompt;
-  return `Your checkout has moved to ${seat.checkout}. Use no path under ${earlier.checkout} any more.\n\n${prompt}`;
+  if (!earlier || earlier.checkout === seat.workdir) return prompt;
+  return `Your checkout has moved to ${seat.workdir}. Use no path under ${earlier.checkout} any more.\n\n${prompt}`;
 }
 
 /** A file of JSON lines, without those whose `type` is one of `types`. */

@@ -175,7 +175,7 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
   return {
     ending,
     usage: exit.peakBytes ? { cpuMs: exit.cpuMs, peakBytes: exit.peakBytes } : {},
-    conversation: kept && { program: adapter.program, id, checkout: seat.checkout, shared: setup.shared, files: kept },
+    conversation: kept && { program: adapter.program, id, checkout: seat.workdir, shared: setup.shared, files: kept },
   };
 }
 

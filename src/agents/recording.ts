@@ -138,7 +138,7 @@ export function replaying(folder: string): ((config: AgentConfig) => Agent) | { 
     // Those must reach the train first, so that the same story meets the conflict.
     while (!before.every((other) => begun.get(other)?.() ?? Date.now() >= until) && !signal.aborted) await sleep(20);
     const conversation = take.isResumable
-      ? { program: "replay", id: name, checkout: seat.checkout, files: new Map() }
+      ? { program: "replay", id: name, checkout: seat.workdir, files: new Map() }
       : undefined;
     return { ending: take.ending, usage: { ...take.usage, notional: true }, lastWords: take.lastWords, conversation };
   }

@@ -60,7 +60,7 @@ export async function openSeats(site: Site, isConfined: boolean): Promise<LocalS
   if (!isConfined) return openPlain();
   const sandbox = await confined(site, join(home.folder, "caches"));
   if ("error" in sandbox) throw new BadInput(problemText(sandbox.error));
-  if (config.isolation || everyAgent(config).every(isModel)) return sandbox;
+  if (confinesAll(config)) return sandbox;
   const plain = await openPlain();
   return {
     detours: sandbox.detours,
@@ -71,6 +71,10 @@ export async function openSeats(site: Site, isConfined: boolean): Promise<LocalS
     listeners: async () => [...(await sandbox.listeners()), ...(await plain.listeners())],
     close: () => sandbox.close().finally(plain.close),
   };
+}
+
+function confinesAll(config: Config): boolean {
+  return config.isolation || everyAgent(config).every(isModel);
 }
 
 async function confined({ home, config, root, agentEnv, readable = [], base }: Site, caches: string) {
@@ -84,6 +88,7 @@ async function confined({ home, config, root, agentEnv, readable = [], base }: S
     readable: [...readable, ...borrowed, ...everyAgent(config).flatMap(installationOf)],
     network: config.network,
     docker: config.docker && existsSync(socket) ? socket : undefined,
+    keepsPaths: !confinesAll(config),
     project: home.top,
     caches,
     npmrcs: base ? await npmrcsAt(home, base) : [],

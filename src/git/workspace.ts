@@ -77,6 +77,14 @@ export class Workspace {
     return this.#installed ? this.#strays : [];
   }
 
+  /** The paths that setup made, those in submodules included. */
+  get installedRoots(): string[] {
+    const inner = this.#intactSubmodules().flatMap(([path, { installedRoots }]) =>
+      installedRoots.map((root) => `${path}/${root}`),
+    );
+    return [...(this.#installed?.roots ?? []), ...inner];
+  }
+
   /** Makes the folder hold exactly these contents, and what setup installed. */
   async fill(contents: Contents): Promise<void> {
     try {

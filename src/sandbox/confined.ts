@@ -20,6 +20,8 @@ export interface Options {
   hidden: string[];
   /** A Docker socket for the gates' seats, through which they can do whatever root can. */
   docker?: string;
+  /** Programs outside the seats work in their folders too, so each seat must see its own where they are. */
+  keepsPaths?: boolean;
   /** Without it, seats are in the job's own network. `env` says how the job reaches other machines. */
   network?: { hosts: readonly string[]; env: Env } & Pick<Policy, "project">;
 }
@@ -27,6 +29,8 @@ export interface Options {
 export interface Place {
   root: string;
   folder: string;
+  /** Where the seat sees that folder's checkout, home and cache. */
+  seenAt: string;
   role: "agent" | "gate";
   index: number;
   env: Env;
@@ -73,7 +77,9 @@ export async function openConfinedSandbox({ env, gateEnv, ...options }: Options,
     const [seatEnv, docker] = role === "gate" ? [gateEnv, options.docker] : [env];
     // Containers publish their ports in the job's network, and could reach anything from there.
     const network = policy && !docker ? { policy, env: withoutProxy(seatEnv) } : { env: seatEnv };
-    return method.open({ root, folder: join(root, name), role, index, docker, ...network });
+    // One path for all lets them share what setup installs. Docker would look for it on the machine.
+    const seenAt = join(root, options.docker || options.keepsPaths ? name : "seat");
+    return method.open({ root, folder: join(root, name), seenAt, role, index, docker, ...network });
   }
 
   async function inSpareSeat<Result>(name: string, use: (seat: Seat) => Promise<Result>): Promise<Result> {

@@ -4,7 +4,8 @@ import { asRoot, CONFINE, ROOT_ENV } from "./confine.ts";
 import type { ConfinedSeat, Place } from "./confined.ts";
 import { openLaunches } from "./launches.ts";
 import { foldersOf, homeVariables, seatVariables } from "./layout.ts";
-import { DOCKER_PATH, writeMounts } from "./mounts.ts";
+import { DOCKER_PATH, withLinks, writeMounts } from "./mounts.ts";
+import { ownFolders } from "./own-folders.ts";
 import { execute } from "./trusted.ts";
 import type { View } from "./view.ts";
 
@@ -29,12 +30,12 @@ export async function openIsolatedSeat(place: Place, view: View): Promise<Confin
   const harness = [String(process.getuid?.()), String(process.getgid?.())];
   const folders = foldersOf(folder, join(folder, "temp"));
   const { checkout, exchange, home, cache, temp } = folders;
+  const seen = foldersOf(place.seenAt, `/tmp/ralph-${index}`);
   const control = join(folder, "control");
-  const shortTemp = `/tmp/ralph-${index}`;
   const env = {
     ...place.env,
-    ...seatVariables(root, index, { ...folders, temp: shortTemp }),
-    ...homeVariables(folders, place.env),
+    ...seatVariables(root, index, seen),
+    ...homeVariables(seen, place.env),
     ...(docker && { DOCKER_HOST: `unix://${DOCKER_PATH}` }),
     USER: "ralph",
     LOGNAME: "ralph",
@@ -54,22 +55,28 @@ export async function openIsolatedSeat(place: Place, view: View): Promise<Confin
   await refresh();
   const launches = await openLaunches({
     control,
-    checkout,
+    checkout: seen.checkout,
     env,
-    user: { name: "ralph", uid, gid: uid, home },
+    user: { name: "ralph", uid, gid: uid, home: seen.home },
     policy,
     inNewNetwork: (script) => asRoot('exec unshare --net sh -c "$1"', script),
     confine: (keeper) => asRoot(CONFINE, uid, ...harness, checkout, exchange, group, keeper),
   });
-  writeMounts(control, view, [
-    ...[checkout, exchange, home, cache].map((path) => ({ source: path, target: path, writable: true })),
+  writeMounts(control, withLinks(view, folders, seen), [
+    ...(["checkout", "home", "cache", "temp"] as const).map((it) => ({
+      source: folders[it],
+      target: seen[it],
+      writable: true,
+    })),
+    { source: exchange, target: exchange, writable: true },
     ...(docker ? [{ source: docker, target: DOCKER_PATH, writable: true }] : []),
-    { source: temp, target: shortTemp, writable: true },
     ...launches.shares,
   ]);
 
   return {
+    ...(await ownFolders(folder, privileged, { harness: harness.join(":"), seat: uid })),
     checkout,
+    workdir: seen.checkout,
     exchange,
     hasOwnHome: true,
     refresh,

@@ -10,6 +10,9 @@ const FIRST_PORT = 20_000;
 const PORTS_PER_SEAT = 100;
 const PORT_RANGES = 127;
 
+/** Below a seat's cache. What it holds is found only from the path at which it was made. */
+export const NAMED_AFTER_PATH = "virtualenvs";
+
 export interface Folders {
   checkout: string;
   exchange: string;
@@ -54,6 +57,9 @@ export function seatVariables(root: string, index: number, folders: Folders): En
     PORT: String(first),
     RALPH_PORT_FIRST: String(first),
     RALPH_PORT_LAST: String(first + PORTS_PER_SEAT - 1),
+    // Poetry and Pipenv keep an environment outside the checkout, and name it after the checkout's path.
+    POETRY_VIRTUALENVS_PATH: join(folders.cache, NAMED_AFTER_PATH),
+    WORKON_HOME: join(folders.cache, NAMED_AFTER_PATH),
   };
 }
 

@@ -1,5 +1,6 @@
 import { chmodSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import type { Folders } from "./layout.ts";
 import { mountPoints, nearest, type View } from "./view.ts";
 
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`);
@@ -20,6 +21,12 @@ export interface Share {
   writable: boolean;
   /** Other mounts and links may lie in it. Only for a folder in which no process is at work. */
   isHolder?: boolean;
+}
+
+/** For a seat that sees its folders elsewhere: the checkout's own path, and `../exchange` from it, still hold. */
+export function withLinks(view: View, own: Folders, seen: Folders): View {
+  if (own.checkout === seen.checkout) return view;
+  return { ...view, links: new Map([...view.links, [own.checkout, seen.checkout], [seen.exchange, own.exchange]]) };
 }
 
 interface Mount {

@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import type { Socket } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { empty, fingerprint, foldersOf, homeVariables, isOutsideRange, remove, seatVariables } from "./layout.ts";
 import { heldBy, listSockets } from "./listeners.ts";
+import { ownFolders } from "./own-folders.ts";
 import { makePipes, withPipes } from "./pipes.ts";
 import { family, killAll, listProcesses, type Process, send } from "./processes.ts";
 import type { Env, Launch, Sandbox } from "./sandbox.ts";
@@ -89,7 +90,9 @@ export async function openSandbox(options: Options): Promise<Sandbox> {
       const control = await mkdtemp(join(temp, "control-"));
       await Promise.all([refresh(), process.platform === "linux" && makePipes(control)]);
       return {
+        ...(await ownFolders(dirname(folders.checkout))),
         checkout: folders.checkout,
+        workdir: folders.checkout,
         exchange: folders.exchange,
         asRoot: process.getuid?.() === 0,
         hasOwnHome: options.freshHome,

@@ -57,8 +57,10 @@ export interface Exit {
 
 /** A place where one untrusted process tree runs at a time: an agent's slot, or a checkout for gates. */
 export interface Seat {
-  /** The working directory. */
+  /** Where the harness finds the working directory. The path leads there for the seat's processes too. */
   readonly checkout: string;
+  /** Its real path for those processes. Where seats have mounts of their own, it is the same in all of them. */
+  readonly workdir: string;
   /** Outside the checkout, and writable by both sides: prompts go in, results come out. */
   readonly exchange: string;
   /** Whether its processes run as root, which some CLIs treat differently. */
@@ -71,6 +73,10 @@ export interface Seat {
   run(launch: Launch): Promise<Exit>;
   /** Empties what one job could leave for the next outside the checkout. */
   refresh(): Promise<void>;
+  /** Copies its own home and cache to `home` and `cache` in a folder of the harness's. */
+  copyOut(folder: string): Promise<void>;
+  /** Moves what such a folder holds into them, in place of whatever has the same name. */
+  moveIn(folder: string): Promise<void>;
 }
 
 /** A TCP port on which a seat's process listens. */

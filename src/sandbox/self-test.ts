@@ -17,7 +17,7 @@ export async function selfTest(
     [`[ "$(id -u)" -ne 0 ] && [ "$(id -u)" -ne ${process.getuid?.()} ]`, "it runs as root or as the job's user"],
     ['[ "$(id -G)" = "$(id -u)" ]', "it belongs to other groups"],
     [
-      `! grep -E '^[^ ]+ /(usr|etc|opt)[^ ]* [^ ]+ rw' /proc/self/mounts | grep -qvF " \${PWD%/*}/"`,
+      `! grep -E '^[^ ]+ /(usr|etc|opt)[^ ]* [^ ]+ rw' /proc/self/mounts | grep -qvF " \${PWD%/*/*}/"`,
       "the system's folders are not read-only",
     ],
   ];

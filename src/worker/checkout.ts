@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { COREPACK_ENV, supplyOf } from "../config/detect/recipes.ts";
-import type { SetupInputs } from "../git/setup-inputs.ts";
+import { COREPACK_ENV, isIncrementalStep, supplyOf } from "../config/detect/recipes.ts";
 import { type Contents, Workspace } from "../git/workspace.ts";
 import { findAnnotations } from "../report/annotations.ts";
 import { refusalNote } from "../run/hosts.ts";
@@ -11,57 +11,22 @@ import type { Env, Seat } from "../sandbox/sandbox.ts";
 import { redact } from "../secrets/redact.ts";
 import { withHostsRecorded } from "./hosts.ts";
 import { keepLog, Log } from "./logs.ts";
+import type { Installs } from "./setup/installs.ts";
+import type { SetupResult } from "./setup/result.ts";
+import { differsFor, type Order, type Setup } from "./setup/setup.ts";
 import { scriptOf, type Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
-
-type Role = "agent" | "gate";
-export type OpenCheckout = (role: Role, index: number) => Promise<Checkout>;
-
-/** Checkouts of one role, opened as they are first needed. */
-export class Checkouts {
-  readonly #open: (index: number) => Promise<Checkout>;
-  readonly #opened = new Map<number, Promise<Checkout>>();
-  /** The most recently used comes last: it is the warmest. */
-  readonly #free: number[];
-  readonly #waiting: (() => void)[] = [];
-
-  constructor(open: OpenCheckout, role: Role, first: number, count: number) {
-    this.#open = (index) => open(role, index);
-    this.#free = Array.from({ length: count }, (_, offset) => first + count - 1 - offset);
-  }
-
-  get free(): number {
-    return this.#free.length;
-  }
-
-  /** Waits for a free checkout. */
-  async borrow<Result>(use: (checkout: Checkout) => Promise<Result>): Promise<Result> {
-    while (this.free === 0) await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    const { checkout, release } = this.take();
-    try {
-      return await use(await checkout);
-    } finally {
-      release();
-      this.#waiting.shift()?.();
-    }
-  }
-
-  take(): { index: number; checkout: Promise<Checkout>; release: () => void } {
-    const index = this.#free.pop();
-    if (index === undefined) throw new Error("No checkout is free.");
-    const checkout = this.#opened.get(index) ?? this.#open(index);
-    this.#opened.set(index, checkout);
-    return { index, checkout, release: () => this.#free.push(index) };
-  }
-}
 
 interface ShellOptions {
   dir?: string;
   onLine?: (line: string) => void;
   /** The script is the project's own setup or gate, and no agent has had a say in it. */
   isProjects?: boolean;
+  /** Takes its time on cores, as a share of the time that it ran. */
+  onUsed?: (share: number) => void;
 }
 
+const LOOK_MS = 50;
 const PASSING_OUTPUT = 1500;
 const FAILING_OUTPUT = 12_000;
 
@@ -83,16 +48,16 @@ export class Checkout {
   readonly refusedHosts = new Set<string>();
   readonly #place: Workplace;
   readonly toolchain: Toolchain;
+  readonly #installs: Installs;
   /** The setup whose result the checkout holds. */
-  #installedBy: string | undefined;
-  /** The tree that it ran on. Absent when there is no setup. */
-  #installedOn: string | undefined;
-  /** What it read there, besides manifests. */
-  #inputs: SetupInputs | undefined;
+  #setup: Setup | undefined;
+  /** Absent when that ran here. */
+  #copyOf: SetupResult | undefined;
   /** It has held nothing but the base commit. */
   #isOnlyBase = true;
 
-  constructor(place: Workplace, toolchain: Toolchain, seat: Seat, index: number) {
+  constructor(place: Workplace, toolchain: Toolchain, installs: Installs, seat: Seat, index: number) {
+    this.#installs = installs;
     this.index = index;
     this.seat = withHostsRecorded(seat, place, this.refusedHosts);
     this.#place = place;
@@ -111,6 +76,54 @@ export class Checkout {
    * People are told when the session named `waiting` has to wait for that.
    */
   async prepare(contents: Contents, signal: AbortSignal, waiting?: string): Promise<CommandResult | undefined> {
+    const order = await this.#fill(contents);
+    if (await this.#isWarmFor(order)) return undefined;
+    let isTold = !waiting;
+    const onWait = () => {
+      if (!isTold) this.#place.journal.note(`${waiting}: setup is running, and the agent starts after it`);
+      isTold = true;
+    };
+    await this.#discardSetup();
+    if (!order.script) return undefined;
+    const shared = await this.#installs.resultFor(order, signal, onWait);
+    // The base's gates are watched for the hosts that they contact, so they must find nothing that a story has made.
+    const wouldBlind = !waiting && this.#isOnlyBase && !shared?.setup.isObserved;
+    if (shared && !wouldBlind && (await this.#takeCopy(shared, contents))) {
+      await this.workspace.keepInstalled(contents.tree);
+      [this.#setup, this.#copyOf] = [shared.setup, shared];
+    } else {
+      onWait();
+      await this.#runSetup(order, signal);
+    }
+    const failure = this.#setup?.failure;
+    if (!failure || !waiting || !(await this.#awaitBaseCheck(signal))) return failure;
+    return this.prepare(contents, signal, waiting);
+  }
+
+  /** As a newcomer would: setup runs in this very checkout, on this very tree, from nothing. */
+  async prepareAfresh(contents: Contents, signal: AbortSignal): Promise<CommandResult | undefined> {
+    const order = await this.#fill(contents);
+    if (!this.#copyOf && this.isSetUpOn(contents.tree) && (await this.#isWarmFor(order))) return undefined;
+    await this.#discardSetup();
+    if (!order.script) return undefined;
+    const { failure } = await this.#runSetup(order, signal);
+    if (!failure) await this.#installs.forgetFailures(order);
+    return failure;
+  }
+
+  /** Runs setup for other checkouts' sake. */
+  async install(order: Order, signal: AbortSignal, seed?: SetupResult): Promise<{ setup: Setup; roots: string[] }> {
+    await this.#fill(order.contents);
+    await this.#discardSetup();
+    return { setup: await this.#runSetup(order, signal, seed), roots: this.workspace.installedRoots };
+  }
+
+  /** Whether the checkout holds nothing from a setup on another tree. */
+  isSetUpOn(tree: string): boolean {
+    return !this.#setup || (this.#setup.isFromNothing && this.#setup.order.contents.tree === tree);
+  }
+
+  async #fill(contents: Contents): Promise<Order> {
     const { config, repository, ledger } = this.#place;
     this.refusedHosts.clear();
     this.#isOnlyBase &&= contents.tree === (await repository.treeOf(ledger.run.base.commit));
@@ -120,37 +133,68 @@ export class Checkout {
       this.seat.refresh(),
     ]);
     const script = config.setup ?? scriptOf(tools?.setup ?? []);
-    const key = `${script}\n${tools?.setupKey}`;
-    if (this.workspace.isWarm && key === this.#installedBy && (await this.#hasSameInputs(contents.tree)))
-      return undefined;
+    const isIncremental = config.setup === undefined && (tools?.setup.every(isIncrementalStep) ?? false);
+    return {
+      script,
+      key: `${script}\n${tools?.setupKey}`,
+      manifests: tools?.setupFiles ?? new Set(),
+      contents,
+      isIncremental,
+    };
+  }
+
+  async #isWarmFor({ key, contents }: Order): Promise<boolean> {
+    const setup = this.#setup;
+    if (!this.workspace.isWarm || setup?.order.key !== key || setup.failure) return false;
+    if (await differsFor(this.#place.repository, setup, [setup.order.contents.tree, contents.tree])) return false;
+    return this.#hasCopied(this.#copyOf?.copyHomeTo(this.seat));
+  }
+
+  async #discardSetup(): Promise<void> {
+    this.#setup = undefined;
+    this.#copyOf = undefined;
     await this.workspace.discardInstalled();
-    this.#installedOn = script ? contents.tree : undefined;
-    if (!script) return undefined;
-    if (waiting) this.#place.journal.note(`${waiting}: setup is running, and the agent starts after it`);
+  }
+
+  /** Leaves no part of a copy that failed. */
+  async #takeCopy(result: SetupResult, { tree }: Contents): Promise<boolean> {
+    this.#isOnlyBase &&= result.setup.isObserved;
+    if (await this.#hasCopied(result.copyTo(this.seat))) return true;
+    await this.workspace.keepInstalled(tree);
+    await this.workspace.discardInstalled();
+    return false;
+  }
+
+  async #hasCopied(copying: Promise<void> | undefined): Promise<boolean> {
+    try {
+      await copying;
+      return true;
+    } catch (error) {
+      this.#place.journal.note(`Setup runs again, since its result was not copied: ${(error as Error).message}`);
+      return false;
+    }
+  }
+
+  async #runSetup(order: Order, signal: AbortSignal, seed?: SetupResult): Promise<Setup> {
+    const { script, contents, manifests } = order;
     const reads = await this.workspace.watchReads(contents);
-    const result = await this.shell("setup", script, config.limits.setup, signal, { isProjects: true });
-    this.#inputs = reads((path) => tools?.setupFiles.has(path) ?? false);
+    if (seed && !(await this.#takeCopy(seed, contents))) return this.#runSetup(order, signal);
+    const result = await this.shell("setup", script, this.#place.config.limits.setup, signal, { isProjects: true });
+    const inputs = [reads((path) => manifests.has(path)), ...(seed?.setup.inputs ?? [])];
     // Even a failed setup's files must not be taken for the story's.
     await this.workspace.keepInstalled(contents.tree);
-    this.#installedBy = result.ok ? key : undefined;
-    return result.ok ? undefined : result;
+    const failure = result.ok ? undefined : result;
+    this.#setup = { order, inputs, isFromNothing: !seed, isObserved: this.#isOnlyBase, failure };
+    return this.#setup;
   }
 
-  async #hasSameInputs(tree: string): Promise<boolean> {
-    const inputs = this.#inputs;
-    if (!inputs || inputs.isEmpty || !this.#installedOn || this.isSetUpOn(tree)) return true;
-    const changed = await this.#place.repository.changedPaths(this.#installedOn, tree);
-    return !changed.some((path) => inputs.includes(path));
-  }
-
-  /** Whether the checkout holds nothing from a setup on another tree. */
-  isSetUpOn(tree: string): boolean {
-    return (this.#installedOn ?? tree) === tree;
-  }
-
-  /** Makes the next `prepare` start from nothing. */
-  forgetSetup(): void {
-    this.#installedBy = undefined;
+  /** That check tries setup once more, and else asks a person, which ends the attempt. False if none was under way. */
+  async #awaitBaseCheck(signal: AbortSignal): Promise<boolean> {
+    const { ledger } = this.#place;
+    const isUnderWay = () => ledger.run.train.checks.some(({ commit }) => commit === ledger.run.head);
+    if (!isUnderWay()) return false;
+    while (isUnderWay() && !signal.aborted) await sleep(LOOK_MS);
+    return !signal.aborted;
   }
 
   /** The variables with which an agent finds the tools that Ralph supplies to setup and the gates. */
@@ -172,7 +216,7 @@ export class Checkout {
     script: string,
     timeoutMs: number,
     signal: AbortSignal,
-    { dir, onLine, isProjects }: ShellOptions = {},
+    { dir, onLine, isProjects, onUsed }: ShellOptions = {},
   ): Promise<CommandResult> {
     // In a script of several lines, any line's failure counts.
     const args = [script.trim().includes("\n") ? "-ec" : "-c", script];
@@ -184,17 +228,18 @@ export class Checkout {
     }
     const launch = { command: "bash", args, env: { CI: "true" }, timeoutMs, signal, onLine: take };
     const exit = await this.seat.run({ ...launch, isObserved: isProjects && this.#isOnlyBase });
+    if (exit.cpuMs !== undefined) onUsed?.(exit.cpuMs / exit.ms);
     const ok = exit.ended === "exited" && exit.code === 0;
     const end =
       exit.ended === "timeout"
         ? `Ended at its time limit of ${timeoutMs / 1000} s.`
         : `Exit code ${exit.code ?? "none"}.`;
     // Paths differ by checkout, and the output is read in another one.
-    const whole = (printed.text || exit.tail).replaceAll(`${this.seat.checkout}/`, "").trimEnd();
+    const whole = (printed.text || exit.tail).replaceAll(`${this.seat.workdir}/`, "").trimEnd();
     // Before it is cut, since no scan knows the rest of a secret.
     const output = redact(whole, this.#place.secrets());
     if (ok) return { name, ok, ms: exit.ms, output: output.slice(-PASSING_OUTPUT) };
-    const annotations = findAnnotations(stripVTControlCharacters(exit.tail), this.seat.checkout, dir);
+    const annotations = findAnnotations(stripVTControlCharacters(exit.tail), this.seat.workdir, dir);
     const log = await keepLog(this.#place, `${output}\n${end}\n`);
     return {
       name,

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { LRUCache } from "lru-cache";
 import type { Library } from "../prompts/library.ts";
 import type { AttemptEnd } from "../run/events.ts";
@@ -9,14 +10,16 @@ import { attemptReview } from "./attempt/review.ts";
 import { attemptLink } from "./attempt/run.ts";
 import { attemptStory } from "./attempt/story.ts";
 import { Checker } from "./check/checker.ts";
-import { Checkout, type OpenCheckout } from "./checkout.ts";
+import { Checkout } from "./checkout.ts";
+import { Checkouts, type OpenCheckout } from "./checkouts.ts";
+import { Installs } from "./setup/installs.ts";
 import { type Stacking, stack } from "./stack.ts";
 import type { Toolchain } from "./toolchain.ts";
 import type { WordingTools } from "./wording.ts";
 import type { Workplace } from "./workplace.ts";
 
 /** The work with git, agents and gates that the scheduler starts. */
-export interface Effects extends Pick<Checker, "check"> {
+export interface Effects extends Pick<Checker, "check" | "checksAtOnce"> {
   openCheckout: OpenCheckout;
   attempt(assignment: Omit<Assignment, "place" | "library" | "checker" | "resumable">): Promise<AttemptEnd>;
   stack(run: Run, change: Change, tools: Omit<WordingTools, "toolchain">): Promise<Stacking>;
@@ -26,11 +29,22 @@ export function effectsOf(place: Workplace, toolchain: Toolchain, library: Libra
   const checker = new Checker(place, toolchain);
   // Between its session and its verdict, a story waits behind at most a few rounds of slots.
   const resumable = new LRUCache<string, Resumable>({ max: 4 * place.slots });
+  const openCheckout: OpenCheckout = async (role, index) =>
+    new Checkout(place, toolchain, installs, await place.sandbox.seat(role, index), index);
+  // Their seats come after the slots and the gates' checkouts, of which there are at most two more than slots.
+  const installers = new Checkouts(
+    openCheckout,
+    "gate",
+    2 * place.slots + 2,
+    Math.min(place.slots, availableParallelism()),
+  );
+  const installs = new Installs(place, installers);
   return {
-    openCheckout: async (role, index) => new Checkout(place, toolchain, await place.sandbox.seat(role, index), index),
+    openCheckout,
     attempt: (assignment) => perform({ ...assignment, place, library, checker, resumable }),
     stack: (run, change, tools) => stack(place, { ...tools, toolchain }, run, change),
     check: (...args) => checker.check(...args),
+    checksAtOnce: () => checker.checksAtOnce(),
   };
 }
 

@@ -104,9 +104,9 @@ export async function modelFor(cli, script) {
   return { model, env: { ...cli.env(model.url), [cli.key]: model.key, RALPH_MODEL_RETRIES: "0" } };
 }
 
-export async function openIsolated() {
+export async function openIsolated(options = {}) {
   const env = { PATH: process.env.PATH };
-  const sandbox = await openIsolatedSandbox({ root: scratch(), env, readable: [], hidden: [] });
+  const sandbox = await openIsolatedSandbox({ root: scratch(), env, readable: [], hidden: [], ...options });
   onTestFinished(() => sandbox.close());
   return sandbox;
 }

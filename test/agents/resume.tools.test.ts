@@ -36,7 +36,7 @@ async function signedIn(cli, script) {
 
 describe.each(REAL_CLIS)("$config.name", (cli) => {
   test("on a runner, writes its result, fails on an empty answer, and is resumed in another seat", async () => {
-    const sandbox = await openIsolated();
+    const sandbox = await openIsolated({ keepsPaths: true });
     const [one, other] = [await seatIn(sandbox, 0), await seatIn(sandbox, 1)];
     const result = join(one.exchange, "result.json");
     const { model, env } = await modelFor(cli, ({ said, turn, body }) => {

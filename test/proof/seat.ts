@@ -30,7 +30,7 @@ export async function seatWith(files, env, { isolated = false, readable = [] } =
     },
     secrets: () => [],
   };
-  const checkout = new Checkout(place, undefined, seat, 0);
+  const checkout = new Checkout(place, undefined, undefined, seat, 0);
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(seat.checkout, path)), { recursive: true });
     writeFileSync(join(seat.checkout, path), text);

@@ -22,7 +22,7 @@ export function testSeats(open, { gateWord = "gate" } = {}) {
       onLine: (line, stream) => lines[stream].push(line),
     });
     expect(exit).toMatchObject({ ended: "exited", code: 3 });
-    expect(lines).toEqual({ stdout: [seat.checkout, "one", "", "two ✓"], stderr: ["last"] });
+    expect(lines).toEqual({ stdout: [seat.workdir, "one", "", "two ✓"], stderr: ["last"] });
     expect(readFileSync(join(seat.checkout, "odd"), "utf8")).toBe(odd + odd);
   });
 
@@ -40,6 +40,14 @@ export function testSeats(open, { gateWord = "gate" } = {}) {
     stop.abort();
     await running;
     expect(await sandbox.listeners()).toEqual([]);
+  });
+
+  test("a program finds the checkout by the harness's path, and the exchange beside it", async () => {
+    const seat = await openSeat();
+    const env = { CHECKOUT: seat.checkout, EXCHANGE: seat.exchange };
+    expect(await sh(seat, '[ . -ef "$CHECKOUT" ] && [ ../exchange -ef "$EXCHANGE" ]', { env })).toMatchObject({
+      code: 0,
+    });
   });
 
   test("a program need not read its input", async () => {

@@ -51,6 +51,13 @@ describe.runIf(process.getuid() === 0)("a harness that is not root", () => {
     expect(output).toMatch(/Tests +\d+ passed/);
   });
 
+  test("shares one setup among seats of every kind", async () => {
+    const vitest = "vitest run --configLoader native --no-cache test/worker/setup.tools.test.ts -t 'serves every seat'";
+    const { code, output } = await asRunner(SUDO.passwordless, vitest);
+    expect(code, output).toBe(0);
+    expect(output).toMatch(/Tests +3 passed/);
+  });
+
   test("fails closed without it", async () => {
     const program = `
       const { openIsolatedSandbox } = await import("./src/sandbox/isolated.ts");

@@ -30,6 +30,7 @@ export function simulatedEffects({ world, remote, agents }, self) {
 
   return {
     openCheckout: async () => ({}),
+    checksAtOnce: () => Number.POSITIVE_INFINITY,
 
     async attempt(assignment) {
       const { task, signal } = assignment;

@@ -43,16 +43,16 @@ describe("what setup built from the sources", () => {
   });
 
   test.each([install, `${install} && git status --short && git diff --quiet && git describe --always --dirty`])(
-    "is nothing for `%s`, which runs once in the agents' checkout",
+    "is nothing for `%s`, which runs once before the last check",
     async (setup) => {
       const p = project({
         plan: prd({ A: [], B: ["A"], C: ["B"] }),
-        agent: `echo $RALPH_STORY | tee -a src/a.txt src/$RALPH_STORY.txt $RALPH_STORY.json; echo $RALPH_SLOT > "$NOTES/slot"`,
-        config: { setup: `${setup} && echo ran >> "$NOTES/setup-$RALPH_SLOT"`, parallel: 1 },
+        agent: `echo $RALPH_STORY | tee -a src/a.txt src/$RALPH_STORY.txt $RALPH_STORY.json`,
+        config: { setup: `${setup} && echo ran >> "$NOTES/setups"`, parallel: 1 },
         files: { ...files, ...manifest({}) },
       });
       expect((await p.run()).code).toBe(0);
-      expect(p.note(`setup-${p.note("slot").trim()}`)).toBe("ran\n");
+      expect(p.note("setups")).toBe("ran\nran\n");
     },
   );
 });

@@ -125,7 +125,7 @@ describe("a slot", () => {
     });
     const { json } = await p.run();
     const seen = ["A", "B", "C", "D"].map((id) => p.git("show", `${json.branch}:${id}.txt`));
-    expect(seen).toEqual(["clean 1", "clean 1", "clean 2", "clean 3"]);
+    expect(seen).toEqual(["clean 1", "clean 1", "clean 1", "clean 2"]);
   });
 
   test("takes the files of a nested repository, and survives a ruined .git", async () => {

@@ -113,10 +113,10 @@ export const claude: Adapter = {
 };
 
 /** These go on the command line, where the agent cannot edit them. */
-function denied(settings: string | undefined, { checkout }: Seat): string[] {
+function denied(settings: string | undefined, { workdir }: Seat): string[] {
   const rules = settingsIn(Rules, settings)?.permissions.deny ?? [];
   // One leading slash would stand for Ralph's folder of settings. Two make a path absolute.
-  const anchored = (rule: string) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool) => `${tool}(/${checkout}/`);
+  const anchored = (rule: string) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool) => `${tool}(/${workdir}/`);
   return rules.flatMap((rule) => (typeof rule === "string" ? anchored(rule) : []));
 }
 
@@ -129,7 +129,7 @@ function subAgents(root: string): { path: string; text: string; tools: unknown }
 }
 
 /** Without a CLAUDE.md it reads AGENTS.md, which the prompt holds already. */
-function repeated({ checkout }: Seat): string[] {
+function repeated({ checkout, workdir }: Seat): string[] {
   const hasOwn = ["CLAUDE.md", ".claude/CLAUDE.md"].some((path) => textIn(checkout, path) !== undefined);
-  return hasOwn ? [] : [join(checkout, "AGENTS.md")];
+  return hasOwn ? [] : [join(workdir, "AGENTS.md")];
 }

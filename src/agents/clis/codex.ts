@@ -65,7 +65,7 @@ export const codex: Adapter = {
     const args = [
       ...["exec", "--json", "--dangerously-bypass-approvals-and-sandbox"],
       // A resumed session would go on in its earlier checkout.
-      ...["--cd", setup.seat.checkout],
+      ...["--cd", setup.seat.workdir],
       ...flag("--model", setup.config.model),
       ...profile.args,
       ...(setup.earlier ? ["resume", setup.id, "-"] : []),

@@ -87,7 +87,7 @@ export const copilot: Adapter = {
           "--additional-mcp-config",
           `@${seat.exchange}/mcp.json`,
         ],
-        ...(earlier ? [`--resume=${id}`, "-C", seat.checkout] : ["--session-id", id]),
+        ...(earlier ? [`--resume=${id}`, "-C", seat.workdir] : ["--session-id", id]),
         ...flag("--model", config.model),
         ...flag("--reasoning-effort", config.effort),
         ...(config.args ?? []),

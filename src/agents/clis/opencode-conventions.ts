@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Seat } from "../../sandbox/sandbox.ts";
 import { definitionIn, matching, settingsIn, textIn, textsIn } from "../conventions.ts";
 
 export const CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
@@ -31,7 +32,7 @@ export function permissionIn(base: Record<string, string>): object {
 }
 
 /** The part of the checkout's config that starts no program: its agents and its instructions. */
-export function conventionsIn(checkout: string): object {
+export function conventionsIn({ checkout, workdir }: Seat): object {
   const configs = CONFIGS.flatMap((path) => projectIn(checkout, path) ?? []);
   const written = [".opencode/agent", ".opencode/agents"]
     .flatMap((folder) => textsIn(checkout, folder, ".md"))
@@ -46,7 +47,11 @@ export function conventionsIn(checkout: string): object {
   // AGENTS.md is in the prompt.
   const usual = textIn(checkout, "AGENTS.md") === undefined ? ["CLAUDE.md"] : [];
   const patterns = [...usual, ...configs.flatMap(({ instructions }) => instructions)];
-  return { agent: Object.fromEntries(agents), instructions: patterns.flatMap((each) => matching(checkout, each)) };
+  const files = patterns.flatMap((each) => matching(checkout, each));
+  return {
+    agent: Object.fromEntries(agents),
+    instructions: files.map((file) => workdir + file.slice(checkout.length)),
+  };
 }
 
 function projectIn(checkout: string, path: string): z.infer<typeof Project> | undefined {

@@ -135,7 +135,7 @@ function settings({ config, env, seat, base: rules }: Setup): object {
       : { type: "local", command: [server.command, ...server.args], environment: variablesIn(env, server.env) },
   ]);
   return {
-    ...conventionsIn(seat.checkout),
+    ...conventionsIn(seat),
     permission: permissionIn(rules),
     share: "disabled",
     snapshot: false,

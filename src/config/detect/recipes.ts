@@ -210,6 +210,11 @@ export function typedCommand(step: Step, listed: readonly string[] = []): string
   return enter + venv + (summaryOf(step) ?? step.name);
 }
 
+/** Whether it keeps what is installed and still wanted, and removes the rest. `npm ci` keeps nothing, and pip all. */
+export function isIncrementalStep({ recipe }: Step): boolean {
+  return /^(npm:unlocked|pnpm:|yarn:|uv[:-])/.test(recipe);
+}
+
 const SUPPLIES = [viaCorepack("pnpm"), viaCorepack("yarn"), viaPip("uv"), viaPip("poetry")];
 
 /** Shell lines, to run from the root, that put on the PATH those tools of these steps that the machine lacks. */

@@ -5,11 +5,12 @@ import { type Options, openConfinedSandbox } from "../confined.ts";
 import type { Env, Sandbox } from "../sandbox.ts";
 import { selfTest } from "../self-test.ts";
 import { planView } from "../view.ts";
+import { Downloads } from "./downloads.ts";
 import { openPackageSettings } from "./package-settings.ts";
 import { openLocalSeat } from "./seat.ts";
 import { toolchainsOf } from "./toolchains.ts";
 
-interface LocalOptions extends Pick<Options, "root" | "readable" | "docker"> {
+interface LocalOptions extends Pick<Options, "root" | "readable" | "docker" | "keepsPaths"> {
   /** The user's own, of which a seat gets what its tools need. */
   env: Env;
   /** What the config passes on besides. A path in one of these is shown, read-only. */
@@ -59,6 +60,8 @@ async function open(given: LocalOptions): Promise<LocalSandbox> {
   if (process.getuid?.() === 0) hidden.push(...rootsOwn("/etc"));
   const viewFor = ({ PATH = "" }: Env) => planView({ path: PATH, readable, hidden, personal: [home, project] });
 
+  const downloads = new Downloads(caches);
+
   const sandbox = await openConfinedSandbox(
     {
       ...options,
@@ -68,7 +71,7 @@ async function open(given: LocalOptions): Promise<LocalSandbox> {
       network: network === "open" ? undefined : { hosts: [...network, ...packages.hosts], env: own, project },
     },
     {
-      open: (place) => openLocalSeat(place, { view: viewFor(place.env), home, caches, copies, withheld }),
+      open: (place) => openLocalSeat(place, { view: viewFor(place.env), home, downloads, copies, withheld }),
       test(seat, root) {
         const shown = [...viewFor(gateEnv).paths].filter(([path, isShown]) => isShown && statSync(path).isDirectory());
         const paths = { readable: shown.map(([path]) => path).filter(isForAll), hidden: [home, project, root] };

@@ -6,11 +6,13 @@ import type { ConfinedSeat, Place } from "../confined.ts";
 import { openLaunches } from "../launches.ts";
 import { empty, foldersOf, seatVariables } from "../layout.ts";
 import { heldBy } from "../listeners.ts";
-import { DOCKER_PATH, type Share, writeMounts } from "../mounts.ts";
+import { DOCKER_PATH, type Share, withLinks, writeMounts } from "../mounts.ts";
+import { ownFolders } from "../own-folders.ts";
 import { family, listProcesses } from "../processes.ts";
 import type { Copy, Launch } from "../sandbox.ts";
 import { isShown, type View } from "../view.ts";
 import { lend } from "./copies.ts";
+import type { Downloads } from "./downloads.ts";
 import { CACHES, GENERAL_CACHE } from "./toolchains.ts";
 
 /** What root is called inside, since some programs refuse to run as root. */
@@ -21,8 +23,7 @@ interface Furnishing {
   view: View;
   /** The path of the user's home. A folder of the seat's takes its place, so that paths in their settings hold. */
   home: string;
-  /** Holds what package managers download. */
-  caches: string;
+  downloads: Downloads;
   copies: Copy[];
   /** The user's files with a registry's login that seats do without. */
   withheld: string[];
@@ -33,15 +34,14 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
   const folders = foldersOf(folder, join(folder, "temp"));
   const { checkout, exchange } = folders;
   const control = join(folder, "control");
-  const temp = `/tmp/ralph-${index}`;
+  const seen = foldersOf(place.seenAt, `/tmp/ralph-${index}`);
   const isRoot = process.getuid?.() === 0;
   const user = isRoot
     ? { name: "ralph", uid: ROOT_STAND_IN, gid: ROOT_STAND_IN, home }
     : { name: userName(), uid: String(process.getuid?.()), gid: String(process.getgid?.()), home };
   const needed = [...view.paths.keys(), ...view.links.keys()];
-  // By role, so that an agent cannot leave a test's result in the cache that the gates read.
   const caches = CACHES.map((path) => ({
-    source: join(given.caches, role, encodeURIComponent(path)),
+    source: join(given.downloads.folderOf(role), encodeURIComponent(path)),
     target: join(home, path),
     writable: true,
   })).filter(({ target }) => !isShown(view, target) && !needed.some((path) => path.startsWith(`${target}/`)));
@@ -53,10 +53,10 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
   await Promise.all([refresh(), empty(control), ...kept.map((path) => mkdir(path, { recursive: true }))]);
   const launches = await openLaunches({
     control,
-    checkout,
+    checkout: seen.checkout,
     env: {
       ...place.env,
-      ...seatVariables(root, index, { ...folders, temp }),
+      ...seatVariables(root, index, seen),
       ...(docker && { DOCKER_HOST: `unix://${DOCKER_PATH}` }),
       HOME: home,
       XDG_CACHE_HOME: join(home, GENERAL_CACHE),
@@ -75,10 +75,15 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
     ],
     killAfterMs: KILL_AFTER_MS,
   });
+  const ownParts = await ownFolders(folder);
   const shares: Share[] = [
     { source: folders.home, target: home, writable: true, isHolder: true },
-    ...[checkout, exchange].map((path) => ({ source: path, target: path, writable: true })),
-    { source: folders.temp, target: temp, writable: true },
+    ...(["checkout", "cache", "temp"] as const).map((it) => ({
+      source: folders[it],
+      target: seen[it],
+      writable: true,
+    })),
+    { source: exchange, target: exchange, writable: true },
     ...(docker ? [{ source: docker, target: DOCKER_PATH, writable: true }] : []),
     ...caches,
     ...launches.shares,
@@ -89,7 +94,7 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
     const lent: (() => Promise<void>)[] = [];
     try {
       const own = shown.map(({ source, target }) => ({ source, target: resolve(home, target), writable: false }));
-      const allLinks = new Map(view.links);
+      const allLinks = new Map(withLinks(view, folders, seen).links);
       for (const [path, target] of Object.entries(links)) allLinks.set(path, resolve(home, target));
       writeMounts(control, { ...view, links: allLinks }, [...own, ...shares], { isRootless: true });
       for (const copy of [...given.copies, ...copies]) lent.push(lend(folders.home, copy));
@@ -107,8 +112,17 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
 
   return {
     checkout,
+    workdir: seen.checkout,
     exchange,
     hasOwnHome: true,
+    copyOut(to) {
+      given.downloads.noteSetup();
+      return ownParts.copyOut(to);
+    },
+    async moveIn(from) {
+      await ownParts.moveIn(from);
+      if (role === "agent") await given.downloads.handOn(run, caches);
+    },
     refresh,
     run,
     holding: async (sockets) =>

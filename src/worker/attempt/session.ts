@@ -74,7 +74,7 @@ export async function runSession(
     writeFileSync(env[OVERVIEW_VARIABLE], run.plan.overview);
   }
   const publishes = hat?.publishes ?? (task.change ? [STORY_DONE] : []);
-  openNotebook(seat, { ...contextOf(assignment), publishes, checkout: seat.checkout, start: examiner.start });
+  openNotebook(seat, { ...contextOf(assignment), publishes, checkout: seat.workdir, start: examiner.start });
   const hide = hider(place.secrets());
   const hideLine = lineHider(place.secrets());
   const transcript = place.journal.transcript([task.change?.id, task.kind].filter(Boolean).join(" "), {

@@ -54,6 +54,10 @@ export class Checker {
     return checked;
   }
 
+  checksAtOnce(): number {
+    return this.#memory.runner.cores.checksAtOnce;
+  }
+
   async whyNotRed(checkout: Checkout, run: Run, work: Work, signal: AbortSignal): Promise<string | undefined> {
     return whyNotRed(this.#visit(checkout, run, signal), work, await this.#gatesAt(run, work.commit));
   }

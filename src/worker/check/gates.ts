@@ -9,6 +9,7 @@ import type { CommandResult } from "../../run/run.ts";
 import { readUntrusted } from "../../sandbox/untrusted.ts";
 import type { Checkout } from "../checkout.ts";
 import type { Workplace } from "../workplace.ts";
+import { Cores } from "./cores.ts";
 import { ExclusiveGates } from "./exclusive.ts";
 import { observe } from "./observe.ts";
 
@@ -26,6 +27,7 @@ interface Round {
 export class GateRunner {
   readonly #place: Workplace;
   readonly exclusive: ExclusiveGates;
+  readonly cores = new Cores();
 
   constructor(place: Workplace) {
     this.#place = place;
@@ -54,8 +56,9 @@ export class GateRunner {
     const { name, run: script, dir, junit } = gate;
     const timeoutMs = this.#place.config.limits.gate;
     const reported = junit ? () => reportedTests(checkout.seat.checkout, junit) : undefined;
-    const run = async () =>
-      (await observe(checkout, { name, script, timeoutMs, signal, dir, reported, isProjects: true })).result;
+    const command = { name, script, timeoutMs, signal, dir, reported, isProjects: true };
+    const run = () =>
+      this.cores.run(name, signal, async (onUsed) => (await observe(checkout, { ...command, onUsed })).result);
     return gate.exclusive ? this.exclusive.run(name, checkout, signal, run) : run();
   }
 }

@@ -25,6 +25,7 @@ interface Command {
   signal: AbortSignal;
   dir?: string;
   isProjects?: boolean;
+  onUsed?: (share: number) => void;
   /** The tests in the reports that the command leaves. */
   reported?: () => Promise<Entry[]>;
 }
@@ -44,8 +45,8 @@ const recordSchema = z.object({
 
 /** Runs a command with probes in its environment, and learns which tests it ran. */
 export async function observe(checkout: Checkout, command: Command): Promise<Observation> {
-  const { name, script, timeoutMs, signal, dir, isProjects } = command;
-  const root = checkout.seat.checkout;
+  const { name, script, timeoutMs, signal, dir, isProjects, onUsed } = command;
+  const root = checkout.seat.workdir;
   const folder = join(checkout.seat.exchange, "probes");
   const start = await installProbes(folder, root);
   // For a program that the script calls by its path, which no shim can stand in for.
@@ -53,6 +54,7 @@ export async function observe(checkout: Checkout, command: Command): Promise<Obs
   let result = await checkout.shell(name, start + script, timeoutMs, signal, {
     dir,
     isProjects,
+    onUsed,
     onLine(line) {
       for (const reader of printed) reader.read(line);
     },

@@ -43,11 +43,10 @@ export class Visit {
     return this.#memory.runner;
   }
 
-  /** Gives the result of a setup that failed. With `isFresh`, nothing that another commit's setup made is kept. */
+  /** Gives the result of a setup that failed. With `isFresh`, nothing that another setup made is kept. */
   async open(commit: string, isFresh = false): Promise<CommandResult | undefined> {
     const tree = await this.place.repository.treeOf(commit);
-    if (isFresh && !this.checkout.isSetUpOn(tree)) this.checkout.forgetSetup();
-    const setup = await this.checkout.prepare({ head: commit, tree }, this.signal);
+    const setup = await this.checkout[isFresh ? "prepareAfresh" : "prepare"]({ head: commit, tree }, this.signal);
     return setup && !this.run.gates.waived.includes(setup.name) ? setup : undefined;
   }
 

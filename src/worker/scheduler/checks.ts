@@ -1,7 +1,7 @@
 import type { Run } from "../../run/run.ts";
 import { dueChecks } from "../../run/schedule.ts";
 import type { Checkout } from "../checkout.ts";
-import { Checkouts } from "../checkout.ts";
+import { Checkouts } from "../checkouts.ts";
 import type { Effects } from "../effects.ts";
 import type { Scheduling } from "../workplace.ts";
 import type { Activities } from "./activities.ts";
@@ -33,7 +33,7 @@ export class Checks {
   start(): void {
     const { run } = this.#place.ledger;
     for (const commit of dueChecks(run)) {
-      if (this.#gates.free > 0) this.#check(run, commit);
+      if (this.#gates.free > 0 && this.#running.size < this.#effects.checksAtOnce()) this.#check(run, commit);
       else this.#makeRoom(run);
     }
   }

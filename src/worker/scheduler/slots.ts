@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { agentLabel, agentsFor, hatFor } from "../../run/agent-choice.ts";
 import { briefOf } from "../../run/attempts.ts";
-import { isAllAboard } from "../../run/board.ts";
+import { isAllAboard, openQuestions } from "../../run/board.ts";
 import { isCutOff, isWorthRecording } from "../../run/budget.ts";
 import { storiesToClaim } from "../../run/claims.ts";
 import { isHeld } from "../../run/holds.ts";
@@ -11,7 +11,8 @@ import { unreviewed } from "../../run/review.ts";
 import type { Run, RunKind, Spend } from "../../run/run.ts";
 import { startableTasks, type Task, wantsLink } from "../../run/schedule.ts";
 import { changeById, tipOf, workerOf } from "../../run/stories.ts";
-import { Checkouts } from "../checkout.ts";
+import { lastGreen, redResults } from "../../run/verdicts.ts";
+import { Checkouts } from "../checkouts.ts";
 import type { Effects } from "../effects.ts";
 import type { Scheduling } from "../workplace.ts";
 import type { Activities } from "./activities.ts";
@@ -116,9 +117,17 @@ const STILL_USEFUL: Record<RunKind, (run: Run, atStart: Run) => boolean> = {
     isAllAboard(run) && tipOf(run) === tipOf(atStart) && unreviewedIds(run) === unreviewedIds(atStart),
 };
 
+function isAskingAboutSetup(run: Run): boolean {
+  return (
+    redResults(run, run.train.verdict)[0]?.kind === "setup" && openQuestions(run).some(({ kind }) => kind === "base")
+  );
+}
+
 function isStillWanted(run: Run, atStart: Run, task: Task, id: string, at: number): boolean {
   const story = task.change && changeById(run, task.change.id);
   const attempt = (story ?? run).attempts.find((each) => each.id === id && each.endedAt === undefined);
   if (!attempt || isCutOff(run, attempt, at)) return false;
+  // Its agent has been waiting for the same setup.
+  if (task.change && !lastGreen(atStart).verdict && run.head === atStart.head && isAskingAboutSetup(run)) return false;
   return task.change ? story?.progress.state === "running" : STILL_USEFUL[task.kind](run, atStart);
 }
