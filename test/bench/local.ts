@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
+import { sum } from "./figures.ts";
 import { PROJECT, Scratch } from "./scratch.ts";
 import { replayConfig, replayFiles } from "./script.ts";
 import { planOf, type Trace } from "./traces.ts";
@@ -16,7 +17,7 @@ export async function runRalph(scratch: Scratch, trace: Trace, nodeOptions: stri
   const { ms, stdout } = await scratch.must(process.execPath, [...nodeOptions, RALPH, "run", plan, "--json"]);
   const { branch, stories } = JSON.parse(stdout);
   if (!(await scratch.holdsWhole(trace, branch))) throw new Error(`Ralph left ${trace.name} incomplete.`);
-  return { ms, resolves: stories.reduce((count, { attempts }) => count + attempts - 1, 0) };
+  return { ms, sessions: sum(stories.map(({ attempts }) => attempts)) };
 }
 
 const replays = new Map<string, ReturnType<typeof runRalph>>();

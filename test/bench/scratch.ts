@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isWhole } from "./script.ts";
-import { sharedFiles, type Trace } from "./traces.ts";
+import type { Trace } from "./traces.ts";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 const PATIENCE_MS = 300_000;
@@ -72,10 +72,7 @@ export class Scratch {
   }
 
   async holdsWhole(trace: Trace, branch: string): Promise<boolean> {
-    const paths = (await this.git("ls-tree", "-r", "--name-only", branch)).split("\n");
-    const texts = new Map<string, string>();
-    for (const { path } of sharedFiles(trace))
-      if (paths.includes(path)) texts.set(path, await this.git("show", `${branch}:${path}`));
-    return isWhole(trace, paths, (path) => texts.get(path));
+    const paths = (await this.git("ls-tree", "-rz", "--name-only", branch)).split("\0");
+    return isWhole(trace, paths, (path) => this.git("show", `${branch}:${path}`));
   }
 }

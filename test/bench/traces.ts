@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { brotliDecompressSync } from "node:zlib";
 import fc from "fast-check";
 import { z } from "zod";
 import { sum } from "./figures.ts";
@@ -9,16 +10,23 @@ const traceSchema = z.object({
   stories: z.array(z.object({ id: ids.element, seconds: z.number().min(0), dependsOn: ids, collidesWith: ids })).min(1),
 });
 
+const author = ids.element.nullable();
+const codeSchema = z.object({ files: z.record(z.string(), z.array(z.tuple([z.string(), author, author]))) });
+
 /** A story names only earlier ones. */
 export type TracedStory = z.infer<typeof traceSchema>["stories"][number];
 
 export interface Trace {
   name: string;
   stories: TracedStory[];
+  /** Each file as pieces of text, with the story that added each and the one that removed it. */
+  code?: z.infer<typeof codeSchema>["files"];
 }
 
 export const RESOLVE_SECONDS = 45;
 export const GATE_SECONDS = 60;
+/** The share of generated collisions that no machine can merge. */
+const UNMERGEABLE = 0.3;
 
 /** One traced minute takes one second. */
 export function scaledMs(tracedSeconds: number): number {
@@ -38,9 +46,9 @@ export function boundMs(trace: Trace, slots: number): number {
 }
 
 /** One file for each pair of stories that collide. */
-export function sharedFiles({ stories }: Trace): { path: string; pair: string[] }[] {
+export function sharedFiles({ stories }: Pick<Trace, "stories">): { path: string; pair: string[] }[] {
   return stories.flatMap(({ id, collidesWith }) =>
-    collidesWith.map((other) => ({ path: `shared/${other}+${id}`, pair: [other, id] })),
+    collidesWith.map((other) => ({ path: `shared/${other}+${id}.js`, pair: [other, id] })),
   );
 }
 
@@ -48,10 +56,32 @@ export function readTraces(folder: string): Trace[] {
   const files = readdirSync(folder).filter((file) => file.endsWith(".json"));
   if (files.length === 0) throw new Error(`${folder} holds no .json file. Name a folder of traces.`);
   return files.sort().map((file) => {
-    const { data, error } = traceSchema.safeParse(JSON.parse(readFileSync(join(folder, file), "utf8")));
-    if (!data) throw new Error(`${file} is not a trace.\n${z.prettifyError(error)}`);
-    return { name: basename(file, ".json"), stories: data.stories };
+    const codeFile = join(folder, "code", `${file}.br`);
+    if (!existsSync(codeFile)) throw new Error(`${file} has no code. Put it in ${codeFile}.`);
+    const { stories } = parsed(traceSchema, file, readFileSync(join(folder, file)));
+    const { files } = parsed(codeSchema, codeFile, brotliDecompressSync(readFileSync(codeFile)));
+    return { name: basename(file, ".json"), stories, code: files };
   });
+}
+
+function parsed<Schema extends z.ZodType>(schema: Schema, name: string, json: Buffer): z.infer<Schema> {
+  const { data, error } = schema.safeParse(JSON.parse(json.toString()));
+  if (error) throw new Error(`${name} is not part of a trace.\n${z.prettifyError(error)}`);
+  return data;
+}
+
+/** A file in which two stories each add an import and a function, or else both change one expression. */
+function collision(pair: readonly string[], isMergeable: boolean): NonNullable<Trace["code"]>[string] {
+  const old = (text: string) => [[text, null, null] as [string, null, null]];
+  const added = (textFor: (name: string) => string) =>
+    pair.map((id): [string, string, null] => [textFor(id.replace("-", "")), id, null]);
+  if (!isMergeable) return [...old("export const price = base"), ...added((name) => ` * rate${name}`), ...old(";\n")];
+  return [
+    ...old('import { base } from "./base.js";\n'),
+    ...added((name) => `import { rate${name} } from "./${name}.js";\n`),
+    ...old("\nexport function price() {\n  return base;\n}\n"),
+    ...added((name) => `\nexport function price${name}() {\n  return base * rate${name};\n}\n`),
+  ];
 }
 
 /**
@@ -74,7 +104,8 @@ export function syntheticTraces(count: number, seed = 1): Trace[] {
       const seconds = Math.round(180 * Math.exp(random() + random() + random() - 1.5));
       stories.push({ id: `US-${at}`, seconds, dependsOn, collidesWith, area });
     }
-    return { name: `synthetic-${index + 1}`, stories };
+    const code = sharedFiles({ stories }).map(({ path, pair }) => [path, collision(pair, random() >= UNMERGEABLE)]);
+    return { name: `synthetic-${index + 1}`, stories, code: Object.fromEntries(code) };
   });
 }
 

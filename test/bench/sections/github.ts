@@ -3,7 +3,7 @@ import { geometricMean, type Measure, seconds, sum, table, targets } from "../fi
 import { replayAll } from "../pacing.ts";
 import { isWhole, replayConfig, replayFiles } from "../script.ts";
 import { boundMs, GATE_SECONDS, planOf, scaledMs, serialMs, type Trace } from "../traces.ts";
-import { overBound, speedUp } from "./replays.ts";
+import { overBound, sessionsPerStory, speedUp } from "./replays.ts";
 
 /** Here a story also costs the App's and the local GitHub's time, and pushes come 60 times as often as in life. */
 const STORIES_PER_SECOND = 2;
@@ -35,12 +35,13 @@ async function replayOnGitHub(trace: Trace, parallel: number, workers = 1) {
     await world.readyPull({ timeout: serialMs(trace) * 2 + 60_000 });
     const ms = performance.now() - start;
     await github.settled();
-    const { branch } = world.savedRun();
-    if (!isWhole(trace, repo.paths(branch), (path) => repo.file(path, branch)))
+    const { branch, stories } = world.savedRun();
+    if (!(await isWhole(trace, repo.paths(branch), (path) => repo.file(path, branch))))
       throw new Error(`The pull request for ${trace.name} is incomplete.`);
     const stateSaves = github.pushes.filter(({ ref }) => ref.startsWith("refs/ralph/_state/"));
     return {
       ms,
+      sessions: sum(stories.map(({ attempts }) => attempts.length)),
       jobs: jobSeconds.length,
       // Every push carries the state, so this counts an atomic push of several refs once.
       pushRate: stateSaves.length / (ms / scaledMs(60)),
@@ -68,6 +69,7 @@ export async function github(traces: readonly Trace[]): Promise<string> {
     targets([
       speedUp(traces, results, 8),
       overBound(traces, results),
+      sessionsPerStory(traces, results),
       mean("Billed minutes ÷ those of one job per story", "billed", 0.25),
       mean("Comment and pull request writes per story", "writes", 2),
       mean("Pushes per traced minute", "pushRate", 6),

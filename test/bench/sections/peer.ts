@@ -5,7 +5,7 @@ import { geometricMean, seconds, table, targets, times } from "../figures.ts";
 import { replayLocally } from "../local.ts";
 import { replayAll } from "../pacing.ts";
 import { PROJECT, Scratch } from "../scratch.ts";
-import { AGENT, replayFiles, sleepFor } from "../script.ts";
+import { AGENT, EDITOR, replayFiles, sleepFor } from "../script.ts";
 import { planOf, RESOLVE_SECONDS, serialMs, type Trace } from "../traces.ts";
 import { STORIES_PER_SECOND } from "./replays.ts";
 
@@ -17,21 +17,20 @@ const CONFIG = 'configVersion = "2.1"\nagent = "claude"\ntracker = "json"\nautoC
 function claudeStandIn(root: string): string {
   return `#!/bin/sh
 [ "$1" != --version ] || { echo "2.1.0 (Claude Code)"; exit; }
-RALPH_KIND=implement ids=
-while read -r line || [ -n "$line" ]; do
-  case $line in
-  "You are resolving a git merge conflict"*) RALPH_KIND=resolve ;;
-  *"Your Task: "*) RALPH_STORY=\${line#*Your Task: }; RALPH_STORY=\${RALPH_STORY%% *} ;;
-  "Task: "*) task=\${line##* } ;;
-  "ids "*) ids="$ids \${line#ids }" ;;
-  esac
-done
-if [ $RALPH_KIND = resolve ]; then
-  [ -e "${root}/resolved-$task" ] || ${sleepFor(RESOLVE_SECONDS)}
-  : > "${root}/resolved-$task"
-  echo ids $ids
+prompt=$(cat)
+field() { printf '%s\\n' "$prompt" | sed -n "s/$1/\\\\1/p" | head -n 1; }
+case $prompt in
+"You are resolving a git merge conflict"*)
+  mark="${root}/resolved-$(field '^Task: .*(\\(.*\\))$')"
+  [ -e "$mark" ] || ${sleepFor(RESOLVE_SECONDS)} &
+  ${EDITOR} print "$(field '^File: \\(.*\\)')"
+  wait
+  : > "$mark"
   exit
-fi
+  ;;
+esac
+RALPH_KIND=implement RALPH_STORY=\${prompt#*Your Task: }
+RALPH_STORY=\${RALPH_STORY%% *}
 . ./${AGENT}
 echo '{"type":"assistant","message":{"content":[{"type":"text","text":"<promise>COMPLETE</promise>"}]}}'
 echo '{"type":"result","subtype":"success","is_error":false,"result":"<promise>COMPLETE</promise>"}'

@@ -1,11 +1,10 @@
-import { geometricMean, type Measure, seconds, table, targets, times } from "../figures.ts";
+import { geometricMean, type Measure, seconds, sum, table, targets, times } from "../figures.ts";
 import { replayLocally } from "../local.ts";
 import { replayAll } from "../pacing.ts";
 import { simulate } from "../simulate.ts";
 import { boundMs, serialMs, type Trace } from "../traces.ts";
 
 export const STORIES_PER_SECOND = 4;
-const HEADLINE_TRACES = 5;
 const SPEED_UP_TARGETS = { 4: 2.4, 8: 3 };
 
 type Timed = readonly { ms: number }[];
@@ -20,22 +19,15 @@ export function overBound(traces: readonly Trace[], results: Timed): Measure {
   return { name: "Wall time ÷ bound, 8 slots", value, show: (ratio) => ratio.toFixed(2), atMost: 1.2 };
 }
 
-function shortest(traces: readonly Trace[], count: number): Trace[] {
-  return traces.toSorted((a, b) => serialMs(a) - serialMs(b)).slice(0, count);
+export function sessionsPerStory(traces: readonly Trace[], results: readonly { sessions: number }[]): Measure {
+  const value = sum(results.map(({ sessions }) => sessions)) / sum(traces.map(({ stories }) => stories.length));
+  return { name: "Sessions a story, 8 slots", value, show: (ratio) => ratio.toFixed(2), atMost: 1.25 };
 }
 
-export async function headline(all: readonly Trace[]): Promise<string> {
-  const traces = shortest(all, HEADLINE_TRACES);
+export async function headline(traces: readonly Trace[]): Promise<string> {
   const [results] = await replayAll(traces, [8], STORIES_PER_SECOND, replayLocally);
-  const rows = traces.map((trace, at) => {
-    const [serial, { ms }] = [serialMs(trace), results[at]];
-    return [trace.name, trace.stories.length, seconds(serial), seconds(ms), times(serial / ms)];
-  });
   const gain = times(speedUp(traces, results, 8).value);
-  return [
-    `With 8 slots, gates and conflicts included, \`ralph run\` is **${gain}** as fast as one story at a time on the shortest traces.`,
-    table(["Trace", "Stories", "Serial", "Ralph", "Speed-up"], rows),
-  ].join("\n\n");
+  return `With 8 slots, gates and conflicts included, \`ralph run\` is **${gain}** as fast as one story at a time.`;
 }
 
 export async function cli(traces: readonly Trace[]): Promise<string> {
@@ -44,11 +36,16 @@ export async function cli(traces: readonly Trace[]): Promise<string> {
     trace.name,
     trace.stories.length,
     ...[serialMs(trace), four[at].ms, eight[at].ms, boundMs(trace, 8)].map(seconds),
-    `${four[at].resolves}, ${eight[at].resolves}`,
+    `${four[at].sessions}, ${eight[at].sessions}`,
   ]);
   return [
-    targets([speedUp(traces, four, 4), speedUp(traces, eight, 8), overBound(traces, eight)]),
-    table(["Trace", "Stories", "Serial", "4 slots", "8 slots", "Bound at 8", "Resolves at 4, 8"], rows),
+    targets([
+      speedUp(traces, four, 4),
+      speedUp(traces, eight, 8),
+      overBound(traces, eight),
+      sessionsPerStory(traces, eight),
+    ]),
+    table(["Trace", "Stories", "Serial", "4 slots", "8 slots", "Bound at 8", "Sessions at 4, 8"], rows),
   ].join("\n\n");
 }
 
