@@ -5,13 +5,15 @@ import { redact } from "../secrets/redact.ts";
 import type { Journal } from "../worker/workplace.ts";
 
 const LINES_KEPT = 2000;
-const LINE_LENGTH = 2000;
+const LINE_BYTES = 2000;
 
 /** One attempt's lines. The first are printed as they come while its group is open; of the rest, the last are kept. */
 class Group {
   readonly #heading: () => void;
-  #kept: string[] = [];
-  #dropped = 0;
+  /** A ring of places for lines. Strings would outlive a quick garbage collection, and pile up in a flood. */
+  readonly #bytes = Buffer.alloc(LINES_KEPT * LINE_BYTES);
+  readonly #lengths = new Uint16Array(LINES_KEPT);
+  #unprinted = 0;
   #printed = 0;
 
   constructor(heading: () => void) {
@@ -24,12 +26,9 @@ class Group {
   }
 
   write(line: string): void {
-    // Copied, since a slice would keep the whole of a huge line alive.
-    this.#kept.push(Buffer.from(line.slice(0, LINE_LENGTH)).toString());
+    const place = this.#unprinted++ % LINES_KEPT;
+    this.#lengths[place] = this.#bytes.write(line, place * LINE_BYTES, LINE_BYTES);
     if (this === live && this.#printed < LINES_KEPT) this.#flush();
-    if (this.#kept.length <= LINES_KEPT) return;
-    this.#kept.shift();
-    this.#dropped++;
   }
 
   close(): void {
@@ -38,11 +37,15 @@ class Group {
   }
 
   #flush(): void {
-    if (this.#dropped > 0) info(`(${this.#dropped} earlier lines are left out)`);
-    if (this.#kept.length > 0) info(logText(redact(this.#kept.join("\n"))));
-    this.#printed += this.#kept.length;
-    this.#kept = [];
-    this.#dropped = 0;
+    const dropped = Math.max(0, this.#unprinted - LINES_KEPT);
+    const kept = Array.from({ length: this.#unprinted - dropped }, (_, index) => {
+      const place = (dropped + index) % LINES_KEPT;
+      return this.#bytes.toString("utf8", place * LINE_BYTES, place * LINE_BYTES + (this.#lengths[place] ?? 0));
+    });
+    if (dropped > 0) info(`(${dropped} earlier lines are left out)`);
+    if (kept.length > 0) info(logText(redact(kept.join("\n"))));
+    this.#printed += kept.length;
+    this.#unprinted = 0;
   }
 }
 

@@ -9,7 +9,7 @@ export const count = z.number().nonnegative().catch(0);
 export const toolInput = z.record(z.string(), z.unknown()).catch({});
 
 /** Of the model's words, this much of the end is kept. */
-const MOST_WORDS = 65_536;
+const MOST_WORDS = 16_384;
 const TARGETS = ["command", "cmd", "file_path", "filePath", "path", "pattern", "url", "query", "description"];
 
 interface Calls {
@@ -112,7 +112,9 @@ export class Watcher {
   stream(piece: string): void {
     this.#show(piece);
     if (this.#latest !== "words" && !piece.trim()) return;
-    this.#words = (this.#latest === "words" ? this.#words + piece : piece).slice(-MOST_WORDS);
+    this.#words = this.#latest === "words" ? this.#words + piece : piece;
+    // Cutting copies the text, which is too dear for every line.
+    if (this.#words.length > 2 * MOST_WORDS) this.#words = this.#words.slice(-MOST_WORDS);
     this.#latest = "words";
   }
 

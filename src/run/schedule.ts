@@ -3,7 +3,7 @@ import { boardOf, isAllAboard, isTickedOnly, openQuestions } from "./board.ts";
 import { isHalted, isHeld } from "./holds.ts";
 import { isReadyForReview, owesReview } from "./review.ts";
 import type { Change, Run, RunKind, StoryKind } from "./run.ts";
-import { asStory, isIn } from "./stories.ts";
+import { asStory, choreKind, isIn } from "./stories.ts";
 import { lastGreen, redResults } from "./verdicts.ts";
 
 export type Task = { kind: StoryKind; change: Change } | { kind: RunKind; change?: undefined };
@@ -68,7 +68,9 @@ function nextCar(run: Run, checking: ReadonlySet<string>): string | undefined {
   // On a red base a red car says nothing, while a later one may have mended the base.
   if (firstRed < 0 || redResults(run, verdict).length > 0) {
     const tip = cars.at(-1);
-    return tip?.red ? undefined : tip?.commit;
+    // The plan file's marks are about to join, and one gate run serves both.
+    const isRecording = boardOf(run).stackable.some((change) => choreKind(change) === "record");
+    return tip?.red || isRecording ? undefined : tip?.commit;
   }
   const suspects = cars.slice(0, firstRed);
   if (suspects.some((car) => checking.has(car.commit))) return undefined;

@@ -155,15 +155,19 @@ function tidy(run: Run): ReturnType<Rule> {
   return (draft) => addStory(draft, "refactor", { title: "Tidy the finished work", description });
 }
 
-/** Once no story can move, the plan's own file is brought up to date by one last commit. */
+/**
+ * Once no story can move, the plan's own file is brought up to date by one more commit. That comes before the first
+ * review, to share the last story's gate run. A story that the last review rejects loses its mark again.
+ */
 function recordProgress(run: Run, at: number): ReturnType<Rule> {
   if (run.source.files.length === 0 || isHeld(run) || run.closed || redResults(run, lastGreen(run).verdict).length > 0)
     return undefined;
   const { running, runnable, stackable, parked } = boardOf(run);
   if (running.length + runnable.length + stackable.length + parked.size > 0) return undefined;
-  if (isAllAboard(run) ? !isReviewOver(run) : run.train.cars.length > 0 || dueTasks(run).length > 0) return undefined;
+  const isReviewedAgain = run.review.rounds > 0 && owesReview(run);
+  if (isAllAboard(run) ? isReviewedAgain : run.train.cars.length > 0 || dueTasks(run).length > 0) return undefined;
   const recorded = new Set(run.chores.findLast((chore) => chore.kind === "record")?.stories);
-  const isDone = (story: RunStory) => isAboard(story) || isIn(story, "marked");
+  const isDone = (story: RunStory) => (isAboard(story) && story.review?.as !== "rejected") || isIn(story, "marked");
   const stories = run.stories
     .filter((story) => story.origin === "plan" && isDone(story) && (!story.done || recorded.has(story.id)))
     .map(({ id }) => id);

@@ -54,13 +54,14 @@ async function watch(launch: Launch, tree: Tree): Promise<Omit<Exit, "ms">> {
   launch.signal?.addEventListener("abort", abort);
   if (launch.signal?.aborted) abort();
 
-  let tail = "";
+  // The tail is not cut as it grows: the copies would pile up until a full garbage collection.
+  let [older, newer] = ["", ""];
   const drained = (["stdout", "stderr"] as const).map(async (stream) => {
     const lines = launch.onLine && splitLines((line) => launch.onLine?.(line, stream));
     tree[stream].setEncoding("utf8").on("data", (chunk: string) => {
       heardAt = performance.now();
-      tail += chunk;
-      if (tail.length > 2 * LONGEST_TAIL) tail = tail.slice(-LONGEST_TAIL);
+      if (newer.length > LONGEST_TAIL) [older, newer] = [newer, ""];
+      newer += chunk;
       lines?.write(chunk);
     });
     await once(tree[stream], "close").catch(() => {});
@@ -82,7 +83,8 @@ async function watch(launch: Launch, tree: Tree): Promise<Omit<Exit, "ms">> {
   tree.stdout.destroy();
   tree.stderr.destroy();
   await Promise.all(drained);
-  return { ended, code: ended === "exited" ? tree.leader.exitCode : null, tail: tail.slice(-LONGEST_TAIL), ...used };
+  const tail = (older + newer).slice(-LONGEST_TAIL);
+  return { ended, code: ended === "exited" ? tree.leader.exitCode : null, tail, ...used };
 }
 
 function after(ms: number | undefined, act: () => void): NodeJS.Timeout | undefined {

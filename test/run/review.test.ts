@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { criteriaOf } from "../../src/proof/criteria.ts";
 import { pullBody } from "../../src/report/pull.ts";
-import { dueTasks } from "../../src/run/schedule.ts";
+import { dueChecks, dueTasks } from "../../src/run/schedule.ts";
 import { openQuestions, statusOf } from "../../src/run/status.ts";
 import { isSettled, tipOf } from "../../src/run/stories.ts";
 import { gate, links, runOf, story } from "../report/runs.ts";
@@ -26,6 +26,43 @@ function reviewed(ids = ["A"], limits = {}) {
     asked: () => openQuestions(it.run).map(({ kind }) => kind),
   });
 }
+
+describe("the plan file's marks", () => {
+  function fromFile(limits) {
+    const it = reviewed(["A"], limits);
+    it.run = { ...it.run, source: { ...it.run.source, path: "prd.json", files: ["prd.json"] } };
+    it.end(it.start("A"));
+    it.stack("A");
+    return Object.assign(it, { records: () => it.run.chores.map(({ stories }) => stories) });
+  }
+
+  test("share the last story's gate run", () => {
+    const it = fromFile();
+    expect(dueChecks(it.run)).toEqual([]);
+    const marked = it.stack(it.run.chores[0].id);
+    expect(dueChecks(it.run)).toEqual([marked]);
+  });
+
+  test("are left alone while a rejected story is mended and reviewed again", () => {
+    const it = fromFile();
+    it.land(it.run.chores[0].id);
+    it.review({ rulings: [REFUSAL] });
+    it.land("FIX-1");
+    it.review({ rulings: [{ ...REFUSAL, ok: true }] });
+    expect(it.records()).toEqual([["A"]]);
+  });
+
+  test("are taken back from a story that stays rejected", () => {
+    const it = fromFile({ reviews: 1 });
+    it.land(it.run.chores[0].id);
+    it.review({ rulings: [REFUSAL] });
+    it.land("FIX-1");
+    it.review({ rulings: [REFUSAL] });
+    expect(it.records()).toEqual([["A"], []]);
+    it.land(it.run.chores[1].id);
+    expect(it.asked()).toEqual(["objections"]);
+  });
+});
 
 describe("the review", () => {
   test("waits while the train has no verdict or a red one", () => {

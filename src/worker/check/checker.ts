@@ -130,7 +130,8 @@ export class Checker {
       if (red.length > 0) return conclude(red);
     }
     if (!isLast) return conclude();
-    const others = stories.filter(({ id }) => id !== cars.at(-1)?.change.id);
+    const last = cars.findLast(({ change }) => choreKind(change) !== "record");
+    const others = stories.filter(({ id }) => id !== last?.change.id);
     for (const { red: _, ...each } of await findLapsed(others, commit, testsOf(latest), site))
       found.set(each.story, { newGates: [], ...found.get(each.story), ...each });
     return conclude();
