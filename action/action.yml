@@ -71,3 +71,4 @@ runs:
         INPUT_MAX_STORIES: ${{ inputs.max-stories }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_DISPATCH: ${{ inputs.dispatch }}
+        RALPH_JOB_SERVICES: ${{ toJSON(job.services) }}

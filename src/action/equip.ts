@@ -5,6 +5,7 @@ import type { AgentConfig } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import { openIsolatedSandbox } from "../sandbox/isolated.ts";
+import { hostsIn } from "../sandbox/network/hosts.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { withSessionTools } from "../sandbox/session-tools.ts";
@@ -15,7 +16,7 @@ import type { Job } from "./job.ts";
 import { jobLog } from "./journal.ts";
 import { prepare } from "./prepare.ts";
 import { openPrivatePackages } from "./private-packages.ts";
-import { browserEnv, dockerSocket } from "./runner.ts";
+import { browserEnv, dockerSocket, jobServices } from "./runner.ts";
 import { withRuntimes } from "./runtimes.ts";
 
 export interface Equipment {
@@ -55,12 +56,15 @@ export async function equip(job: Job, config: Config, site: Site): Promise<Equip
     env: await withSessionTools(shared, join(tools, "bin"), new URL("tools.mjs", import.meta.url)),
     gateEnv: { ...shared, ...(docker.path && { DOCKER_HOST: `unix://${docker.path}` }) },
   };
+  const proxies = packages.detours?.origins.flatMap(({ local }) => hostsIn(local)) ?? [];
+  const services = [...jobServices(job.env), ...proxies];
   const sandbox =
     config.isolation !== false
       ? await openIsolatedSandbox({
           ...seats,
           docker: docker.path,
-          network: config.network === "open" ? undefined : { hosts: config.network, env: job.env },
+          network: config.network === "open" ? undefined : { hosts: [...config.network, ...services], env: job.env },
+          closesLinkLocal: config.network === "open",
           readable: [...agents.readable, ...repository.borrowed, tools],
           hidden: [job.temp, homedir(), dirname(job.event.path)],
         })

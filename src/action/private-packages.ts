@@ -1,8 +1,7 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Detours } from "../git/filters.ts";
 import { findRegistries, npmSettings, PLACEHOLDER } from "../sandbox/registries/logins.ts";
-import { openRegistryProxies } from "../sandbox/registries/proxy.ts";
+import { type Detours, openRegistryProxies } from "../sandbox/registries/proxy.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import type { Base } from "./base.ts";
 

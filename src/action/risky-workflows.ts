@@ -1,7 +1,8 @@
 import picomatch from "picomatch";
 import { parseDocument } from "yaml";
-import type { Config } from "../config/config.ts";
 import { isMapping } from "../config/values.ts";
+import { textsAt } from "../git/changes.ts";
+import { fetchMissing, remoteRefs } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Run } from "../run/run.ts";
 
@@ -9,17 +10,22 @@ import type { Run } from "../run/run.ts";
 const CAUSED = ["push", "create", "pull_request", "pull_request_target", "workflow_run"];
 const USES_SECRETS = /\$\{\{(?:(?!\}\})[\s\S])*?\bsecrets\b(?!\.GITHUB_TOKEN\b)|^\s*secrets:\s*["']?inherit/im;
 
+const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
 const OWN_WORKFLOW = ".github/workflows/ralph.yml";
 
-/** The workflows that a push of the run's branch would start with secrets or write permissions. */
-export async function riskyWorkflows(repository: Repository, run: Run, config: Config): Promise<string[]> {
-  if (config.ci === "allow" || config.workflow.report) return [];
-  const risky: string[] = [];
-  for (const path of (await repository.listFiles(run.head, ".github/workflows")) ?? []) {
-    if (path === OWN_WORKFLOW || !/\.ya?ml$/.test(path)) continue;
-    if (isRiskyWorkflow((await repository.readFile(run.head, path)) ?? "", run.branch)) risky.push(path);
+/**
+ * The workflows that a push of this commit would start with secrets or write permissions. A pull request also starts
+ * those that the base has by now.
+ */
+export async function riskyWorkflows(repository: Repository, run: Run, commit: string): Promise<string[]> {
+  const base = [...(await remoteRefs(repository, [`refs/heads/${run.base.branch}`])).values()];
+  await fetchMissing(repository, base);
+  const risky = new Set<string>();
+  for (const each of new Set([commit, ...base])) {
+    for (const [path, text] of Object.entries(await textsAt(repository, each, ".github/workflows")))
+      if (WORKFLOW.test(path) && path !== OWN_WORKFLOW && isRiskyWorkflow(text, run.branch)) risky.add(path);
   }
-  return risky;
+  return [...risky];
 }
 
 /** Whether a push to `branch` would start this workflow with secrets or write permissions. Undeclared permissions may be write. */

@@ -1,9 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { getExecOutput } from "@actions/exec";
+import * as z from "zod";
+import { parseJson } from "../agents/watcher.ts";
 import { isRecentGit, OLDEST_GIT } from "../git/version.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 
+const Services = z.record(z.string(), z.object({ ports: z.nullish(z.record(z.string(), z.coerce.string())) }));
 const BROWSERS = ["google-chrome", "chromium", "chromium-browser"];
 const CHOOSE_LINUX = "Set the repository variable `RALPH_RUNS_ON` to a Linux runner, such as `ubuntu-latest`";
 
@@ -20,6 +23,13 @@ export function dockerSocket(env: Env): { path: string } | { error: string } {
   return {
     error: `The config has \`docker: true\`, but this runner has no Docker socket at ${path}. Use a runner with Docker, or remove the key.`,
   };
+}
+
+/** Rules for the workflow's `services`: each is on loopback, or has its own name where the job runs in a container. */
+export function jobServices(env: Env): string[] {
+  return Object.entries(parseJson(Services, env.RALPH_JOB_SERVICES ?? "") ?? {}).flatMap(([name, { ports }]) =>
+    Object.entries(ports ?? {}).flatMap(([inside, outside]) => [`${name}:${inside}`, `localhost:${outside}`]),
+  );
 }
 
 /** `CHROME_BIN`, which test runners and Ralph's prompts know. */

@@ -86,14 +86,15 @@ async function serveIn(
   if ("error" in equipment) return equipment;
 
   const secrets = await unpublished(repository, ledger.run.base.commit, secretValues(job.env, config));
+  // Only pushes with an App's token start workflows.
+  const isAskedFirst = job.appUrl !== undefined && config.ci !== "allow" && !config.workflow.report;
   await work({
     ...wiring,
     repository,
     config,
     signal,
     agentFor: equipment.agentFor,
-    // Only pushes with an App's token start workflows.
-    riskyWorkflows: job.appUrl === undefined ? [] : await riskyWorkflows(repository, ledger.run, config),
+    riskyWorkflows: isAskedFirst ? (commit) => riskyWorkflows(repository, ledger.run, commit) : undefined,
     sandbox: equipment.sandbox,
     slots: config.parallel ?? defaultSlots(),
     pace: { saveMs: config.sync, pollMs: config.sync, checkpointMs: Math.min(CHECKPOINT_MS, 5 * config.sync) },

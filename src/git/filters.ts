@@ -1,16 +1,10 @@
 import { quote } from "shell-quote";
+import type { Detours } from "../sandbox/registries/proxy.ts";
 
 /** Shell commands that convert a file on its way into a checkout (`smudge`) and back (`clean`). */
 interface Filter {
   clean: string;
   smudge: string;
-}
-
-/** Servers that checkouts reach at another address than the one that commits name. */
-export interface Detours {
-  /** Patterns of the files that name them. */
-  files: readonly string[];
-  origins: readonly { real: string; local: string }[];
 }
 
 /**

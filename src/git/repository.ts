@@ -3,8 +3,8 @@ import { mkdir } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import pLimit from "p-limit";
 import { launch } from "../sandbox/launcher.ts";
+import type { Detours } from "../sandbox/registries/proxy.ts";
 import type { Env } from "../sandbox/sandbox.ts";
-import type { Detours } from "./filters.ts";
 import { LargeFiles } from "./lfs.ts";
 
 export interface Remote {

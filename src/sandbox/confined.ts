@@ -8,7 +8,7 @@ import { servicesIn } from "./network/hosts.ts";
 import { reportedRegistries } from "./network/registries.ts";
 import type { Env, Sandbox, Seat } from "./sandbox.ts";
 
-const LAST_INDEX = 500;
+export const LAST_INDEX = 500;
 
 export interface Options {
   root: string;
@@ -62,6 +62,7 @@ export async function openConfinedSandbox({ env, gateEnv, ...options }: Options,
   let registries: Promise<void> | undefined;
   const policy: Policy | undefined = options.network && {
     allowed: new Set([...options.network.hosts, ...servicesIn(withoutProxy(env))]),
+    watchers: new Set(),
     env: options.network.env,
     project: options.network.project,
     findRegistries() {

@@ -10,7 +10,7 @@ import { execute } from "./trusted.ts";
 import type { View } from "./view.ts";
 
 /** From here to 61183 neither distributions nor systemd hand out ids, yet a container's 65,536 include them. */
-const FIRST_UID = 60_600;
+export const FIRST_UID = 60_600;
 
 const RENEW = `
 set -e

@@ -7,14 +7,15 @@ import type { Run } from "../run/run.ts";
 import { allAttempts } from "../run/status.ts";
 import { allRuns } from "../store/open.ts";
 import type { Toolchain } from "./toolchain.ts";
-import type { Workplace } from "./workplace.ts";
+import type { Scheduling, Workplace } from "./workplace.ts";
 
 /** What a worker finds out, and tells the Run, before it starts anything. */
 export async function survey(place: Workplace, worker: string, toolchain: Toolchain): Promise<void> {
-  const { ledger, config, riskyWorkflows: workflows = [] } = place;
-  const [tools, usd] = await Promise.all([
+  const { ledger, config } = place;
+  const [tools, usd, workflows] = await Promise.all([
     toolchain.at(ledger.run.head),
     spentElsewhere(place),
+    newPushRisk(place, ledger.run.head),
     fetchSubmodules(place),
   ]);
   const configured = config.gates && Object.keys(config.gates);
@@ -23,6 +24,11 @@ export async function survey(place: Workplace, worker: string, toolchain: Toolch
   ledger.apply({ type: "toolsChosen", worker, setup, configured, detected: configured ? [] : tools.gates, subjects });
   if (workflows.length > 0) ledger.apply({ type: "pushRiskSeen", worker, workflows });
   if (usd !== undefined) ledger.apply({ type: "spendingSeen", worker, usd });
+}
+
+/** Nothing, once a person has been asked. */
+export async function newPushRisk({ ledger, riskyWorkflows }: Scheduling, commit: string): Promise<string[]> {
+  return ledger.run.repository.riskyWorkflows || !riskyWorkflows ? [] : riskyWorkflows(commit);
 }
 
 export async function libraryOf(repository: Repository, run: Run): Promise<Library> {

@@ -37,8 +37,8 @@ export interface Workplace {
   retireAt?: number;
   /** At this time it ends as if cancelled, whatever is under way. */
   endAt?: number;
-  /** What a push would start with secrets. A person is asked before the first one. */
-  riskyWorkflows?: string[];
+  /** What a push of this commit would start with secrets. A person is asked before the first such push. */
+  riskyWorkflows?(commit: string): Promise<string[]>;
   /** Folders that the remote refuses changes to. Such changes are kept as a patch. */
   unpushable: readonly string[];
   /** Values that must never reach the Run or a commit. */
@@ -51,4 +51,4 @@ export interface Workplace {
 export type RunAccess = Pick<Workplace, "ledger" | "mirror" | "journal" | "job"> & { clock: Clock };
 
 /** What deciding on the next piece of work takes. */
-export type Scheduling = Pick<Workplace, "ledger" | "config" | "slots" | "secrets">;
+export type Scheduling = Pick<Workplace, "ledger" | "config" | "slots" | "secrets" | "riskyWorkflows">;

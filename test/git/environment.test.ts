@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openPrivatePackages } from "../../src/action/private-packages.ts";
-import { dockerSocket, platformFault } from "../../src/action/runner.ts";
+import { dockerSocket, jobServices, platformFault } from "../../src/action/runner.ts";
 import { withRuntimes } from "../../src/action/runtimes.ts";
 import { findRegistries, npmSettings } from "../../src/sandbox/registries/logins.ts";
 import { scratch } from "../sandbox/scene.ts";
@@ -85,6 +85,13 @@ describe("registry credentials", () => {
       expect(await get(path), path).toMatch(/ undefined$/);
     expect((await fetch(`${local}/npm/a`, { method: "PUT", body: "{}" })).status).toBe(405);
   });
+});
+
+test.each([
+  ['{"db": {"id": "c0ffee", "ports": {"5432": "49153"}}, "cache": {}}', ["db:5432", "localhost:49153"]],
+  ["null", []],
+])("the job's services %s are reached at %j", (RALPH_JOB_SERVICES, rules) => {
+  expect(jobServices({ RALPH_JOB_SERVICES })).toEqual(rules);
 });
 
 describe("the base's version of Node", () => {

@@ -1,7 +1,13 @@
-import { expect, test } from "vitest";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
 import { statusOf } from "../../src/run/status.ts";
 import { prdOf, scene, WRITE_FILE } from "../action/scene.ts";
+import { scratch } from "../sandbox/scene.ts";
 import { project } from "../support/project.ts";
+
+const DEPLOYS =
+  "on: pull_request\njobs: {deploy: {runs-on: ubuntu-latest, steps: [{run: 'true', env: {KEY: '${{ secrets.DEPLOY }}'}}]}}";
 
 test("a protected feature branch keeps the work, says what to do, and lands once that is done", async () => {
   const world = await scene(WRITE_FILE);
@@ -28,9 +34,7 @@ test("a change to a workflow becomes a patch on the pull request, and the story 
 });
 
 test("where CI has secrets, the first push waits for one DECISION while the work goes on", async () => {
-  const ci =
-    "on: pull_request\njobs: {deploy: {runs-on: ubuntu-latest, steps: [{run: 'true', env: {KEY: '${{ secrets.DEPLOY }}'}}]}}";
-  const world = await scene(WRITE_FILE, { files: { ".github/workflows/ci.yml": ci } });
+  const world = await scene(WRITE_FILE, { files: { ".github/workflows/ci.yml": DEPLOYS } });
   const issue = world.labelled("Shop", prdOf("Cart", "Total"));
   await world.commentOn(issue, /DECISION Q1[\s\S]*ci\.yml/);
   await world.github.settled();
@@ -45,6 +49,17 @@ test("where CI has secrets, the first push waits for one DECISION while the work
   world.maintainer.comment(issue, "1");
   await world.readyPull();
   expect(world.repo.paths(run.branch)).toEqual(expect.arrayContaining(["US-001.txt", "US-002.txt"]));
+});
+
+test("a workflow with secrets that reaches the base during a job holds that job's next push", async () => {
+  const notes = scratch();
+  const world = await scene(`cd "${notes}"; touch begun; until [ -e go ]; do sleep 0.1; done; cd -; ${WRITE_FILE}`);
+  const issue = world.labelled("Shop", prdOf("Cart"));
+  await vi.waitUntil(() => existsSync(join(notes, "begun")), { timeout: 120_000 });
+  world.maintainer.push(world.repo, { files: { ".github/workflows/ci.yml": DEPLOYS } });
+  writeFileSync(join(notes, "go"), "");
+  await world.commentOn(issue, /DECISION Q1[\s\S]*ci\.yml/);
+  expect(world.repo.refs("refs/heads/ralph/")).toEqual([]);
 });
 
 test("several workers share one train, and each story is built once", async () => {

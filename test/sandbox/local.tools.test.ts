@@ -134,6 +134,17 @@ describe("a CLI's login", () => {
     expect(own(".claude/settings.json")).toBe("{}");
   });
 
+  test.each([
+    ["is not replaced while it has hours left", 3, "first"],
+    ["is replaced once it has expired", -1, "second"],
+  ])("%s", async (_, hours, kept) => {
+    const { HOME, run, own } = await signedIn();
+    const claudeAiOauth = { accessToken: "first", expiresAt: Date.now() + hours * 3_600_000 };
+    writeFileSync(join(HOME, LOGIN), JSON.stringify({ claudeAiOauth }));
+    await run(`sed -i s/first/second/ ${LOGIN}`);
+    expect(JSON.parse(own(LOGIN)).claudeAiOauth.accessToken).toBe(kept);
+  });
+
   test("does not come back as a command", async () => {
     const { run, own } = await signedIn();
     await run(`echo "$NEXT" >${LOGIN}`, { NEXT: login("!planted") });
@@ -167,6 +178,16 @@ describe("a server on the user's machine", () => {
     const [url, sandbox] = [await serve("/"), await open()];
     await get(await sandbox.seat("gate", 1), url, { isObserved: true });
     expect(await get(await sandbox.seat("agent", 0), url)).toBe("mine");
+  });
+
+  test("is then reached by a session that had begun before", async () => {
+    const [url, sandbox] = [await serve("/"), await open()];
+    const [seat, begun] = [await sandbox.seat("agent", 0), Promise.withResolvers()];
+    const script = 'echo begun; until [ "$(node -e "$GET" "$URL")" = mine ]; do sleep 0.1; done';
+    const session = sh(seat, script, { env: { GET, URL: url }, onLine: begun.resolve });
+    await begun.promise;
+    await get(await sandbox.seat("gate", 1), url, { isObserved: true });
+    expect((await session).code).toBe(0);
   });
 
   test("is not found by those checks when it runs in the user's checkout", async () => {

@@ -64,17 +64,22 @@ describe.runIf(canBeRoot)("a filtered seat", () => {
     ]);
   });
 
-  test("reaches the job's services on loopback, but not its proxy", async () => {
+  test("reaches on loopback only what is named, and never the job's proxy", async () => {
     const { seat, internet } = await filtered();
-    expect(await get(seat, `http://localhost:${internet.sitePort}/`)).toBe(`localhost:${internet.sitePort} answers`);
-    expect(await get(seat, `http://127.0.0.1:${internet.proxyPort}/`)).toBe("ECONNREFUSED");
+    const [site, hosts] = [
+      `localhost:${internet.sitePort}`,
+      [internet.sitePort, internet.proxyPort].map((it) => `localhost:${it}`),
+    ];
+    expect(await get(seat, `http://${site}/`)).toBe("ECONNREFUSED");
+    expect(await get(seat, `http://${site}/`, { hosts })).toBe(`${site} answers`);
+    expect(await get(seat, `http://127.0.0.1:${internet.proxyPort}/`, { hosts })).toBe("ECONNREFUSED");
   });
 
   test("reaches a service that listens only on IPv6 loopback", async ({ skip }) => {
     const service = createServer((socket) => socket.resume().end("HTTP/1.0 200 OK\r\n\r\nsix"));
     await once(service.listen(0, "::1"), "listening").catch(() => skip("This machine has no IPv6."));
     onTestFinished(() => void service.close());
-    const { seat } = await filtered();
+    const { seat } = await filtered({ hosts: [`localhost:${service.address().port}`] });
     expect(await get(seat, `http://localhost:${service.address().port}/`)).toBe("six");
   });
 
@@ -148,10 +153,25 @@ describe.runIf(canBeRoot)("a filtered seat", () => {
     });
     await once(echo.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => void echo.close());
-    const { seat } = await filtered();
+    const { seat } = await filtered({ hosts: [`localhost:${echo.address().port}`] });
     const send = `require("net").connect(${echo.address().port}).end(Buffer.alloc(2e7)).pipe(process.stdout)`;
     expect((await seat.run({ command: "node", args: ["-e", send] })).tail).toBe("20000000");
   });
+});
+
+test.runIf(canBeRoot)("a range that is closed to some users is closed to them alone", async () => {
+  // In an empty network of the test's own, with a range that is reserved for examples.
+  const program = `
+    import { execFileSync } from "node:child_process";
+    import { prohibit } from "./src/sandbox/network/link-local.ts";
+    const ranges = [["192.0.2.0", 25], ["2001:db8::", 32]];
+    for (const _ of ["once", "again"]) await prohibit({ first: 60600, last: 60601 }, ranges);
+    const ask = "socket(S, 2, 1, 0); connect(S, pack_sockaddr_in(80, inet_aton(shift))); print $!";
+    for (const [uid, to] of [[60601, "192.0.2.1"], [60602, "192.0.2.1"], [60601, "192.0.2.200"]])
+      console.log(String(execFileSync("perl", ["-MSocket", "-e", ask, to], { uid })));`;
+  const script = 'exec unshare --net "$1" --input-type=module -e "$2"';
+  const { stdout, stderr } = await execute(...asRoot(script, process.execPath, program), { env });
+  expect(`${stdout}`, stderr).toBe("Permission denied\nNetwork is unreachable\nNetwork is unreachable\n");
 });
 
 /** Empty once the process has ended. */

@@ -3,10 +3,9 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse as parseToml, stringify as toToml } from "smol-toml";
 import { parse as parseYaml, stringify as toYaml } from "yaml";
-import type { Detours } from "../../git/filters.ts";
 import { hostsIn } from "../network/hosts.ts";
 import { declaredIn, loginInAddress, npmLogin, npmSettings, PLACEHOLDER } from "../registries/logins.ts";
-import { openRegistryProxies } from "../registries/proxy.ts";
+import { type Detours, openRegistryProxies } from "../registries/proxy.ts";
 import type { Copy, Env } from "../sandbox.ts";
 import { textOf } from "../trusted.ts";
 

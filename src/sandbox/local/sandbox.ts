@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Detours } from "../../git/filters.ts";
 import { type Options, openConfinedSandbox } from "../confined.ts";
+import type { Detours } from "../registries/proxy.ts";
 import type { Env, Sandbox } from "../sandbox.ts";
 import { selfTest } from "../self-test.ts";
 import { planView } from "../view.ts";

@@ -17,12 +17,11 @@ const DNS_PORT = 53;
 export interface Policy {
   /** Rules. It grows by what observed launches contact. */
   allowed: Set<string>;
+  /** Each is called when `allowed` has gained a port on loopback, for which no seat would ask by name. */
+  watchers: Set<() => unknown>;
   /** Says how the harness itself reaches the network. */
   env: Env;
-  /**
-   * On a person's machine, their checkout. Of what listens there, seats then reach only what a rule names or an observed
-   * launch contacts, and the latter never finds a server that runs in that checkout.
-   */
+  /** On a person's machine, their checkout. An observed launch never finds a server that runs there. */
   project?: string;
   /** Adds the package managers' registries to `allowed`. */
   findRegistries(): Promise<void>;
@@ -56,6 +55,7 @@ export class Gateway {
     await namespace.assign(`${STAND_IN_RANGE.prefix}.0.1`, STAND_IN_RANGE.mask);
     const queries = await namespace.bind(NAME_SERVER, DNS_PORT);
     gateway.#sockets.add({ destroy: () => queries.close() });
+    policy.watchers.add(gateway.#openLoopback);
     serveNames(queries, (host) => gateway.#resolve(host));
     return gateway;
   }
@@ -80,23 +80,32 @@ export class Gateway {
   }
 
   async close(): Promise<void> {
+    this.#policy.watchers.delete(this.#openLoopback);
     this.#namespace.close();
     for (const socket of this.#sockets) socket.destroy();
     this.#sockets.clear();
     for (const relay of this.#relays.values()) for (const server of await relay) server.close();
   }
 
+  /** Of what listens on the machine, a seat reaches what a rule names or an observed launch contacts. */
   async #loopbackPorts(): Promise<number[]> {
     const { env, project } = this.#policy;
     const listening = await localPorts(env);
-    if (!project) return listening;
     const named = portsFor(this.#rules(), LOCALHOST);
-    const withheld = this.#isObserving ? await portsServedFrom(project) : listening;
+    const withheld = this.#isObserving ? (project ? await portsServedFrom(project) : []) : listening;
     return listening.filter((port) => named.includes(port) || !withheld.includes(port));
   }
 
+  readonly #openLoopback = async (): Promise<void> => {
+    this.#localPorts = await this.#loopbackPorts();
+    await this.#relayAll(LOCALHOST);
+  };
+
   #learn(rule: string): void {
-    this.#policy.allowed.add(rule);
+    const { allowed, watchers } = this.#policy;
+    const isNewPort = !allowed.has(rule) && parseRule(rule).host === LOCALHOST;
+    allowed.add(rule);
+    if (isNewPort) for (const watcher of watchers) watcher();
     this.#launch.onHost?.(rule, "contacted");
   }
 
@@ -158,7 +167,7 @@ export class Gateway {
 
   async #pass(inside: Socket, host: string, port: number): Promise<void> {
     this.#track(inside);
-    if (this.#isObserving && this.#policy.project && host === LOCALHOST) this.#learn(`${host}:${port}`);
+    if (this.#isObserving && host === LOCALHOST) this.#learn(`${host}:${port}`);
     const outside = await dial(host, port, this.#policy.env).catch(() => undefined);
     if (!outside) return void inside.destroy();
     this.#track(outside);

@@ -18,11 +18,14 @@ const SERVICE_PORTS: Record<string, number> = {
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?)$/;
 const ADDRESS = /\b([a-z][\w+]*):\/\/(?:[^\s/]*@)?([\w.-]+|\[::1\])(?::(\d{1,5}))?/gi;
 
+/** The last is where AWS serves the same metadata over IPv6. */
+export const LINK_LOCAL: readonly (readonly [address: string, bits: number])[] = [
+  ["169.254.0.0", 16],
+  ["fe80::", 10],
+  ["fd00:ec2::", 32],
+];
 const linkLocal = new BlockList();
-linkLocal.addSubnet("169.254.0.0", 16);
-linkLocal.addSubnet("fe80::", 10, "ipv6");
-// Where AWS serves the same metadata over IPv6.
-linkLocal.addSubnet("fd00:ec2::", 32, "ipv6");
+for (const [address, bits] of LINK_LOCAL) linkLocal.addSubnet(address, bits, isIP(address) === 6 ? "ipv6" : "ipv4");
 
 /** Cloud machines hand out their credentials on such addresses. */
 export function isLinkLocal(address: string): boolean {

@@ -4,7 +4,6 @@ import type { AddressInfo } from "node:net";
 import { unescape as unescapeUrl } from "node:querystring";
 import { pipeline } from "node:stream/promises";
 import { Agent, fetch, ProxyAgent } from "undici";
-import type { Detours } from "../../git/filters.ts";
 import { proxyFor } from "../network/dial.ts";
 import type { Env } from "../sandbox.ts";
 import type { Registry } from "./logins.ts";
@@ -23,6 +22,13 @@ const ARCHIVE = /\.(tgz|tar\.gz|zip|whl|whl\.metadata)$/;
 const ACCOUNT = /(^|\/)-\//;
 /** What a server might read as another path than the one that was checked. */
 const AMBIGUOUS = /\.\.\/|[;\\%?#]|\/\//;
+
+/** Servers that checkouts reach at another address than the one that commits name. */
+export interface Detours {
+  /** Patterns of the files that name them. */
+  files: readonly string[];
+  origins: readonly { real: string; local: string }[];
+}
 
 /** Which certificates a registry may show. */
 type Trust = { ca?: string; rejectUnauthorized?: boolean };

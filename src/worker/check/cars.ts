@@ -9,13 +9,15 @@ import { withGates } from "../../run/train.ts";
 import { lastGreen } from "../../run/verdicts.ts";
 import type { Toolchain } from "../toolchain.ts";
 import type { Workplace } from "../workplace.ts";
+import { pathsOf } from "./check-files.ts";
 import { type Inspected, inspect } from "./inspect.ts";
+import { rewrittenAmong } from "./resolutions.ts";
 
 /** A story or a chore on the train, and what its commit holds. */
 export interface SeenCar {
   change: Change;
   /** What an agent wrote of it. Absent for chores that no agent has touched, and for cars that have passed already. */
-  written?: { work: Work; inspected: Inspected };
+  written?: { work: Work; inspected: Inspected; otherSide?: Work };
   hasPassed: boolean;
   newGates: Step[];
 }
@@ -56,7 +58,7 @@ export class Cars {
     return { cars, detected };
   }
 
-  /** Of a chore, only what agents did to it outside its conflicts is judged. */
+  /** Of a chore, only what agents did is judged. A conflicted check that they rewrote is tried as each side had it. */
   async #written(change: Change, work: Work, gates: string): Promise<SeenCar["written"]> {
     if (!isChore(change)) return { work, inspected: await this.inspect(work, gates) };
     const mechanical = mechanicalOf(change);
@@ -64,8 +66,20 @@ export class Cars {
     const { repository } = this.#place;
     const { tree, conflicts } = await replay(repository, mechanical, work.start);
     const resolved = await withFilesFrom(repository, tree, work.commit, conflicts);
-    const own = { start: await repository.commit(resolved, [work.start], "Unaided"), commit: work.commit };
-    return { work: own, inspected: await this.inspect(own, gates) };
+    const from = async (side: string, paths: readonly string[]) => {
+      const before = paths.length > 0 ? await withFilesFrom(repository, resolved, side, paths) : resolved;
+      return { start: await repository.commit(before, [work.start], "Unaided"), commit: work.commit };
+    };
+    const rewritten = await rewrittenAmong(repository, conflicts, mechanical, work);
+    const checksFrom = async (side: string) => {
+      const { checks } = await this.inspect(await from(side, rewritten), gates);
+      return pathsOf(checks).filter((path) => rewritten.includes(path));
+    };
+    const [ours = [], theirs = []] =
+      rewritten.length > 0 ? await Promise.all([work.start, mechanical.commit].map(checksFrom)) : [];
+    const own = await from(work.start, ours);
+    const otherSide = theirs.length > 0 ? await from(mechanical.commit, theirs) : undefined;
+    return { work: own, inspected: await this.inspect(own, gates), otherSide };
   }
 
   inspect(work: Work, gates: string): Promise<Inspected> {

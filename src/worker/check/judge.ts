@@ -30,13 +30,17 @@ export interface GreenTrain extends Pick<ChecksTrial, "gates" | "hasTrainLostTes
 /** Judges one car by itself: first whether it changes what the checks ask, then its criteria. */
 export async function judgeCar(car: Required<SeenCar>, train: GreenTrain): Promise<Judgement> {
   const { change, newGates, written } = car;
-  const { work, inspected } = written;
+  const { work, inspected, otherSide } = written;
   const { site, latest, hasTrainLostTests } = train;
   const { visit } = site;
   const story = asStory(change);
   const gates = train.gates.filter(({ name }) => !newGates.some((gate) => gate.name === name));
   const trial = { visit, change, work, checks: inspected.checks, gates, latest, hasTrainLostTests };
   const outcomes = [await tryOldChecks(trial)];
+  if (otherSide) {
+    const { checks } = await train.cars.inspect(otherSide, site.script);
+    outcomes.push(await tryOldChecks({ ...trial, work: otherSide, checks }));
+  }
   if (story?.hats.red) outcomes.push(await tryRedTests(story.hats.red, trial, train));
 
   const changedChecks = await recordOf(outcomes, trial);

@@ -3,6 +3,7 @@ import { dueChecks } from "../../run/schedule.ts";
 import type { Checkout } from "../checkout.ts";
 import { Checkouts } from "../checkouts.ts";
 import type { Effects } from "../effects.ts";
+import { newPushRisk } from "../survey.ts";
 import type { Scheduling } from "../workplace.ts";
 import type { Activities } from "./activities.ts";
 
@@ -56,6 +57,8 @@ export class Checks {
       const checked = await this.#effects.check(checkout, run, commit, signal);
       release();
       this.#running.delete(controller);
+      const workflows = signal.aborted ? [] : await newPushRisk(this.#place, commit);
+      if (workflows.length > 0) activities.tell({ type: "pushRiskSeen", workflows });
       activities.tell(signal.aborted ? { type: "checkDropped", commit } : { type: "checkEnded", ...checked });
     });
     this.#running.set(controller, commit);

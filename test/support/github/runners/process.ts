@@ -34,6 +34,7 @@ export function processRunner(options: Options = {}) {
       ...job.contexts,
       github: { ...job.contexts.github, workspace: machine.workspace, event_path: machine.eventPath },
       runner: { os: "Linux", temp: machine.temp, environment: "self-hosted" },
+      job: { services: servicesOf(definition) },
     };
     const env = interpolateAll({ ...job.workflow.env, ...definition.env }, contexts);
     const scope = { job, machine, options, contexts, env, added: { env: {}, path: [] }, signal: job.signal };
@@ -94,13 +95,20 @@ async function runAction(scope: Scope, step: Json): Promise<Result> {
   const undeclared = Object.keys(step.with ?? {}).find((key) => !(key in declared));
   if (undeclared) throw new Error(`${step.uses} has no input ${undeclared}`);
   // A composite action sees no `secrets`, `vars` or `needs`.
-  const contexts = { github: { ...scope.contexts.github, action_path: folder }, runner: scope.contexts.runner };
+  const { github, runner } = scope.contexts;
+  const contexts = { github: { ...github, action_path: folder }, runner, job: scope.contexts.job };
   const inputs = {
     ...interpolateAll(pick(declared, "default"), contexts),
     ...interpolateAll(step.with, scope.contexts),
   };
   const env = { ...scope.env, GITHUB_ACTION_PATH: folder };
   return runSteps({ ...scope, env, contexts: { ...contexts, inputs } }, runs.steps, pick(outputs, "value"));
+}
+
+/** No container is started: a test serves the ports itself. */
+function servicesOf({ services }: Json) {
+  const portsOf = ({ ports = [] }: Json) => Object.fromEntries(ports.map((it: string) => it.split(":").reverse()));
+  return services && Object.fromEntries(Object.entries(services).map(([name, it]) => [name, { ports: portsOf(it) }]));
 }
 
 function pick(declarations: Record<string, Json>, field: string) {
