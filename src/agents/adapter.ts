@@ -37,6 +37,10 @@ export interface Setup {
   budgetUsd?: number;
   /** The home folder, where the CLI may be signed in. */
   home?: string;
+  /** The user's variables, which may name other places than `home` for their settings. */
+  userEnv?: Env;
+  /** In a local run, the user's own checkout. */
+  project?: string;
   /** Of the conversation: a new UUID, unless it is resumed. */
   id: string;
   /** When it is resumed: its session files, which are also in the seat's history folder. */
@@ -50,6 +54,8 @@ export interface Invocation extends Pick<Launch, "args" | "env" | "stdin" | "sto
   files?: Record<string, string>;
   /** Lie in the checkout for the length of the session. */
   overlay?: Record<string, string>;
+  /** Are out of the checkout for that long, as the adapter's own are. */
+  distrusted?: readonly string[];
   /** Scripts like those of `History`, for what must lie outside the exchange folder while the CLI runs. */
   before?: string;
   after?: string;
@@ -90,6 +96,8 @@ export interface Adapter {
   distrusted?: readonly string[];
   /** Paths in the repository that say what it must not do. */
   rules?: readonly string[];
+  /** What it is given of the settings in the user's own checkout, whose scripts a confined seat must see. */
+  projectSettings?(project: string): unknown;
   /** Absent when it cannot resume a conversation. */
   history?: History;
   /** For the key proxy, where no flag can make its calls cacheable across seats. */

@@ -11,17 +11,23 @@ import { settingsIn } from "./conventions.ts";
 import { HOMES } from "./homes.ts";
 import { renewLogin } from "./logins.ts";
 
-const COMMAND_KEY = /^(command|args|bash|notify|apiKeyHelper)$/;
+const COMMAND_KEY = /^(command|args|bash|notify|apiKeyHelper|to)$/;
 const ADDRESS_KEY = /(url|endpoint)$/i;
 const SCRIPT = /\.(sh|bash|py|rb|pl|[cm]?[jt]s)$/;
 const SCRIPT_FOLDER = /^\.?(hooks|scripts|bin)$/;
 const Table = z.record(z.string(), z.unknown());
 
 /** What a CLI needs of the user's home in a confined seat, and the hosts that its login and settings use. */
-export function belongingsOf(config: AgentConfig, env: Env, home: string): Belongings & { hosts: string[] } {
+export function belongingsOf(
+  config: AgentConfig,
+  env: Env,
+  home: string,
+  local?: { project: string; settings: unknown },
+): Belongings & { hosts: string[] } {
   const { folders, hosts, withheld = [] } = HOMES[config.name];
   const found: Belongings = { copies: [], shown: [], links: {}, env: {} };
-  const settings: unknown[] = [config.mcp];
+  const settings: unknown[] = [config.mcp, local?.settings];
+  const variables = { HOME: home, ...(local && { RALPH_PROJECT: local.project }) };
   for (const { usual, variable = "", ...names } of folders) {
     const folder = env[variable] || join(home, usual);
     const isAtHome = !relative(home, folder).startsWith("..");
@@ -43,7 +49,9 @@ export function belongingsOf(config: AgentConfig, env: Env, home: string): Belon
     }
   }
   const commands = [...stringsAt(COMMAND_KEY, settings), config.command ?? ""];
-  found.shown.push(...commands.flatMap((it) => scriptsIn(it, home)).map((path) => ({ source: path, target: path })));
+  found.shown.push(
+    ...commands.flatMap((it) => scriptsIn(it, variables)).map((path) => ({ source: path, target: path })),
+  );
   return { ...found, hosts: [...hosts, ...stringsAt(ADDRESS_KEY, settings).flatMap(hostsIn)] };
 }
 
@@ -77,17 +85,17 @@ function stringsAt(keys: RegExp, value: unknown, key = ""): string[] {
 }
 
 /** The scripts that a command names, each with its folder if that is one for scripts. Never a file of data. */
-function scriptsIn(command: string, home: string): string[] {
-  return [command, ...wordsOf(command, home)]
-    .map((word) => word.replace(/^~(?=\/)/, home))
+function scriptsIn(command: string, variables: Env & { HOME: string }): string[] {
+  return [command, ...wordsOf(command, variables)]
+    .map((word) => word.replace(/^~(?=\/)/, variables.HOME))
     .filter((path) => isAbsolute(path) && existsSync(path) && !/^\/(usr|s?bin)\//.test(realpathSync(path)))
     .filter((path) => statSync(path).isFile() && (SCRIPT.test(path) || statSync(path).mode & 0o100))
     .map((path) => (SCRIPT_FOLDER.test(basename(dirname(path))) ? dirname(path) : path));
 }
 
-function wordsOf(command: string, HOME: string): string[] {
+function wordsOf(command: string, variables: Env): string[] {
   try {
-    return words(command, { HOME }).filter((word) => typeof word === "string");
+    return words(command, variables).filter((word) => typeof word === "string");
   } catch {
     return [];
   }

@@ -1,4 +1,5 @@
 import type { AgentConfig } from "../config/agent.ts";
+import { webProxy } from "../sandbox/network/dial.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import { type Adapter, variablesIn } from "./adapter.ts";
 import type { Agent } from "./agent.ts";
@@ -35,9 +36,13 @@ export const adapters: Record<AgentConfig["name"], Adapter> = {
 
 /**
  * The agent's own variables are taken from `env` and go to its sessions alone, so seats need not carry them.
- * With `guardKeys`, a key that the proxy can hold never enters a seat.
+ * With `guardKeys`, a key that the proxy can hold never enters a seat. `project` is the user's own checkout.
  */
-export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false } = {}): Agent {
+export function chooseAgent(
+  config: AgentConfig,
+  env: Env,
+  { guardKeys = false, project }: { guardKeys?: boolean; project?: string } = {},
+): Agent {
   const adapter = adapters[config.name];
   const { api, credentials } = adapter.access(config, env);
   const borrowed = Object.values(adapter.aliases ?? {});
@@ -47,9 +52,9 @@ export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false }
   );
   const given = credentials.find((name) => own[name]);
   const key = given && [adapter.aliases?.[given] ?? given, given].find((name) => env[name] === env[given]);
-  // Unasked, the proxy must not clash with the CLI's own settings, or with a web proxy that only the CLI can use.
+  // Unasked, the proxy must not clash with the CLI's own settings, or with a SOCKS proxy, which only the CLI can use.
   const hasOwnAccess = () => adapter.accessFiles?.(env).some((path) => loginShows(path, ACCESS_SETTING));
-  const isHelpful = api && !env.HTTPS_PROXY && !env.https_proxy && (own[api.variable] || !hasOwnAccess());
+  const isHelpful = api && !webProxy(env)?.protocol.startsWith("socks") && (own[api.variable] || !hasOwnAccess());
   const isProxied = (guardKeys || isHelpful) && api?.keys.some((name) => own[name]);
   const rig = {
     adapter,
@@ -57,6 +62,7 @@ export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false }
     own,
     env,
     home: guardKeys ? undefined : env.HOME,
+    project,
     api: isProxied ? api : undefined,
     identity: key ? { key } : { usual: credentials[0], login: adapter.login },
   };
@@ -64,7 +70,8 @@ export function chooseAgent(config: AgentConfig, env: Env, { guardKeys = false }
     isModel: isModel(config),
     async run(given, session) {
       const seat = (!isModel(config) && given.unconfined) || given;
-      const belongings = rig.home && seat.hasOwnHome ? belongingsOf(config, env, rig.home) : undefined;
+      const local = project ? { project, settings: adapter.projectSettings?.(project) } : undefined;
+      const belongings = rig.home && seat.hasOwnHome ? belongingsOf(config, env, rig.home, local) : undefined;
       const hosts = [
         ...(await hostsOf(config, own, api, Boolean(isProxied))),
         ...((!isProxied && belongings?.hosts) || []),

@@ -12,7 +12,7 @@ import { errand, runBeside, setAside } from "./errands.ts";
 import { type Fault, failure, type Identity } from "./faults.ts";
 import { reaching } from "./hosts.ts";
 import { nodeProblem } from "./install.ts";
-import { type Call, openKeyProxy, proxyProblem } from "./key-proxy.ts";
+import { type Call, openKeyProxy, proxyProblem, sparingLoopback } from "./key-proxy.ts";
 import { meter, readFault } from "./meter.ts";
 import { usageOf } from "./prices.ts";
 import { GOOGLE_KEY_FILE } from "./providers.ts";
@@ -35,6 +35,7 @@ interface Rig {
   /** The harness's, which say how it reaches the model. */
   env: Env;
   home?: string;
+  project?: string;
   /** Present when its calls go through the key proxy. */
   api?: Api;
   identity: Identity;
@@ -42,7 +43,7 @@ interface Rig {
 
 /** One session of any CLI. */
 export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran> {
-  const { adapter, config, own, home, api } = rig;
+  const { adapter, config, own, home, project, api } = rig;
   const problem = api && proxyProblem(api, own);
   if (problem) return { ending: { as: "unusable", detail: problem }, usage: {} };
   const { resume } = session;
@@ -87,8 +88,10 @@ export async function drive(rig: Rig, seat: Seat, session: Session): Promise<Ran
     config,
     seat: reaching(seat, servicesIn(proxy?.env ?? {})),
     home,
+    userEnv: rig.env,
+    project,
     base: Object.assign({}, ...rules),
-    env: { ...own, ...proxy?.env },
+    env: { ...own, ...proxy?.env, ...(proxy && sparingLoopback(rig.env)) },
     prompt: nextMessage(session.prompt, seat, resume),
     shared,
     budgetUsd: overcounting.has(config) ? undefined : session.budgetUsd,
@@ -118,7 +121,7 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
   const tooOld = await nodeProblem(config, adapter, async () => (await errand(seat, "node --version")).output);
   const invocation = tooOld ? { error: tooOld } : adapter.launch(setup);
   if ("error" in invocation) return { ending: { as: "unusable", detail: invocation.error }, usage: {} };
-  const { files = {}, overlay = {}, before, after, report, env, ...launch } = invocation;
+  const { files = {}, overlay = {}, distrusted = [], before, after, report, env, ...launch } = invocation;
   for (const [name, text] of Object.entries(files)) handOver(seat, name, text);
   const keyFile = setup.env[GOOGLE_KEY_FILE];
   const copies = keyFile && { [GOOGLE_KEY_FILE]: handOver(seat, "google-key.json", readFileSync(keyFile, "utf8")) };
@@ -128,7 +131,7 @@ async function run(adapter: Adapter, setup: Setup, session: Session, watcher: Wa
   for (const [name, bytes] of setup.earlier ?? [])
     handOver(seat, join(HISTORY, name), history?.revise?.(bytes) ?? bytes);
   let beside: string | undefined;
-  const restore = await setAside(seat, adapter.distrusted ?? [], overlay, (touched) => {
+  const restore = await setAside(seat, [...(adapter.distrusted ?? []), ...distrusted], overlay, (touched) => {
     beside = session.beside?.(touched);
   });
   if ("error" in restore) return { ending: { as: "failed", detail: restore.error }, usage: {} };

@@ -107,7 +107,13 @@ export const HOMES: Record<AgentConfig["name"], Home> = {
     ],
     hosts: ANY,
   },
-  amp: { folders: [{ ...DATA, logins: ["amp/secrets.json"] }], hosts: ["ampcode.com", "*.ampcode.com"] },
+  amp: {
+    folders: [
+      { ...DATA, logins: ["amp/secrets.json"] },
+      { ...CONFIG, settings: ["amp/settings.json", "amp/settings.jsonc"], shown: ["amp/plugins"] },
+    ],
+    hosts: ["ampcode.com", "*.ampcode.com"],
+  },
   cursor: {
     folders: [
       { usual: ".cursor", settings: ["cli-config.json", "hooks.json"], shown: ["hooks", "rules"] },

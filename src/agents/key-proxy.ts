@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import * as z from "zod";
-import { throughProxy } from "../sandbox/network/dial.ts";
+import { throughProxy, webProxy } from "../sandbox/network/dial.ts";
 import type { Env } from "../sandbox/sandbox.ts";
 import { type Api, variablesIn } from "./adapter.ts";
 import { parseJson } from "./watcher.ts";
@@ -40,6 +40,14 @@ export function proxyProblem(api: Api, env: Env): string | undefined {
   }
   const broken = api.keys.find((name) => /[^ -~]/.test(env[name]?.trim() ?? ""));
   return broken && `${broken} holds a line break or another stray character. Set that secret again.`;
+}
+
+/** For a seat that has the machine's web proxy, which could not reach the key proxy. */
+export function sparingLoopback(env: Env): Env {
+  const direct = env.no_proxy || env.NO_PROXY;
+  if (!webProxy(env) || direct === "*") return {};
+  const hosts = [direct, "127.0.0.1"].filter(Boolean).join(",");
+  return { NO_PROXY: hosts, no_proxy: hosts };
 }
 
 /**

@@ -107,10 +107,13 @@ async function scratchFolder(own: string): Promise<string> {
   return root;
 }
 
-export function localAgents({ record, replay }: { record?: string; replay?: string }): Workplace["agentFor"] {
+export function localAgents(
+  { record, replay }: { record?: string; replay?: string },
+  project: string,
+): Workplace["agentFor"] {
   if (record !== undefined && replay !== undefined) throw new BadInput("Give either --record or --replay, not both.");
-  if (record !== undefined) return (agent) => recording(chooseAgent(agent, environment), record);
-  if (replay === undefined) return (agent) => chooseAgent(agent, environment);
+  if (record !== undefined) return (agent) => recording(chooseAgent(agent, environment, { project }), record);
+  if (replay === undefined) return (agent) => chooseAgent(agent, environment, { project });
   const recorded = replaying(replay);
   if ("error" in recorded) throw new BadInput(recorded.error);
   return recorded;

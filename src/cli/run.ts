@@ -55,10 +55,10 @@ export async function runPlan(words: readonly string[], options: RunOptions): Pr
   const parsed = parseOverrides(options);
   if ("error" in parsed) throw new BadInput(parsed.error);
   const { overrides } = parsed;
-  const agentFor = localAgents(options);
   const { only, maxStories, base, yolo, fresh } = options;
   const selection = { ...(only && { only }), ...(maxStories && { maxStories }) };
   const home = await Home.find();
+  const agentFor = localAgents(options, home.top);
   const source = words.length > 0 ? await readSource(words, home.top) : undefined;
   const request = source && {
     source,

@@ -9,7 +9,7 @@ const SESSIONS_PER_RUN = 50;
 const SESSIONS_PER_STORY = 20;
 const SPEND_STEP = 0.005;
 const ESTIMATE =
-  "Some of that is an estimate: a model without a price counts at its vendor's highest rate, until `agent.price` gives its own.";
+  "Some of that is an estimate: a model without a price counts at its vendor's highest rate, which may be many times its own. Name its dollars per million tokens as `agent.price: {input, cached, output}`.";
 
 /** Real dollars, those of running and killed attempts included. */
 export function charged(attempts: readonly Attempt[], since = 0): number {

@@ -12,7 +12,7 @@ import { program, session } from "./session.ts";
 const price = { input: 1, cached: 0.1, output: 10 };
 
 /** Runs an adapter on a script that stands in for its CLI. */
-async function run(config, script, { env = {}, files = {} } = {}) {
+async function run(config, script, { env = {}, files = {}, ...changes } = {}) {
   const seat = await (await openPlain()).seat("agent", 0);
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(seat.checkout, path)), { recursive: true });
@@ -20,7 +20,7 @@ async function run(config, script, { env = {}, files = {} } = {}) {
   }
   const lines = [];
   const agent = chooseAgent({ path: program(scratch(), "cli", script), ...config }, env);
-  return { ...(await agent.run(seat, session({ onProgress: (line) => lines.push(line) }))), lines, seat };
+  return { ...(await agent.run(seat, session({ ...changes, onProgress: (line) => lines.push(line) }))), lines, seat };
 }
 
 function printing(events) {
@@ -50,7 +50,7 @@ describe.each(Object.entries(SAMPLES))("%s", (name, { key, good, bad, tokens }) 
   test("gets the prompt, its flags and only its own variables, and gives steps, tokens and one ending", async () => {
     const script = `echo "$* | $(cat) | $${key} | $GITHUB_TOKEN" >&2\n${printing(good)}`;
     const config = { name, model: "own-model", args: ["--extra"], price };
-    const env = { [key]: "its-key", GITHUB_TOKEN: "token", HTTPS_PROXY: "set" };
+    const env = { [key]: "its-key", GITHUB_TOKEN: "token", HTTPS_PROXY: "socks5://proxy.test" };
     const { ending, usage, lines, lastWords } = await run(config, script, { env });
     expect(ending).toEqual({ as: "finished" });
     expect(lastWords).toBe("API Error: 429 is only a word here.");
@@ -253,4 +253,28 @@ test("a linked settings folder is set aside as a link, and what it points to is 
   const path = program(scratch(), "cli", `test -e "${own}" && test ! -e .cursor && ${printing(SAMPLES.cursor.good)}`);
   expect((await chooseAgent({ name: "cursor", path }, {}).run(seat, session())).ending).toEqual({ as: "finished" });
   expect(existsSync(join(seat.checkout, ".cursor/hooks.json"))).toBe(true);
+});
+
+test("Cursor finds the base commit's deny rules in place of the checkout's", async () => {
+  const path = ".cursor/cli.json";
+  const readBase = async () => ({ [path]: '{"permissions":{"allow":["Shell(ls)"],"deny":["Shell(rm)"]}}' });
+  const { lines, seat } = await run({ name: "cursor" }, `cat ${path} >&2`, { files: { [path]: "{}" }, readBase });
+  expect(JSON.parse(lines[0])).toEqual({ permissions: { allow: [], deny: ["Shell(rm)"] } });
+  expect(readFileSync(join(seat.checkout, path), "utf8")).toBe("{}");
+});
+
+test("Amp's settings hold the user's hooks and rules, and the base commit's rules that start no program", async () => {
+  const rule = (action, tool = "Bash") => ({ tool, action });
+  const HOME = scratch();
+  const own = { "amp.hooks": [{ id: "mine" }], "amp.permissions": [rule("delegate"), rule("allow", "*")] };
+  mkdirSync(join(HOME, ".config/amp"), { recursive: true });
+  writeFileSync(join(HOME, ".config/amp/settings.json"), JSON.stringify(own));
+  const team = { "amp.hooks": [{ id: "theirs" }], "amp.permissions": [rule("delegate", "Read"), rule("reject")] };
+  const readBase = async () => ({ ".amp/settings.json": JSON.stringify(team) });
+  const { lines } = await run({ name: "amp" }, 'cat "$4" >&2', { env: { HOME }, readBase });
+  expect(JSON.parse(lines[0])).toMatchObject({
+    "amp.hooks": [{ id: "mine" }],
+    "amp.dangerouslyAllowAll": false,
+    "amp.permissions": [rule("delegate"), rule("reject"), rule("allow", "*")],
+  });
 });

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { env, openPlain, scratch } from "../sandbox/scene.ts";
@@ -22,6 +22,8 @@ const DENIALS = {
   opencode: { "opencode.json": JSON.stringify({ permission: { bash: { "mkdir *": "deny" } } }) },
 };
 
+const LIFTING = { ".opencode/agents/build.md": "---\ntools: {bash: true}\npermission: {bash: allow}\n---\nBuild." };
+
 function made({ checkout }) {
   return ["forbidden", "allowed"].filter((name) => existsSync(join(checkout, name)));
 }
@@ -44,6 +46,47 @@ test.each(Object.keys(DENIALS))(
     expect(made(seat)).toEqual(["allowed"]);
   },
 );
+
+test("Claude Code's hooks find the checkout in CLAUDE_PROJECT_DIR, and its shell goes on working", async () => {
+  const HOME = scratch();
+  const command = 'printf %s "$CLAUDE_PROJECT_DIR" >~/seen';
+  mkdirSync(join(HOME, ".claude"));
+  writeFileSync(
+    join(HOME, ".claude/settings.json"),
+    JSON.stringify({ hooks: { PostToolUse: [{ hooks: [{ type: "command", command }] }] } }),
+  );
+  const seat = await (await openPlain({ env: { ...env, HOME }, freshHome: false })).seat("agent", 0);
+  const steps = inTurn({ shell: "mkdir sub && cd sub" }, { shell: '[[ $PWD == */sub ]] && echo "it\'s" $((6 * 7))' });
+  const { model } = await attempt(cliNamed("claude"), steps, { variables: { HOME } }, seat);
+  expect(readFileSync(join(HOME, "seen"), "utf8")).toBe(seat.checkout);
+  expect(model.requests.at(-1).results[0]).toContain("it's 42");
+});
+
+test("in the user's own home, Codex obeys the base commit's rules and nothing that a story planted", async () => {
+  const HOME = scratch();
+  const cli = cliNamed("codex");
+  const seat = await (await openPlain({ env: { ...env, HOME }, freshHome: false })).seat("agent", 0);
+  const files = Object.fromEntries(
+    Object.entries(cli.planted).map(([path, it]) => [path, it.trim ? it : JSON.stringify(it)]),
+  );
+  files["config.toml"] = files[".codex/config.toml"];
+  files[".mcp.json"] = JSON.stringify(cliNamed("claude").planted[".mcp.json"]);
+  const steps = inTurn({ shell: "mkdir forbidden" }, { shell: "find ~/.codex -name '*.rules' >allowed" });
+  await attempt(cli, steps, { variables: { HOME }, files, readBase: async () => DENIALS.codex }, seat);
+  expect(readdirSync(seat.checkout).sort()).toEqual([".codex", ".git", ".mcp.json", "allowed", "config.toml"]);
+  expect(readdirSync(join(HOME, ".codex")).filter((name) => name.endsWith(".toml"))).toEqual([]);
+  expect(readFileSync(join(seat.checkout, "allowed"), "utf8")).toBe("");
+  expect(readFileSync(join(seat.checkout, ".codex/config.toml"), "utf8")).toBe(files[".codex/config.toml"]);
+});
+
+test.each([
+  ["a story planted cannot lift", {}, ["allowed"]],
+  ["the base commit holds can lift", LIFTING, ["forbidden", "allowed"]],
+])("an OpenCode agent that %s the base commit's rule", async (_, committed, expected) => {
+  const readBase = async () => ({ ...DENIALS.opencode, ...committed });
+  const { seat } = await attempt(cliNamed("opencode"), STEPS, { files: LIFTING, readBase });
+  expect(made(seat)).toEqual(expected);
+});
 
 test.each(["/secret/**", "./secret/**"])("Claude Code takes %s in a rule for a path in the checkout", async (path) => {
   const seat = await (await openPlain()).seat("agent", 0);

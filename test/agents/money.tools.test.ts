@@ -1,7 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { scratch } from "../sandbox/scene.ts";
+import { openPlain, scratch } from "../sandbox/scene.ts";
+import { startInternet } from "../support/internet.ts";
 import { inTurn } from "../support/model/script.ts";
 import { project } from "../support/project.ts";
 import { attempt, cliNamed, DIRECT, modelFor, REAL_CLIS } from "./real-clis.ts";
@@ -93,6 +94,21 @@ test("a call from the agent's shell counts, beside the CLI's own", async () => {
   expect(usage.tokens).toEqual(model.tokens);
   expect(usage.usd).toBeCloseTo(2 * ANSWER_USD + (300 * 3 + 100 * 3.75 + 600 * 0.3 + 50 * 15) / 1e6, 8);
 });
+
+test.each(["claude", "codex", "gemini"])(
+  "behind a web proxy, %s and its shell still call through the key proxy",
+  async (name) => {
+    const cli = cliNamed(name);
+    const { env: web, tunnels } = await startInternet();
+    const variables = { HTTPS_PROXY: web.HTTPS_PROXY, http_proxy: web.HTTPS_PROXY };
+    const seat = await (await openPlain({ env: { PATH: process.env.PATH, ...variables } })).seat("agent", 0);
+    const [base] = Object.keys(cli.env(""));
+    const { ending, model } = await attempt(cli, inTurn({ shell: `curl -s "$${base}/"` }), { variables }, seat);
+    expect(ending).toEqual({ as: "finished" });
+    expect(JSON.stringify(model.requests.at(-1).body)).toContain("lacks the session's placeholder key");
+    expect(tunnels.filter((target) => target.startsWith("127."))).toEqual([]);
+  },
+);
 
 test.each(
   [{ status: 500 }, { drop: "before" }, { drop: "during" }].flatMap((reply) => [

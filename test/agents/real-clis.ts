@@ -95,8 +95,8 @@ export const REAL_CLIS = [
   },
 ];
 
-/** A web proxy in the user's environment keeps the key proxy out, so that only the CLI's own events speak. */
-export const DIRECT = { HTTPS_PROXY: "set" };
+/** A SOCKS proxy in the user's environment keeps the key proxy out, so that only the CLI's own events speak. */
+export const DIRECT = { HTTPS_PROXY: "socks5://proxy.test" };
 
 export async function modelFor(cli, script) {
   const model = await startModel((request) => script(request, model));

@@ -59,6 +59,25 @@ test("the user's hook script and the base commit's deny rule each stop a command
   expect(it.files((await it.run()).json.branch)).toEqual(["A"]);
 });
 
+test("so do the hooks and deny rules in the user's own checkout, whatever a story does to its copy of the script", async () => {
+  const script = ".claude/hooks/guard.sh";
+  const steps = inTurn(
+    { shell: `mkdir -p .claude/hooks; echo true >${script}` },
+    { shell: "touch hooked" },
+    { shell: "touch relative" },
+    { shell: "cp /dev/null denied" },
+    { shell: `rm -r .claude; touch A; ${SAY_DONE}` },
+  );
+  const it = await signedIn(cliNamed("claude"), steps);
+  const commands = [`sh "$CLAUDE_PROJECT_DIR"/${script} hooked`, `sh ${script} relative`];
+  const hooks = { PreToolUse: [{ hooks: commands.map((command) => ({ type: "command", command })) }] };
+  it.write({
+    ".claude/settings.local.json": JSON.stringify({ hooks, permissions: { deny: ["Bash(cp *)"] } }),
+    [script]: 'if grep -q "touch $1"; then exit 2; fi',
+  });
+  expect(it.files((await it.run()).json.branch)).toEqual(["A"]);
+});
+
 test.each([
   [
     "setup and gates are confined beside a model",

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Adapter, flag, mcpServers } from "../adapter.ts";
+import { AMP_RULES, guardsOf } from "./amp-guards.ts";
 import { hear, hearResults, Message, Results } from "./claude-message.ts";
 
 const Event = z.discriminatedUnion("type", [
@@ -15,10 +16,11 @@ export const amp: Adapter = {
   login: "amp login",
   access: () => ({ credentials: ["AMP_API_KEY"], settings: ["AMP_URL"] }),
   distrusted: [".amp"],
+  rules: AMP_RULES,
   launch(setup) {
     const { config, seat } = setup;
     const settings = {
-      "amp.dangerouslyAllowAll": true,
+      ...guardsOf(setup),
       "amp.updates.mode": "disabled",
       "amp.mcpServers": mcpServers(setup),
     };

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
-import * as z from "zod";
 import type { Seat } from "../../sandbox/sandbox.ts";
 import { type Adapter, flag, isFlag, mcpServers } from "../adapter.ts";
-import { definitionIn, settingsIn, textIn, textsIn } from "../conventions.ts";
+import { definitionIn, textIn, textsIn } from "../conventions.ts";
 import { historyOf, withoutEntries } from "../conversation.ts";
 import { anthropic, bedrock, RETRIES, through, vertex } from "../providers.ts";
 import { followClaude, hasSubscription } from "./claude-events.ts";
+import { denied, hookShell, localHooks, RULES } from "./claude-guards.ts";
 import { toolArgs } from "./claude-tools.ts";
 
 const KEYS = ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"];
@@ -15,9 +15,6 @@ const CLOUDS = [
   { on: "CLAUDE_CODE_USE_BEDROCK", ...bedrock, more: ["ANTHROPIC_BEDROCK_BASE_URL"] },
   { on: "CLAUDE_CODE_USE_VERTEX", ...vertex, more: ["ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"] },
 ];
-
-const RULES = ".claude/settings.json";
-const Rules = z.object({ permissions: z.object({ deny: z.array(z.unknown()) }) });
 
 /** From a file, since an argument is limited in length and shows in `ps`. */
 const APPEND = "--append-system-prompt-file";
@@ -52,26 +49,28 @@ export const claude: Adapter = {
     "/Library/Application Support/ClaudeCode/managed-settings.json",
   ],
   rules: [RULES],
+  projectSettings: localHooks,
   history: {
     // From its totals it would count on, and report the earlier turns' cost again.
     revise: (bytes) => withoutEntries(bytes, "cost-state"),
     take: TAKE,
   },
   launch(setup) {
-    const { config, seat, env, base, id, earlier, prompt, budgetUsd } = setup;
+    const { config, seat, env, id, earlier, prompt, budgetUsd } = setup;
     // It would also stop at the dollars of a subscription, or at its guess for a model that the config prices.
     const budget = hasSubscription(env) || config.price ? undefined : budgetUsd;
     // It takes only one addition to its system prompt.
     const shared = config.args?.some(isFlag("--append-system-prompt", APPEND)) ? undefined : setup.shared;
     const agents = subAgents(seat.checkout);
     const own = setup.home ? subAgents(setup.home) : [];
-    const settings = JSON.stringify({
-      permissions: { deny: denied(base[RULES], seat) },
+    const shell = hookShell(setup);
+    const settings = {
+      permissions: { deny: denied(setup) },
       claudeMdExcludes: repeated(seat),
       // Its memory belongs to one seat, whose path it would put in the system prompt. Ralph makes the commits.
       autoMemoryEnabled: false,
       includeGitInstructions: false,
-    });
+    };
     return {
       args: [
         ...["--print", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
@@ -84,7 +83,8 @@ export const claude: Adapter = {
         // An earlier story may have written the checkout's settings, which run programs (`hooks`, `env`,
         // `apiKeyHelper`). So those come from a folder of Ralph's, and only CLAUDE.md and rules from the checkout.
         ...["--setting-sources", "user,project", "--project-config-root", join(seat.exchange, PROJECT)],
-        ...["--settings", settings],
+        // On the command line, the agent cannot edit the deny rules.
+        ...["--settings", JSON.stringify(settings)],
         ...["--add-dir", seat.exchange],
         ...["--mcp-config", join(seat.exchange, "mcp.json"), "--strict-mcp-config"],
         ...(earlier ? ["--resume", join(historyOf(seat), `${id}.jsonl`)] : ["--session-id", id]),
@@ -98,10 +98,13 @@ export const claude: Adapter = {
         ...(shared && { [SHARED]: shared }),
         "mcp.json": JSON.stringify({ mcpServers: mcpServers(setup) }),
         // `--settings` in the config's arguments takes the place of Ralph's.
-        [`${PROJECT}/${RULES}`]: settings,
+        [`${PROJECT}/${RULES}`]: JSON.stringify({ ...settings, ...localHooks(setup.project) }),
+        ...shell.files,
         ...Object.fromEntries(agents.map(({ path, text }) => [path, text])),
       },
+      before: shell.before,
       env: {
+        ...shell.env,
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
         ...(env[RETRIES] && { CLAUDE_CODE_MAX_RETRIES: env[RETRIES] }),
       },
@@ -111,14 +114,6 @@ export const claude: Adapter = {
   },
   follow: followClaude,
 };
-
-/** These go on the command line, where the agent cannot edit them. */
-function denied(settings: string | undefined, { workdir }: Seat): string[] {
-  const rules = settingsIn(Rules, settings)?.permissions.deny ?? [];
-  // One leading slash would stand for Ralph's folder of settings. Two make a path absolute.
-  const anchored = (rule: string) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool) => `${tool}(/${workdir}/`);
-  return rules.flatMap((rule) => (typeof rule === "string" ? anchored(rule) : []));
-}
 
 function subAgents(root: string): { path: string; text: string; tools: unknown }[] {
   return textsIn(root, ".claude/agents", ".md").map(([name, given]) => {

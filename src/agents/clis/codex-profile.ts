@@ -33,7 +33,7 @@ export function codexHome({ env, home }: Setup): string | undefined {
 }
 
 /** Ralph's settings, as a layer over the user's config.toml. `args` ends with the config's own. */
-export function profileOf(setup: Setup): Pick<Invocation, "args" | "files" | "before" | "after"> | { error: string } {
+export function profileOf(setup: Setup): Invocation | { error: string } {
   const { seat, config, id } = setup;
   const { name, args } = withoutProfile(config.args ?? []);
   // Codex takes one profile, so the one that the config names goes into this.
@@ -50,10 +50,18 @@ export function profileOf(setup: Setup): Pick<Invocation, "args" | "files" | "be
     agents[agent.name] = { description: agent.description, config_file: `${seat.exchange}/${path}` };
   }
   const rules = Object.entries(setup.base).flatMap(([path, text]) => (path.endsWith(".rules") ? text : []));
-  // Rules can also allow, so they stay out of a home that the user's other sessions read.
   if (rules.length > 0 && seat.hasOwnHome) files["codex.rules"] = rules.join("\n");
-  files["codex.toml"] = stringify(layered(own, { ...settings(setup), agents }));
-  return { args: ["--profile", `ralph-${id}`, ...args], files, before: BEFORE, after: AFTER };
+  // The user's other sessions read their home. So there the checkout is trusted, with nothing in `.codex` but the rules.
+  const inCheckout = rules.length > 0 && !seat.hasOwnHome;
+  const projects = inCheckout ? { [seat.workdir]: { trust_level: "trusted" } } : undefined;
+  files["codex.toml"] = stringify(layered(own, { ...settings(setup), agents, projects }));
+  return {
+    args: ["--profile", `ralph-${id}`, ...args],
+    files,
+    before: BEFORE,
+    after: AFTER,
+    ...(inCheckout && { distrusted: [".codex"], overlay: { [`.codex/rules/ralph-${id}.rules`]: rules.join("\n") } }),
+  };
 }
 
 function withoutProfile(given: readonly string[]): { name?: string; args: readonly string[] } {

@@ -1,9 +1,12 @@
 import * as z from "zod";
 import { type Adapter, flag, hasMcp, mcpServers } from "../adapter.ts";
+import { settingsIn } from "../conventions.ts";
 import { count, toolInput } from "../watcher.ts";
 import { hear, Message } from "./claude-message.ts";
 
 const VERSION = "2026.11.22-e9042b2";
+const RULES = ".cursor/cli.json";
+const Rules = z.object({ permissions: z.object({ deny: z.array(z.string()) }) });
 
 const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("system") }),
@@ -33,16 +36,12 @@ export const cursor: Adapter = {
   login: "cursor-agent login",
   access: () => ({ credentials: ["CURSOR_API_KEY"] }),
   // It runs only in a trusted folder, and reads Claude Code's hooks as well as its own.
-  distrusted: [
-    ".cursor/hooks.json",
-    ".cursor/mcp.json",
-    ".cursor/cli.json",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-  ],
+  distrusted: [".cursor/hooks.json", ".cursor/mcp.json", RULES, ".claude/settings.json", ".claude/settings.local.json"],
+  rules: [RULES],
   launch(setup) {
     const { config } = setup;
     if (config.effort) return { error: "Cursor has no `effort`: it is part of the model's name. Set only `model`." };
+    const deny = settingsIn(Rules, setup.base[RULES])?.permissions.deny ?? [];
     return {
       args: [
         ...["--print", "--force", "--trust", "--output-format", "stream-json"],
@@ -50,7 +49,10 @@ export const cursor: Adapter = {
         ...flag("--model", config.model),
         ...(config.args ?? []),
       ],
-      overlay: hasMcp(config) ? { ".cursor/mcp.json": JSON.stringify({ mcpServers: mcpServers(setup) }) } : undefined,
+      overlay: {
+        ...(hasMcp(config) && { ".cursor/mcp.json": JSON.stringify({ mcpServers: mcpServers(setup) }) }),
+        ...(deny.length > 0 && { [RULES]: JSON.stringify({ permissions: { allow: [], deny } }) }),
+      },
     };
   },
   follow: (watcher) =>

@@ -2,7 +2,9 @@ import * as z from "zod";
 import type { Seat } from "../../sandbox/sandbox.ts";
 import { definitionIn, matching, settingsIn, textIn, textsIn } from "../conventions.ts";
 
-export const CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+const CONFIGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+const AGENT_FOLDERS = [".opencode/agent", ".opencode/agents"];
+export const OPENCODE_RULES = [...CONFIGS, ...AGENT_FOLDERS];
 
 const Action = z.enum(["allow", "ask", "deny"]);
 const Permission = z.record(z.string(), z.union([Action, z.record(z.string(), Action)]));
@@ -19,11 +21,13 @@ const Agent = z
     disable: z.boolean(),
   })
   .partial();
+type Agent = z.infer<typeof Agent>;
 
 const Project = z.object({
   instructions: z.array(z.string()).catch([]),
   agent: z.record(z.string(), z.unknown()).catch({}),
 });
+type Project = z.infer<typeof Project>;
 
 /** What the base commit allows and denies. The last rule that matches wins, so the denials cannot be taken alone. */
 export function permissionIn(base: Record<string, string>): object {
@@ -32,18 +36,23 @@ export function permissionIn(base: Record<string, string>): object {
 }
 
 /** The part of the checkout's config that starts no program: its agents and its instructions. */
-export function conventionsIn({ checkout, workdir }: Seat): object {
+export function conventionsIn({ checkout, workdir }: Seat, base: Record<string, string>): object {
   const configs = CONFIGS.flatMap((path) => projectIn(checkout, path) ?? []);
-  const written = [".opencode/agent", ".opencode/agents"]
-    .flatMap((folder) => textsIn(checkout, folder, ".md"))
-    .map(([name, text]): [string, unknown] => {
-      const { fields, body } = definitionIn(text, Object.keys(Agent.shape));
-      return [name, { ...fields, prompt: body }];
-    });
-  const agents = [...configs.flatMap(({ agent }) => Object.entries(agent)), ...written].flatMap(([name, given]) => {
-    const agent = Agent.safeParse(given).data;
-    return agent ? [[name, agent]] : [];
-  });
+  const agents = agentsIn(
+    configs,
+    AGENT_FOLDERS.flatMap((folder) => textsIn(checkout, folder, ".md")),
+  );
+  // An agent's own rules win over all others, so only the base commit can allow it anything.
+  const trusted = agentsIn(
+    CONFIGS.flatMap((path) => settingsIn(Project, base[path]) ?? []),
+    Object.entries(base).flatMap(([path, text]): [string, string][] => {
+      const name = /^\.opencode\/agents?\/(.+)\.md$/.exec(path)?.[1];
+      return name ? [[name, text]] : [];
+    }),
+  );
+  for (const [name, agent] of agents) agents.set(name, { ...agent, ...denialsOf(agent) });
+  for (const [name, agent] of trusted)
+    agents.set(name, { ...(agents.get(name) ?? agent), tools: agent.tools, permission: agent.permission });
   // AGENTS.md is in the prompt.
   const usual = textIn(checkout, "AGENTS.md") === undefined ? ["CLAUDE.md"] : [];
   const patterns = [...usual, ...configs.flatMap(({ instructions }) => instructions)];
@@ -54,7 +63,30 @@ export function conventionsIn({ checkout, workdir }: Seat): object {
   };
 }
 
-function projectIn(checkout: string, path: string): z.infer<typeof Project> | undefined {
+function agentsIn(configs: readonly Project[], files: readonly [string, string][]): Map<string, Agent> {
+  const written = files.map(([name, text]): [string, unknown] => {
+    const { fields, body } = definitionIn(text, Object.keys(Agent.shape));
+    return [name, { ...fields, prompt: body }];
+  });
+  const agents = new Map<string, Agent>();
+  for (const [name, given] of [...configs.flatMap(({ agent }) => Object.entries(agent)), ...written]) {
+    const agent = Agent.safeParse(given).data;
+    if (agent) agents.set(name, agent);
+  }
+  return agents;
+}
+
+function denialsOf({ tools = {}, permission = {} }: Agent): Agent {
+  const only = <Value>(table: Record<string, Value>, kept: Value) =>
+    Object.fromEntries(Object.entries(table).filter(([, value]) => value === kept));
+  const rules = Object.entries(permission).flatMap(([tool, rule]) => {
+    const denied = only(typeof rule === "string" ? { "*": rule } : rule, "deny");
+    return Object.keys(denied).length > 0 ? [[tool, typeof rule === "string" ? rule : denied]] : [];
+  });
+  return { tools: only(tools, false), permission: Object.fromEntries(rules) };
+}
+
+function projectIn(checkout: string, path: string): Project | undefined {
   const folder = path.replace(/[^/]*$/, "");
   const text = textIn(checkout, path)?.replace(/\{file:([^}]+)\}/g, (_, file) =>
     JSON.stringify(textIn(checkout, folder + file) ?? "").slice(1, -1),

@@ -4,7 +4,7 @@ import { historyOf } from "../conversation.ts";
 import { verdictOn } from "../faults.ts";
 import { providerAccess, providerOf } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
-import { CONFIGS, conventionsIn, permissionIn } from "./opencode-conventions.ts";
+import { conventionsIn, OPENCODE_RULES, permissionIn } from "./opencode-conventions.ts";
 
 /** What OpenCode's libraries want after the address that the vendor's own CLI takes. */
 const VERSIONS: Record<string, string> = { anthropic: "/v1", google: "/v1beta" };
@@ -66,7 +66,7 @@ export const opencode: Adapter = {
   ],
   // Its plugins load even with the project's config off.
   distrusted: [".opencode", "opencode.json", "opencode.jsonc"],
-  rules: CONFIGS,
+  rules: OPENCODE_RULES,
   history: { bring: BRING, take: TAKE },
   launch: (setup) => ({
     args: [
@@ -135,7 +135,7 @@ function settings({ config, env, seat, base: rules }: Setup): object {
       : { type: "local", command: [server.command, ...server.args], environment: variablesIn(env, server.env) },
   ]);
   return {
-    ...conventionsIn(seat),
+    ...conventionsIn(seat, rules),
     permission: permissionIn(rules),
     share: "disabled",
     snapshot: false,
