@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { chooseAgent } from "../../src/agents/choose.ts";
 import { firstRequests } from "../bench/sections/requests.ts";
+import { openPlain } from "../sandbox/scene.ts";
 import { bytesOf, cacheable, cacheKeyOf } from "../support/model/cache.ts";
 import { inTurn } from "../support/model/script.ts";
 import { attempt, cliNamed, modelFor, openIsolated } from "./real-clis.ts";
@@ -21,10 +22,16 @@ function count(request, mark) {
   return JSON.stringify(request.body).split(mark).length - 1;
 }
 
-test.each(["claude", "codex", "gemini"])(
-  "%s sends the same bytes from two seats up to the end of what stories share, also when it is resumed",
-  async (name) => {
-    const sandbox = await openIsolated();
+test.each([
+  ["claude", "isolated"],
+  ["claude", "plain"],
+  ["codex", "isolated"],
+  ["codex", "plain"],
+  ["gemini", "plain"],
+])(
+  "%s sends the same bytes from two %s seats up to the end of what stories share, also when it is resumed",
+  async (name, kind) => {
+    const sandbox = await (kind === "plain" ? openPlain() : openIsolated());
     const seats = [await sandbox.seat("agent", 0), await sandbox.seat("agent", 1)];
     for (const { checkout } of seats) {
       execFileSync("git", ["init", "-q"], { cwd: checkout });
