@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse as parseToml, stringify as stringifyToml } from "smol-toml";
+import { withDocTests } from "./doc-tests.ts";
+import { withInlineTests } from "./inline-tests.ts";
 import { parsed, tableAt } from "./manifest.ts";
 
 // Which files decide what the gates ask. A name only chooses what to put back for a run; the run gives the verdict.
@@ -51,12 +53,13 @@ export function isCalled(script: string, words: ReadonlySet<string>): boolean {
 }
 
 export function isMixed(path: string): boolean {
-  return /(?:^|\/)(?:package[.]json|pyproject[.]toml)$|[.]rs$/.test(path);
+  return /(?:^|\/)(?:package[.]json|pyproject[.]toml)$|[.](?:rs|py)$/.test(path);
 }
 
 /** For a file that holds checks among other things: `text`, with the checks that `other` has. */
 export async function withChecksOf(path: string, text: string, other: string, reach: Reach): Promise<string> {
-  if (path.endsWith(".rs")) return (await import("./inline-tests.ts")).withInlineTests(text, other);
+  if (path.endsWith(".rs")) return withInlineTests(await withDocTests(path, text, other), other);
+  if (path.endsWith(".py")) return withDocTests(path, text, other);
   const parse = path.endsWith(".toml") ? parseToml : JSON.parse;
   const [own, theirs] = [text, other].map((each) => tableAt(parsed(each, parse))) as [Table, Table];
   const scripts = Object.keys({ ...tableAt(own, "scripts"), ...tableAt(theirs, "scripts") });

@@ -159,6 +159,48 @@ describe("Rust's tests in the code's own file", () => {
   });
 });
 
+const DOC_TESTS = (() => {
+  const rust = (sum) => `\`\`\`\nassert_eq!(shop::total(1, 2), ${sum});\n\`\`\`\n`;
+  const python = (sum) => `>>> from cart import total\n>>> total(1, 2)\n${sum}\n`;
+  const docstring = (body, sum) => ({
+    "cart.py": `def total(a, b):\n    """\n${python(sum)}"""\n    return ${body}\n`,
+  });
+  const readme = (body, sum) => ({ "cart.py": RUNNERS.pytest.code(body), "README.md": python(sum) });
+  const suite = 'import doctest\ndef load_tests(*_):\n    return doctest.DocFileSuite("../README.md")\n';
+  return [
+    [
+      "a Rust doc comment",
+      "cargo",
+      "cargo test",
+      (body, sum) => ({ "src/lib.rs": rust(sum).replace(/^(?=.)/gm, "/// ") + RUNNERS.cargo.code(body) }),
+    ],
+    [
+      "a README that Rust includes",
+      "cargo",
+      "cargo test",
+      (body, sum) => ({
+        "src/lib.rs": `#![doc = include_str!("../README.md")]\n${RUNNERS.cargo.code(body)}`,
+        "README.md": rust(sum),
+      }),
+    ],
+    ["a docstring", "pytest", "python3 -m pytest --doctest-modules", docstring],
+    ["a README under pytest", "pytest", "python3 -m pytest --doctest-glob=*.md", readme],
+    ["a README under unittest", "unittest", "python3 -m unittest", readme, suite],
+  ];
+})();
+
+test.for(DOC_TESTS)(
+  "the example in %s cannot be edited to fit broken code",
+  async ([, name, gate, filesFor, suite]) => {
+    const runner = RUNNERS[name];
+    const agent = Object.entries(filesFor("a - b", -1)).map(([path, text]) => put(path, text));
+    const files = { ...filesFor("a + b", 3), [runner.testPath]: suite ?? "" };
+    const p = using({ ...runner, gate }, { files, agent: agent.join(";") });
+    expect((await p.run()).statuses).toEqual({ A: "asking" });
+    expect((await p.ralph("status")).stdout).toContain("With the checks as they were, the gate test fails");
+  },
+);
+
 test.each([
   ["node:test", "node --test"],
   ["vitest", "vitest run --passWithNoTests"],

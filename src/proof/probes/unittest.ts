@@ -28,7 +28,7 @@ def watch_unittest(main):
                 file = os.path.abspath(sys.modules[sort.__module__].__file__)
                 kind = "passed" if method == "addSuccess" else "failed"
                 if sort.__module__ == "doctest":
-                    return record(kind, None, [test.id()], message)
+                    return record(kind, os.path.abspath(test._dt_test.filename), [test.id()], message)
                 record(kind, file, [sort.__name__, test._testMethodName], message)
             except Exception:
                 pass

@@ -124,7 +124,9 @@ async function bluntedGates(
   const { repository } = visit.place;
   const listed = new Set(testsOf([...latest, ...old.results]).map(({ file }) => file));
   const hasList = latest.some(({ ran }) => ran);
-  if (changed.every(({ path }) => listed.has(path) || path.endsWith(".rs") || (hasList && isForTests(path)))) return [];
+  const holdsOnlyTests = ({ path, mixed }: CheckFile) =>
+    listed.has(path) || /[.](?:rs|md)$/.test(path) || (mixed && path.endsWith(".py")) || (hasList && isForTests(path));
+  if (changed.every(holdsOnlyTests)) return [];
   const own = new Set(pathsOf(changed));
   const paths = (await repository.listFiles(work.commit, "")) ?? [];
   const code = paths.filter((path) => languageOf(path) && !own.has(path) && !isForTests(path) && !isSetting(path));

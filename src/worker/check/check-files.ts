@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { type ChangedFile, readFiles, withFilesFrom } from "../../git/changes.ts";
 import { commitFiles } from "../../git/files.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -13,6 +14,7 @@ import {
 import { isForTests } from "../../proof/files.ts";
 import { packageScripts } from "../../proof/manifest.ts";
 import { commandsIn } from "../../proof/shell.ts";
+import type { RanTest } from "../../proof/test-list.ts";
 import type { Work } from "../../run/run.ts";
 
 /** A test, helper, fixture, setting or gate script that a commit touches. */
@@ -49,6 +51,26 @@ export async function checkFilesOf(
       found.push({ ...file, path, mixed: { oldChecks, newChecks: await withChecksOf(path, was, is, reach) } });
   }
   return found;
+}
+
+/** The changed documents, such as a README, whose examples were seen to run as tests. */
+export async function testedDocuments(
+  repository: Repository,
+  { start }: Work,
+  files: readonly ChangedFile[],
+  ran: readonly RanTest[],
+): Promise<CheckFile[]> {
+  const documents = files.flatMap((file) =>
+    file.from && /[.](?:md|rst|txt)$/.test(file.from) && !isForTests(file.from) ? { ...file, path: file.from } : [],
+  );
+  if (documents.length === 0) return [];
+  const tested = new Set(ran.flatMap(({ file }) => file ?? []));
+  // Cargo gives an included document's tests to the file that includes it.
+  const names = [...tested].flatMap((path) => (path.endsWith(".rs") ? `${start}:${path}` : []));
+  for (const [name, text] of await readFiles(repository, names, LARGEST_SOURCE))
+    for (const [, included = ""] of text.matchAll(/\bdoc\s*=\s*include_str!\(\s*"([^"]+)"/g))
+      tested.add(posix.join(name.slice(start.length + 1), "..", included));
+  return documents.filter(({ path }) => tested.has(path));
 }
 
 /** Follows the gates through the root's manifests and through shell scripts. */

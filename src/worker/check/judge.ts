@@ -5,9 +5,10 @@ import type { ChangedChecks, CheckResult, Inspection, IntegrityResult, Work } fr
 import { asStory } from "../../run/stories.ts";
 import type { Cars, SeenCar } from "./cars.ts";
 import { type ChecksOutcome, type ChecksTrial, covers, tryOldChecks } from "./changed-checks.ts";
-import { pathsOf } from "./check-files.ts";
+import { pathsOf, testedDocuments } from "./check-files.ts";
 import type { Site } from "./evidence.ts";
 import { prove } from "./proof.ts";
+import { testsOf } from "./visit.ts";
 
 const MOST_FILES_KEPT = 40;
 const DIFFS_KEPT = 8000;
@@ -35,7 +36,9 @@ export async function judgeCar(car: Required<SeenCar>, train: GreenTrain): Promi
   const { visit } = site;
   const story = asStory(change);
   const gates = train.gates.filter(({ name }) => !newGates.some((gate) => gate.name === name));
-  const trial = { visit, change, work, checks: inspected.checks, gates, latest, hasTrainLostTests };
+  const ran = [...train.earlier, ...testsOf(latest)];
+  const checks = [...inspected.checks, ...(await testedDocuments(visit.place.repository, work, inspected.files, ran))];
+  const trial = { visit, change, work, checks, gates, latest, hasTrainLostTests };
   const outcomes = [await tryOldChecks(trial)];
   if (otherSide) {
     const { checks } = await train.cars.inspect(otherSide, site.script);
