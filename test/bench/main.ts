@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { Argument, program } from "commander";
 import { conditions, writeSection } from "./document.ts";
 import { seconds, sum } from "./figures.ts";
@@ -33,6 +33,11 @@ const SECTIONS: Record<string, (traces: readonly Trace[]) => string | Promise<st
   webhooks,
   dashboard,
 };
+
+// npm lends this project's own programs to what it starts, and a replayed repository's tests would find its Vitest.
+process.env.PATH = process.env.PATH.split(delimiter)
+  .filter((folder) => !folder.endsWith("node_modules/.bin"))
+  .join(delimiter);
 
 const USUAL_TRACES = join(PROJECT, "../shared/traces");
 const SYNTHETIC_TRACES = 10;

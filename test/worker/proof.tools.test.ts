@@ -198,3 +198,15 @@ test("the last check sets up afresh, as a newcomer would", async () => {
   const { json } = await p.run();
   expect(p.note("setups")).toContain(p.git("rev-parse", json.branch));
 });
+
+test("a story's evidence is tried once, though the check of a longer train meets it meanwhile", async () => {
+  const afterB = 'until [ -e "$NOTES/gate-saw-B" ]; do sleep 0.02; done';
+  const command = `if [ -e A.txt ]; then ${afterB}; else echo without >> "$NOTES/trials"; false; fi`;
+  const p = project({
+    plan: prd({ A: [], B: ["A"] }),
+    config: { gates: { test: '[ ! -e B.txt ] || touch "$NOTES/gate-saw-B"' } },
+    agent: `write; [ $RALPH_STORY = B ] || ${claim({ command })}`,
+  });
+  expect(standings((await p.run()).json)).toEqual(["proven"]);
+  expect(p.note("trials")).toBe("without\n");
+});

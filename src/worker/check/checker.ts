@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { Step } from "../../config/detect/detect.ts";
 import { summaryOf } from "../../config/detect/recipes.ts";
 import { treeEntries } from "../../git/changes.ts";
@@ -9,7 +8,7 @@ import type { Observed, RanTest } from "../../proof/test-list.ts";
 import type { EventOf } from "../../run/events.ts";
 import { type Gate, gatesInForce } from "../../run/gates.ts";
 import type { CheckResult, CommandResult, Run, RunStory, Verdict, Work } from "../../run/run.ts";
-import { asStory, choreKind } from "../../run/stories.ts";
+import { choreKind } from "../../run/stories.ts";
 import { withGates } from "../../run/train.ts";
 import { lastGreen } from "../../run/verdicts.ts";
 import type { Checkout } from "../checkout.ts";
@@ -17,14 +16,12 @@ import type { Toolchain } from "../toolchain.ts";
 import type { Workplace } from "../workplace.ts";
 import { Cars, type SeenCar } from "./cars.ts";
 import type { Site } from "./evidence.ts";
-import { type GreenTrain, type Judgement, judgeCar } from "./judge.ts";
+import { Judgements } from "./judgements.ts";
 import { findLapsed, type Proof, proveRivals, proveUnchanged } from "./proof.ts";
 import { whyNotRed } from "./red-turn.ts";
 import { GateMemory, testsOf, Visit } from "./visit.ts";
 
 export type Checked = Pick<EventOf<"checkEnded">, "verdict" | "found">;
-
-const CARS_REMEMBERED = 200;
 
 /** Judges commits, in checkouts that no agent has touched: the gates on the newest, then each car on its own. */
 export class Checker {
@@ -32,8 +29,7 @@ export class Checker {
   readonly #toolchain: Toolchain;
   readonly #cars: Cars;
   readonly #memory: GateMemory;
-  /** Cars that have passed, since each check of a longer train meets them again. */
-  readonly #judged = new LRUCache<string, Judgement>({ max: CARS_REMEMBERED });
+  readonly #judgements = new Judgements();
   /** The latest check of the feature branch itself. It gives no verdict if it is ended early. */
   #headCheck: Promise<Verdict | undefined> | undefined;
 
@@ -107,16 +103,9 @@ export class Checker {
     const written = waiting.filter((car): car is Required<SeenCar> => car.written !== undefined);
     const earlier = written.length > 0 ? await this.#testsBefore(visit, gates, latest) : [];
     const hasTrainLostTests = lostTests(earlier, testsOf(latest)).length > 0;
-    for (const car of written) {
-      const judged = await this.#judge(car, {
-        site,
-        cars: this.#cars,
-        gates: inForce,
-        latest,
-        earlier,
-        hasTrainLostTests,
-      });
-      Object.assign(found.get(car.change.id) ?? {}, judged.found);
+    const train = { site, cars: this.#cars, gates: inForce, latest, earlier, hasTrainLostTests };
+    for (const [index, judged] of (await this.#judgements.of(written, train)).entries()) {
+      Object.assign(found.get(written[index]?.change.id ?? "") ?? {}, judged.found);
       if (judged.red.length > 0) return conclude(judged.red);
     }
     const stories = run.stories.map((story) => ({
@@ -168,21 +157,6 @@ export class Checker {
     await visit.remember(commit, gates, results);
     const isFresh = owed.length === 0 || checkout.isSetUpOn(await this.#place.repository.treeOf(commit));
     return { results, isFresh };
-  }
-
-  async #judge(car: Required<SeenCar>, train: GreenTrain): Promise<Judgement> {
-    const { change, written } = car;
-    const { visit } = train.site;
-    const trees = await Promise.all(
-      [written.work.start, written.work.commit].map((id) => this.#place.repository.treeOf(id)),
-    );
-    const { criteria, checks, proofs, stated, hats } = asStory(change) ?? {};
-    const { evidence, changedChecks } = change.result;
-    const asked = [evidence, changedChecks, change.allowed.checks, criteria, checks, proofs, stated, hats?.red];
-    const key = JSON.stringify([change.id, trees, asked, train.latest.map(({ name }) => name)]);
-    const judged = this.#judged.get(key) ?? (await judgeCar(car, train));
-    if (judged.red.length === 0 && !visit.signal.aborted) this.#judged.set(key, judged);
-    return judged;
   }
 
   /** The verdict that the train stands on. It is worth waiting for only when something is compared with it. */

@@ -21,6 +21,8 @@ export interface Exhibit {
   /** As it was given. */
   text: string;
   run: TestCommand | string;
+  /** A test file that nobody offered, and that is not worth a run of the gates. */
+  isUncited?: boolean;
   /** Known once it has run with the story. */
   trial?: Trial;
   /** It passes only with what the gates build. */
@@ -90,7 +92,9 @@ export async function offeredBy(story: RunStory, commit: string, site: Site): Pr
 export async function runWith(site: Site, commit: string, exhibits: readonly Exhibit[]): Promise<void> {
   await runAll(site, commit, exhibits, false, (exhibit, trial) => Object.assign(exhibit, { trial }));
   const limit = site.visit.place.config.limits.gate;
-  const again = exhibits.filter(({ trial }) => trial?.outcome === "failed" && trial.result.ms < limit);
+  const again = exhibits.filter(
+    ({ trial, isUncited }) => !isUncited && trial?.outcome === "failed" && trial.result.ms < limit,
+  );
   await runAll(site, commit, again, true, (exhibit, alone, inGates) => {
     const runsInGates = alone.outcome !== "passed" && inGates?.outcome === "passed";
     Object.assign(exhibit, { trial: runsInGates ? inGates : alone, needsGates: true, runsInGates });

@@ -144,7 +144,7 @@ async function uncitedTests({ work, inspected }: Built, given: readonly Exhibit[
   if (files.some((path) => cited.has(path))) return [];
   const findTest = testFinder(site.visit.place, work.commit, site.script);
   const found = await Promise.all(files.slice(0, MOST_TEST_FILES).map((path) => findTest(path)));
-  return found.flatMap((run) => (typeof run === "object" ? { text: run.path, run } : []));
+  return found.flatMap((run) => (typeof run === "object" ? { text: run.path, run, isUncited: true } : []));
 }
 
 /** It has the story's tests, its manifests and any new script that is offered alone, or those would fail for want of a file. */
