@@ -17,12 +17,15 @@ function by(key: (item: Item) => string | undefined): Matcher {
 }
 
 function identity({ node, role }: Item): string | undefined {
+  // An `if` is still the same one once it has an `else`.
+  if (role.kind === "branch") return undefined;
   const name = role.kind === "import" ? role.sortKey : role.names?.join();
   return name ? `${node.type} ${name}` : undefined;
 }
 
 function likeness(before: Item, after: Item): number {
   if (before.node.type !== after.node.type || isComment(before) || identity(before) || identity(after)) return 0;
+  if (before.role.subject && after.role.subject && before.role.names?.[0] !== after.role.names?.[0]) return 0;
   if (before.role.labels?.[0] !== after.role.labels?.[0]) return 0;
   const [old, now] = [wordsOf(before.text), wordsOf(after.text)];
   const counts = tally(now);

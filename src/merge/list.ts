@@ -126,7 +126,7 @@ function spaceBefore(row: Row, previous: Row | undefined, lists: Three<List>): s
   if (known !== undefined) return known;
   if (!previous) return SIDES.map((side) => lists[side].items[0]).findLast(Boolean)?.space ?? "";
   if (joinsGroup(item, itemOf(previous))) return lineBreakBefore(item);
-  return item.previous ? item.space : (item.next?.space ?? lineBreakBefore(item));
+  return item.previous || followsBlankLine(item) ? item.space : (item.next?.space ?? lineBreakBefore(item));
 }
 
 /** Both sides began a group of imports at one place. */

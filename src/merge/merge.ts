@@ -40,8 +40,14 @@ export async function mergeFile(path: string, versions: Versions): Promise<Merge
   }
 }
 
-function mergeTexts(read: Reader, versions: Versions): Merged | undefined {
-  const trees = each((side) => read(versions[side]));
+function mergeTexts(reader: Reader, versions: Versions): Merged | undefined {
+  const base = reader(versions.base);
+  if (!base) return undefined;
+  function read(text: string): Syntax | undefined {
+    const tree = reader(text);
+    return tree?.flaws?.join("\n") === base?.flaws?.join("\n") ? tree : undefined;
+  }
+  const trees = { base, ours: read(versions.ours), theirs: read(versions.theirs) };
   if (SIDES.some((side) => !trees[side])) return undefined;
   const merging: Merging = { mergeNodes: (nodes) => mergeNodes(nodes, merging), added: [], isRefused: false };
   const left = mergeNodes(trees as Three<Syntax>, merging);

@@ -70,7 +70,12 @@ export function sameFrame(one: Syntax, other: Syntax): [Syntax, Syntax] | undefi
 /** Refuses a list from which one side takes a definition of which the other makes new use. */
 export function checkRemovals(nodes: Three<Syntax>, lists: Three<List>): void {
   const defined = each(
-    (side) => new Set(lists[side].items.flatMap(({ role }) => (role.kind === "entry" ? [] : (role.names ?? [])))),
+    (side) =>
+      new Set(
+        lists[side].items.flatMap(({ role }) =>
+          role.kind === "entry" || role.kind === "branch" ? [] : (role.names ?? []),
+        ),
+      ),
   );
   for (const [remover, user] of [
     ["ours", "theirs"],

@@ -77,7 +77,7 @@ function piecesOf(nodes: Three<Syntax>): Piece[] | undefined {
 }
 
 /** The first and last of the base's lines that a side changes in a piece. */
-function changeIn({ texts, line }: Piece, side: "ours" | "theirs") {
+function changeIn({ texts, nodes, line }: Piece, side: "ours" | "theirs") {
   const [before, after] = [texts.base, texts[side]];
   if (before === after) return undefined;
   const shortest = Math.min(before.length, after.length);
@@ -87,8 +87,7 @@ function changeIn({ texts, line }: Piece, side: "ours" | "theirs") {
   const lines = [head, before.length - tail].map((at) => line + lineCount(before.slice(0, at)));
   const words = tally(wordsOf(after));
   const old = tally(wordsOf(before));
-  // Such as a new parameter. A condition that gains a term means something else.
   const onlyAdds =
-    /^[({]/.test(before) && !/[|&!]/.test(after) && [...old].every(([word, count]) => (words.get(word) ?? 0) >= count);
+    /parameter/.test(nodes?.base.type ?? "") && [...old].every(([word, count]) => (words.get(word) ?? 0) >= count);
   return { first: Math.min(...lines), last: Math.max(...lines), onlyAdds };
 }

@@ -1,5 +1,16 @@
 import { align } from "./align.ts";
-import { type Item, indentOf, isComment, type List, type Row, render, rowOf, split, wholeText } from "./list.ts";
+import {
+  followsBlankLine,
+  type Item,
+  indentOf,
+  isComment,
+  type List,
+  type Row,
+  render,
+  rowOf,
+  split,
+  wholeText,
+} from "./list.ts";
 import { checkRemovals, commentsOn, repeats, rivalsIn, sameFrame } from "./names.ts";
 import { arrange, commute, leadsOn } from "./order.ts";
 import type { Syntax } from "./syntax.ts";
@@ -33,13 +44,14 @@ export function mergeSiblings(nodes: Three<Syntax>, merging: Merging): Versions 
     ]),
   );
   const { dropped, disputed } = settleRivals(rivalsIn(lists), (item) => places.get(item) ?? 0, merging);
+  for (const { shared } of cuts) for (const item of shared ? entangledWith(shared) : []) disputed.add(item);
   const rows = cuts.flatMap(({ between, shared }) => {
-    const items = between.ours.some((item) => disputed.has(item)) ? undefined : mergeBetween(between, dropped, lists);
+    const isDisputed = [...between.ours, ...between.theirs].some((item) => disputed.has(item));
+    const items = isDisputed ? undefined : mergeBetween(between, dropped, lists);
     merging.added.push(...(items ?? []).map(({ text }) => text));
-    if (!items && (between.base.length === 0 || between.ours.some((item) => disputed.has(item))))
-      merging.isRefused = true;
+    if (!items && (between.base.length === 0 || isDisputed)) merging.isRefused = true;
     const open = () => SIDES.flatMap((side) => between[side].map((item) => ({ ...rowOf(item), only: side })));
-    return [...(items?.map(rowOf) ?? open()), ...(shared ? [mergeShared(shared, merging)] : [])];
+    return [...(items?.map(rowOf) ?? open()), ...(shared ? [mergeShared(shared, disputed, merging)] : [])];
   });
   return render(rows, lists);
 }
@@ -48,7 +60,7 @@ export function mergeSiblings(nodes: Three<Syntax>, merging: Merging): Versions 
 function isPositional({ items }: List): boolean {
   return (
     items.some(({ role }) => role.kind === "fixed") &&
-    !items.some(({ space }) => space.includes("\n")) &&
+    !items.some(({ space, text }) => (space + text).includes("\n")) &&
     items.length > 1
   );
 }
@@ -58,8 +70,25 @@ function isIndentedAlike(lists: Three<List>): boolean {
   return new Set(firsts.flatMap((item) => indentOf(item) ?? [])).size <= 1;
 }
 
-function mergeShared(from: Three<Item>, merging: Merging): Row {
-  const text = merging.mergeNodes(each((side) => from[side].node));
+/** An item that one side edits, and those that the other puts or edits on the next line, if they may bear on it. */
+function entangledWith(item: Three<Item>): Item[] {
+  const editor = item.ours.text === item.base.text ? "theirs" : "ours";
+  const [edited, untouched] = [item[editor], item[editor === "ours" ? "theirs" : "ours"]];
+  if (untouched.text !== item.base.text || edited.text === item.base.text) return [];
+  const differsAt = (line: 0 | -1, { text, origin }: Item) =>
+    text.split("\n").at(line) !== origin?.text.split("\n").at(line);
+  const { previous, next } = untouched;
+  const neighbours = [
+    previous && differsAt(0, edited) && differsAt(-1, previous) && !followsBlankLine(untouched) ? previous : [],
+    next && differsAt(-1, edited) && differsAt(0, next) && !followsBlankLine(next) ? next : [],
+  ].flat();
+  const bearing = neighbours.filter(({ role }) => !commute(role, edited.role));
+  return bearing.length > 0 ? [edited, ...bearing] : [];
+}
+
+function mergeShared(from: Three<Item>, disputed: ReadonlySet<Item>, merging: Merging): Row {
+  const isDisputed = disputed.has(from.ours) || disputed.has(from.theirs);
+  const text = isDisputed ? each((side) => from[side].text) : merging.mergeNodes(each((side) => from[side].node));
   return { from, text, after: settle(each((side) => from[side].after)) };
 }
 

@@ -11,9 +11,11 @@ export interface Syntax {
   list?: "commas" | "body" | "plain";
   /** What it is among its siblings. Without one it is `fixed`. */
   role?(): Role;
+  /** Of a whole file: the lines that its grammar could not follow, such as a macro's. */
+  flaws?: string[];
 }
 
-/** Gives nothing for a text with a syntax error. */
+/** Gives nothing for a text whose structure is in doubt. */
 export type Reader = (source: string) => Syntax | undefined;
 
 export type Kind =

@@ -7,6 +7,7 @@ import { PROJECT } from "./scratch.ts";
 import { dashboard } from "./sections/dashboard.ts";
 import { github } from "./sections/github.ts";
 import { memory } from "./sections/memory.ts";
+import { merge } from "./sections/merge.ts";
 import { handover, plans, scale } from "./sections/overhead.ts";
 import { peer } from "./sections/peer.ts";
 import { prompts } from "./sections/prompts.ts";
@@ -23,6 +24,7 @@ const SECTIONS: Record<string, (traces: readonly Trace[]) => string | Promise<st
   peer,
   github,
   simulation,
+  merge,
   handover,
   proof,
   scale,

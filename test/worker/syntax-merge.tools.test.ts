@@ -34,6 +34,20 @@ describe("a conflict between two stories", () => {
     expect(p.note("prompt-A-2") ?? p.note("prompt-B-2")).toMatch(/<<<<<<< .*too many/s);
   });
 
+  test("goes to a resolve attempt when the other story's evidence fails on the merge", async () => {
+    const evidence = `[{"criterion":1,"command":"grep -q 'function A' lib.mjs && { ! grep -q 'function B' lib.mjs || test -e mended; }"}]`;
+    const p = project({
+      plan,
+      files: { ...files, "result.json": `{"status":"done","summary":"A","evidence":${evidence}}` },
+      agent: `if [ $RALPH_KIND = resolve ]; then git show HEAD:lib.mjs > lib.mjs; touch mended
+        elif [ $RALPH_STORY = A ]; then ${TOGETHER}; cp result.json "$RALPH_RESULT"
+        else ${TOGETHER}; await checked; fi; ${ADD}`,
+      config: { gates: { test: `! grep -q 'function A' lib.mjs || touch "$NOTES/checked"` }, limits: { attempts: 1 } },
+    });
+    expect(await p.run()).toMatchObject({ code: 0, statuses: { A: "done", B: "done" } });
+    expect(p.note("prompt-B-2")).toContain("Criterion 1 of A is not proven");
+  });
+
   test("shows a resolve attempt only the hunks that are left", async () => {
     const p = project({
       plan,

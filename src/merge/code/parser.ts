@@ -2,8 +2,9 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { brotliDecompress } from "node:zlib";
-import { Language, Parser, type Tree } from "web-tree-sitter";
+import { Language, type Node, Parser, type Tree } from "web-tree-sitter";
 import type { Reader } from "../syntax.ts";
+import { flawsOf, withoutGaps } from "./flaws.ts";
 import grammars from "./grammars.json" with { type: "json" };
 import type { Grammar } from "./nodes.ts";
 import { syntaxOf } from "./tree.ts";
@@ -11,7 +12,7 @@ import { syntaxOf } from "./tree.ts";
 /** Set by the build: where it has put the compressed WebAssembly, from this code's own file. */
 declare const GRAMMAR_FOLDER: string | undefined;
 
-/** The parser reports about every hundred steps, and a file of the largest size takes a tenth of this. */
+/** Ends a parse that has run away. The parser reports about every hundred steps. */
 const MOST_REPORTS = 200_000;
 
 let runtime: Promise<void> | undefined;
@@ -38,13 +39,19 @@ export async function codeReader(name: string): Promise<{ read: Reader; close():
   const language = await loading;
   const parser = new Parser().setLanguage(language);
   const trees: Tree[] = [];
+  function parse(source: string): Node | undefined {
+    let reports = 0;
+    parser.reset();
+    const tree = parser.parse(source, null, { progressCallback: () => ++reports > MOST_REPORTS });
+    if (tree) trees.push(tree);
+    return tree?.rootNode;
+  }
   return {
     read(source) {
-      let reports = 0;
-      parser.reset();
-      const tree = parser.parse(source, null, { progressCallback: () => ++reports > MOST_REPORTS });
-      if (tree) trees.push(tree);
-      return tree && !tree.rootNode.hasError ? syntaxOf(tree.rootNode, source, grammar) : undefined;
+      let root = parse(source);
+      if (root?.hasError && withoutGaps(source, grammar) !== source) root = parse(withoutGaps(source, grammar));
+      const flaws = root && flawsOf(root, source);
+      return root && flaws && { ...syntaxOf(root, source, grammar), flaws };
     },
     close() {
       for (const each of [...trees, parser]) each.delete();

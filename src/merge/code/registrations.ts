@@ -51,7 +51,10 @@ export function registrationRole(node: Node, grammar: Grammar): Role | undefined
     return role(title, /^(use|mount)$/.test(method) ? `${path}/*` : path);
   }
   if (TITLED.test(method) && title !== undefined && (hasFunction || /^(on|once|add)/.test(method))) return role(title);
-  if (ADDING.test(method)) return role(title ?? (/listener$/.test(method) ? "" : list.text));
+  if (/^(add)?(argument|option)$/.test(method) && title?.startsWith("-")) return role(title.split(/[ ,]/)[0]);
+  if (method.endsWith("listener") && ADDING.test(method)) return role(title);
+  if (ADDING.test(method))
+    return title === undefined && hasFunction ? { ...role(""), names: [] } : role(title ?? list.text);
   // A record with an identity, added to a collection of such.
   const record = /^(push|append)$/.test(method) && args.length === 1 ? args[0] : undefined;
   const id = partsOf(record).find((pair) => /^["']?(id|key)["']?$/.test(field(pair, "key")?.text ?? ""));

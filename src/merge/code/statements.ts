@@ -1,9 +1,9 @@
 import type { Node } from "web-tree-sitter";
 import { numberLabels } from "../data.ts";
 import type { Role } from "../syntax.ts";
+import { branchRole } from "./branches.ts";
 import { importRole } from "./imports.ts";
 import {
-  bare,
   CALL,
   FUNCTION,
   field,
@@ -28,6 +28,9 @@ const FIXED =
 const EFFECTFUL = /await|yield|update_expression|assignment|command_substitution|try_expression|receive/;
 /** By convention these make something new, and leave their arguments as they are. */
 const CONSTRUCTOR = /(^|[.:>])(new|New\w*|(create|make)[A-Z_]\w*|[A-Z]\w*)$/;
+/** And these only look something up. */
+const READER =
+  /^(([gG]et|[iI]s|[hH]as|to|as|[fF]ind|[lL]oad|[pP]arse|[fF]ormat|[lL]ookup|from)([A-Z_]\w*)?|[gG]etenv|[jJ]oin|resolve|dirname|basename|default|len|str|int|list|dict|set|compile|require|root|\w*Field|field|(mapped_c|C)olumn|relationship|ref|computed|reactive|make)$/;
 const HOOK = /^(React\.)?use[A-Z]/;
 
 /** Without `export`, decorators and the like. */
@@ -124,6 +127,12 @@ function bindingRole(node: Node, grammar: Grammar): Role {
   )
     return { kind: "effect", names };
   const calls = values.flatMap(callsIn);
+  // In these languages an assignment is also how a variable is declared.
+  const isRebinding =
+    ASSIGNMENT.test(node.type) &&
+    !/^(python|ruby|php|bash)$/.test(grammar) &&
+    names.some((name) => /^[\w$]+$/.test(name));
+  if (isRebinding || !calls.map(calleeOf).every(isHarmless)) return { kind: "effect", names };
   const isConstant = names.every((name) => /^[A-Z\d_]+$/.test(name));
   const isNew = !ASSIGNMENT.test(node.type) || isConstant;
   const reads = values.flatMap((value) => mentionsOf(value, FUNCTION));
@@ -146,31 +155,25 @@ function callsIn(node: Node): Node[] {
   ]);
 }
 
+function calleeOf(call: Node): string {
+  const args = field(call, "arguments");
+  return call.text.slice(0, args && args.startIndex - call.startIndex).trim();
+}
+
+function isConstructor(callee: string): boolean {
+  return CONSTRUCTOR.test(callee.replace(/\.(?!New)[A-Z]\w*$/, ".method"));
+}
+
+/** Whether it is taken to alter nothing that it is not given. */
+function isHarmless(callee: string): boolean {
+  const name = callee.split(/\.|->|::/).at(-1) ?? "";
+  return isConstructor(callee) || HOOK.test(callee) || READER.test(name) || /^(ENV|z)\./.test(callee);
+}
+
 /** A call may alter its receiver, its arguments, and whatever the function keeps for itself. */
 function alteredBy(call: Node): string[] {
   const args = field(call, "arguments");
-  const callee = call.text.slice(0, args && args.startIndex - call.startIndex).trim();
-  if (CONSTRUCTOR.test(callee.replace(/\.(?!New)[A-Z]\w*$/, ".method")) || callee === "require") return [];
+  const callee = calleeOf(call);
+  if (isConstructor(callee) || callee === "require") return [];
   return [callee.replace(/(\??\.|->|::)\w+[?!]?$/, ""), ...(args ? mentionsOf(args, FUNCTION) : [])];
-}
-
-/** Of the `if`s that compare one subject with different constants, only one runs. */
-function branchRole(node: Node): Role | undefined {
-  const condition = /^if(_statement|_expression)?$/.test(node.type) ? field(node, "condition") : undefined;
-  if (!condition || field(node, "alternative", "initializer")) return undefined;
-  const test = bare(condition);
-  const [left, right] = partsOf(test);
-  const constant = literalOf(right);
-  if (
-    !left ||
-    constant === undefined ||
-    !PATH.test(left.text) ||
-    !/^===?$/.test(test.child(1)?.text ?? "") ||
-    test.childCount !== 3
-  )
-    return undefined;
-  const root = left.text.split(/\W+/).find(Boolean) ?? "";
-  const writes = search(node, ({ type }) => /assignment|update_expression|(inc|dec)_statement/.test(type));
-  if (writes.some((write) => (partsOf(write)[0]?.text ?? "").split(/\W+/).includes(root))) return undefined;
-  return { kind: "branch", subject: left.text, names: [`if ${left.text} is ${constant}`] };
 }

@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { COMMENT, part, type Role, type Syntax } from "../syntax.ts";
+import { bareList, COMMENT, part, type Role, type Syntax } from "../syntax.ts";
+import { type Clause, clausesOf, comparisonRole } from "./branches.ts";
 import { type Listing, listingOf } from "./lists.ts";
 import { type Grammar, isComment, partsOf } from "./nodes.ts";
 
@@ -23,6 +24,8 @@ export function syntaxOf(root: Node, source: string, grammar: Grammar): Syntax {
   }
 
   function childrenOf(node: Node, edges: Node[]): Syntax[] {
+    const clauses = clausesOf(node);
+    if (clauses) return [{ ...bareList(source, clauses.map(clause), node.startIndex), list: "body" }];
     const listing = listingOf(node, grammar);
     if (!listing) return outside(node.namedChildren);
     const items = [...edges, ...listing.items].sort((a, b) => a.startIndex - b.startIndex);
@@ -34,6 +37,11 @@ export function syntaxOf(root: Node, source: string, grammar: Grammar): Syntax {
       part(source, "list", [start, end], { children, list: listing.list }),
       ...outside(others.filter(({ startIndex, endIndex }) => startIndex >= end && endIndex > start)),
     ];
+  }
+
+  function clause({ first, parts, test }: Clause): Syntax {
+    const role = (): Role => (test && comparisonRole(test)) ?? { kind: "fixed" };
+    return lazy("clause", first, parts.at(-1) ?? first, () => outside(parts), role);
   }
 
   function outside(nodes: Node[]): Syntax[] {

@@ -4,11 +4,14 @@ import remarkParse from "remark-parse";
 import { unified } from "unified";
 import { COMMENT, part, type Role, type Syntax } from "../syntax.ts";
 
+/** Markdown is far slower to parse than code. */
+const LARGEST_DOCUMENT = 128 * 1024;
 const FRONT_MATTER = /^(---|\+\+\+)\r?\n[\s\S]*?\n\1(?=\r?\n|$)/;
 const TABLE = /^.*\|.*\r?\n[ \t|:]*-[-\s|:]*$/m;
 
 /** A document is a tree of sections. Each holds blocks, of which a list's items and a table's rows are each one. */
-export function readMarkdown(source: string): Syntax {
+export function readMarkdown(source: string): Syntax | undefined {
+  if (source.length > LARGEST_DOCUMENT) return undefined;
   const matter = FRONT_MATTER.exec(source)?.[0] ?? "";
   const nodes = unified()
     .use(remarkParse)
