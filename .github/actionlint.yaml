@@ -1,5 +1,5 @@
 paths:
-  .github/workflows/ralph.yml:
+  templates/ralph.yml:
     ignore:
       # actionlint 1.7.12 predates this key.
       - 'unexpected key "cache-mode" for "workflow" section'

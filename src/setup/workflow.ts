@@ -1,5 +1,7 @@
-import { WORKFLOW_PATH } from "../github/workflow.ts";
 import { shipped } from "./shipped.ts";
+
+/** Outside `.github/workflows/`, where it would run in every copy of Ralph's repository. */
+export const WORKFLOW_TEMPLATE = "templates/ralph.yml";
 
 export interface WorkflowChoices {
   uses: string;
@@ -16,7 +18,7 @@ export function passSecret(name: string): string {
 
 /** The shipped workflow for one repository. It is edited as text, which keeps its comments and its layout. */
 export function workflowText({ uses, defaultBranch, appUrl, secrets = [] }: WorkflowChoices): string {
-  const original = shipped(WORKFLOW_PATH).replaceAll("\r\n", "\n");
+  const original = shipped(WORKFLOW_TEMPLATE).replaceAll("\r\n", "\n");
   const added = [...new Set(secrets)].filter((name) => !original.includes(` ${name}: `));
   const edits: [RegExp, string | undefined][] = [
     [/^(#.*\n)+/, '# Runs Ralph. Its settings are in .github/ralph.yml, and "ralph doctor" checks both files.\n'],

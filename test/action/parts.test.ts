@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -112,7 +112,15 @@ test("a git that is too old is named", async () => {
 describe("the shipped files", () => {
   const read = (path) => readFileSync(projectPath(path), "utf8");
   const action = parse(read("action/action.yml"));
-  const workflow = parse(read(".github/workflows/ralph.yml"));
+  const workflow = parse(read("templates/ralph.yml"));
+
+  test("the placeholder can be no account, whose names start with a letter or a digit", () => {
+    expect(workflow.jobs.work.steps[0].uses).toMatch(/^_/);
+  });
+
+  test("a copy of this repository runs only its own checks and releases", () => {
+    expect(readdirSync(projectPath(".github/workflows"))).toEqual(["ci.yml", "release.yml"]);
+  });
 
   test("every input goes from the workflow's form to the action's environment", () => {
     const passed = Object.keys(action.inputs).map((name) => [

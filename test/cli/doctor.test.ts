@@ -52,6 +52,7 @@ test.each([
   ["contents: write", "contents: read", /contents: write/],
   [/ +(ANTHROPIC_API_KEY|CLAUDE_CODE_OAUTH_TOKEN).*\n/g, "", /ANTHROPIC_API_KEY: \$\{\{ secrets/],
   [PINNED, "ralph-pr/ralph/action@v0", /OWNER\/REPO/],
+  [PINNED, "_OWNER_/ralph/action@COMMIT", /OWNER\/REPO/],
   ["jobs:", "jobs: [", /ralph init/],
   [PINNED, "*lost", /ralph init/],
 ])("a workflow without %s gets one fix", (part, replacement, fix) => {

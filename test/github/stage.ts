@@ -50,7 +50,7 @@ export async function stage({ mode = MODES[0], config = {}, files = {}, env = {}
     await github.close();
   });
   const allFiles = {
-    [WORKFLOW]: shipped(WORKFLOW),
+    [WORKFLOW]: shipped("templates/ralph.yml"),
     ".github/ralph.yml": stringify({ gates: { test: "npm test" }, review: false, ...config }),
     ...files,
   };

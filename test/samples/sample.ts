@@ -29,7 +29,7 @@ function filesIn(folder: string) {
 /** A sample repository, set up as its recipe says, with isolation on and a script for its agent. */
 export async function openSample(name: string, heading: string, { files = {}, ports = {}, ...options } = {}) {
   const { ".github/ralph.yml": config, [WORKFLOW_PATH]: additions = {} } = recipe(heading);
-  const workflow = parse(read(WORKFLOW_PATH));
+  const workflow = parse(read("templates/ralph.yml"));
   // The test starts the services itself, on ports that are free.
   for (const [variable, value] of Object.entries(additions.steps?.at(-1).env ?? {}))
     workflow.jobs.work.steps.at(-1).env[variable] = value.replace(/(?<=:)\d+/, (port) => ports[port]);

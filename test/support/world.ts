@@ -15,8 +15,15 @@ export function projectPath(path: string) {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }
 
-const workflow = readFileSync(projectPath(WORKFLOW_PATH), "utf8");
-const [actionName] = parse(workflow).jobs.work.steps.at(-1).uses.split("@");
+const workflow = readFileSync(projectPath("templates/ralph.yml"), "utf8");
+/** The workflow as people copied it from the release. */
+const RELEASED_WORKFLOW = readFileSync(projectPath("test/fixtures/workflows/0.1.0.yml"), "utf8");
+const actions = Object.fromEntries(
+  [workflow, RELEASED_WORKFLOW].map((text) => [
+    parse(text).jobs.work.steps.at(-1).uses.split("@")[0],
+    projectPath("build/action"),
+  ]),
+);
 
 export type WorldOptions = RepoOptions & {
   /** Without the App, the workflow's event jobs do its work. */
@@ -30,7 +37,7 @@ export type WorldOptions = RepoOptions & {
 /** A repository on the local GitHub with the shipped workflow, the action as last built and, by default, the real App. */
 export async function startWorld(options: WorldOptions = {}) {
   const { app: withApp = true, config, createRunner = processRunner, machine, files, ...settings } = options;
-  const runner = createRunner({ ...machine, actions: { [actionName]: projectPath("build/action") } });
+  const runner = createRunner({ ...machine, actions });
   const github = await startGitHub({ runner });
   const maintainer = github.createUser("maintainer", "write");
   const repo = github.createRepo("acme/shop", {

@@ -7,7 +7,7 @@ import { WORKFLOW_PATH } from "../../github/workflow.ts";
 import { agentsOf, keysOf } from "../../setup/keys.ts";
 import { isPinned, parseAction } from "../../setup/origin.ts";
 import { shipped } from "../../setup/shipped.ts";
-import { passSecret } from "../../setup/workflow.ts";
+import { passSecret, WORKFLOW_TEMPLATE } from "../../setup/workflow.ts";
 import type { Checkout } from "../init/checkout.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 
@@ -15,6 +15,8 @@ const { ok, warning, problem } = findingsOf("workflow");
 const REWRITE = `Delete ${WORKFLOW_PATH}, and run: ralph init`;
 /** Ralph sends these with every dispatch, and GitHub refuses an input that is not declared. */
 const OWN_INPUTS = ["run", "dispatch"];
+/** The placeholder in the workflow of 0.1.0. */
+const STRANGER = "ralph-pr";
 
 const texts = z.record(z.string(), z.coerce.string()).catch({});
 const permissions = z.union([z.string(), z.record(z.string(), z.string())]).optional();
@@ -89,7 +91,7 @@ export function checkWorkflow({ address }: Checkout, workflow: WorkflowReading, 
     return [(address ? problem : warning)(detail, "ralph init")];
   }
   if ("error" in workflow) return [problem(`${WORKFLOW_PATH} ${workflow.error}.`, REWRITE)];
-  const model = parseWorkflow(shipped(WORKFLOW_PATH)) as Workflow;
+  const model = parseWorkflow(shipped(WORKFLOW_TEMPLATE)) as Workflow;
   const faults = [...wiringFaults(workflow, model), ...(config ? variableFaults(workflow, config) : [])];
   return faults.length > 0 ? faults : [ok(`${WORKFLOW_PATH} has what Ralph needs.`)];
 }
@@ -98,6 +100,8 @@ function* wiringFaults(workflow: Workflow, model: Workflow): Generator<Finding> 
   const action = parseAction(workflow.uses);
   const pin = "Write each uses: line of Ralph's as OWNER/REPO/action@COMMIT, naming a copy of Ralph that you trust.";
   if (workflow.uses === model.uses) yield problem(`${model.uses} is a placeholder.`, pin);
+  else if (action?.owner.toLowerCase() === STRANGER)
+    yield problem(`${workflow.uses} names an account that is not Ralph's, and whose code would get your key.`, pin);
   else if (action && !isPinned(action)) yield warning(`${workflow.uses} is not pinned to a commit.`, pin);
   if (!OWN_INPUTS.every((name) => workflow.runName.includes(`inputs.${name}`)))
     yield problem("Ralph cannot find its jobs by their run-name.", `Add at the top: run-name: ${model.runName}`);

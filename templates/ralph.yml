@@ -1,5 +1,5 @@
 # Copy this file to .github/workflows/ralph.yml on your default branch, and add the secret ANTHROPIC_API_KEY.
-# With the Ralph App, also set the repository variable RALPH_APP_URL.
+# Replace _OWNER_ and COMMIT with your copy of Ralph. With the Ralph App, also set the repository variable RALPH_APP_URL.
 name: Ralph
 # Ralph finds the job that it asked for by this name.
 run-name: ${{ inputs.dispatch && format('Ralph run {0} ({1})', inputs.run, inputs.dispatch) || '' }}
@@ -66,7 +66,7 @@ jobs:
       pull-requests: write # to open the pull request
     steps:
       # Install what your project needs here, such as a version of Python. No checkout is needed.
-      - uses: &ralph ralph-pr/ralph/action@v0 # zizmor: ignore[unpinned-uses]
+      - uses: &ralph _OWNER_/ralph/action@COMMIT # zizmor: ignore[unpinned-uses]
         with:
           app-url: ${{ vars.RALPH_APP_URL }}
           webhook-url: ${{ secrets.RALPH_WEBHOOK_URL }} # zizmor: ignore[secrets-outside-env]
