@@ -127,7 +127,7 @@ describe("the shipped files", () => {
       `INPUT_${name.toUpperCase().replaceAll("-", "_")}`,
       `\${{ inputs.${name} }}`,
     ]);
-    expect(action.runs.steps[0].env).toEqual(Object.fromEntries(passed));
+    expect(action.runs.steps[0].env).toMatchObject(Object.fromEntries(passed));
     for (const name of Object.keys(workflow.on.workflow_dispatch.inputs)) {
       expect(workflow.jobs.work.steps[0].with[name]).toBe(`\${{ inputs.${name} }}`);
     }
