@@ -24,9 +24,12 @@ function identity({ node, role }: Item): string | undefined {
 }
 
 function likeness(before: Item, after: Item): number {
-  if (before.node.type !== after.node.type || isComment(before) || identity(before) || identity(after)) return 0;
+  if (before.node.type !== after.node.type || isComment(before)) return 0;
+  // A group of definitions is still the same one when it has gained another.
+  const sharesName = before.role.names?.some((name) => after.role.names?.includes(name));
+  if (identity(before) && identity(after) && !sharesName) return 0;
   if (before.role.subject && after.role.subject && before.role.names?.[0] !== after.role.names?.[0]) return 0;
-  if (before.role.labels?.[0] !== after.role.labels?.[0]) return 0;
+  if (!sharesName && before.role.labels?.[0] !== after.role.labels?.[0]) return 0;
   const [old, now] = [wordsOf(before.text), wordsOf(after.text)];
   const counts = tally(now);
   const shared = [...tally(old)].reduce((sum, [word, count]) => sum + Math.min(count, counts.get(word) ?? 0), 0);

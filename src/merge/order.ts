@@ -63,7 +63,7 @@ function cutAfterImports(run: Item[]): [Item[], Item[]] {
 /** What continues the paragraph above goes first, and what runs goes after what is only declared. */
 function lateness(run: readonly Item[]): number {
   if (leadsOn(run)) return 4;
-  const runs = run.some(({ role }) => role.kind === "effect");
+  const runs = run.some(({ role }) => role.kind === "effect" || role.hasDefault);
   return (run[0] && followsBlankLine(run[0]) ? 2 : 0) + (runs ? 1 : 0);
 }
 

@@ -92,6 +92,11 @@ describe("what both sides add at one place is kept", () => {
       "a.rs",
       "fn f() {\n    match x {\n«        E::A(a) => a,\n¦        E::B => 1,\n»        _ => 0,\n    }\n}\n",
     ],
+    ["Rust methods", "a.rs", "impl S {\n    fn z() {}\n«    fn a() {}\n¦    fn b() {}\n»}\n"],
+    ["Rust fields", "a.rs", "struct S {\n    z: u8«,\n    a: u8¦,\n    b: u8»\n}\n"],
+    ["Rust uses of one module", "a.rs", "use m::A;\n«use m::B;\n¦use m::C;\n»"],
+    ["Go constants", "a.go", 'package p\n\nconst (\n\tZ = "z"\n«\tA = "a"\n¦\tB = "b"\n»)\n'],
+    ["commands", "a.js", 'let z;\n«cli\n  .command("a")\n  .action(a);\n¦cli.command("b").action(b);\n»cli.parse();\n'],
     ["Rust uses", "a.rs", "use m::{a«, b¦, c»};\n"],
     [
       "Java members",
@@ -191,6 +196,12 @@ describe("a merge", () => {
       "a.toml",
       "[z]\nz = true\n«\n[a]\na = true\n¦b = true\n»",
       "[z]\nz = true\nb = true\n\n[a]\na = true\n",
+    ],
+    [
+      "puts a field with a default last",
+      "a.py",
+      "class A:\n    z: int\n«    a: int = 1\n¦    b: int\n»",
+      "class A:\n    z: int\n    b: int\n    a: int = 1\n",
     ],
     ["takes edits of two neighbours", "a.yml", "a: «1¦2¦1»\nb: «1¦1¦3»\n", "a: 2\nb: 3\n"],
     [

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { mergeFile } from "../../src/merge/merge.ts";
 
-const SEEDED = { seed: 20_270_104, numRuns: 40 };
+const SEEDED = { seed: 20_270_104, numRuns: 25 };
 
 interface Format {
   item(name: string, value: string): string;

@@ -165,6 +165,12 @@ describe("the pull request", () => {
     expect(pullBody(land(run, 1), links)).toContain("Each passed the gates before it landed. Closes #7.");
   });
 
+  test("names the files that were merged by syntax", () => {
+    const run = finish(land(land(pair(), 0), 1));
+    run.stories[1].progress.landing.merged = ["src/routes.ts"];
+    expect(pullBody(run, links)).toMatch(/Merged by syntax\n+- `src\/routes\.ts` in B/);
+  });
+
   test("says plainly when nothing was verified", () => {
     const text = pullBody(finish(land(land(pair({ gates: {} }), 0), 1)), links);
     expect(text).toContain("**Nothing was verified.**");

@@ -1,4 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { SAMPLES } from "../agents/samples.ts";
+import { program } from "../agents/session.ts";
+import { scratch } from "../sandbox/scene.ts";
 import { prd, project } from "../support/project.ts";
 
 const TOGETHER = "mark $RALPH_STORY; await A; await B";
@@ -46,6 +49,19 @@ describe("a conflict between two stories", () => {
     });
     expect(await p.run()).toMatchObject({ code: 0, statuses: { A: "done", B: "done" } });
     expect(p.note("prompt-B-2")).toContain("Criterion 1 of A is not proven");
+  });
+
+  test("is resolved in the story's own conversation, where the CLI can resume one", async () => {
+    const script = `history="$PWD/../exchange/conversation/a"
+      if [ $RALPH_KIND = resolve ]; then { cat "$history"; grep -c "conflicts with work"; } > shared.txt
+      else echo $RALPH_STORY | tee shared.txt > "$history"; fi
+      echo '{"status":"done","summary":"Done"}' > "$RALPH_RESULT"
+      ${SAMPLES.claude.good.map((event) => `echo '${JSON.stringify(event)}'`).join("\n")}`;
+    const agent = { name: "claude", path: program(scratch(), "claude", script) };
+    const p = project({ plan, files: { "shared.txt": "start\n" }, config: { agent, parallel: 2, review: false } });
+    const { json } = await p.run();
+    const later = json.stories.find(({ attempts }) => attempts === 2);
+    expect(p.git("show", `${json.branch}:shared.txt`)).toBe(`${later.id}\n1`);
   });
 
   test("shows a resolve attempt only the hunks that are left", async () => {

@@ -14,7 +14,8 @@ export function importedName(node: Node): string[] {
   const list = field(node, "list");
   if (list) return importedName(list).map((name) => (name === "self" ? (field(node, "path")?.text ?? name) : name));
   const own = field(node, "alias") ?? (/_(spec|specifier)$/.test(node.type) ? field(node, "name") : undefined);
-  const text = own && !/^[_.]$/.test(own.text) ? own.text : (field(node, "path") ?? node).text;
+  const text =
+    own && !/^[_.]$/.test(own.text) ? own.text : ((node.type === "import_spec" && field(node, "path")) || node).text;
   if (node.type === "dotted_name" || text.endsWith("*")) return [text];
   return [
     unquoted(text)

@@ -95,6 +95,10 @@ export function memberRole(node: Node, grammar: Grammar): Role {
   if (node.type === "access_specifier" || /static_(block|initializer)|^block$/.test(node.type)) return FIXED;
   if (node.type === "use_declaration" || node.type === "using_directive") return statementRole(node, grammar);
   const role = declarationRole(node);
+  const steps =
+    /field|property/.test(node.type) &&
+    search(node, ({ type }) => /update_expression|assignment/.test(type), /function|lambda|accessor|arrow/);
+  if (steps && steps.length > 0) return { ...role, kind: "effect" };
   // An embedded type is its own name.
   return role.names?.length ? role : { ...role, names: [node.text.split(/[(:{]/)[0]?.trim() ?? ""] };
 }

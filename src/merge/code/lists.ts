@@ -81,7 +81,8 @@ const CLOSING = /^([}\])]|jsx_closing_element)$/;
 export function listingOf(node: Node, grammar: Grammar): Listing | undefined {
   const rule = (grammar === "css" ? [CSS_RULE] : RULES).find(({ types }) => types.test(node.type));
   if (!rule) return undefined;
-  const { list, only } = rule;
+  const { only } = rule;
+  const list = grammar === "rust" && node.type === "field_declaration_list" ? "commas" : rule.list;
   const roleOf = (item: Node) => rule.role(item, grammar);
   if (node.type === "union_type") return { list, roleOf, items: alternativesOf(node) };
   if (node.type === "array_creation_expression" && grammar !== "php") return undefined;

@@ -20,9 +20,15 @@ const RUBY =
 export function registrationRole(node: Node, grammar: Grammar): Role | undefined {
   const list = CALL.test(node.type) ? field(node, "arguments") : undefined;
   if (!list) return undefined;
+  // What is chained to `program.command("a")` only describes that command.
+  const inner = field(field(node, "function") ?? node, "object");
+  if (inner && CALL.test(inner.type)) {
+    const role = registrationRole(inner, grammar);
+    return role?.names?.[0]?.includes("command) ") ? role : undefined;
+  }
   const callee = node.text
     .slice(0, list.startIndex - node.startIndex)
-    .trim()
+    .replace(/\s/g, "")
     .replace(/\.(each|skip|only|skipIf|concurrent)\b[\s\S]*/, "");
   const [, receiver = "", name = ""] = /^(?:([\w$@.:>-]+?)(?:\.|->|::))?(\w+)(?:<.*>)?$/.exec(callee) ?? [];
   const method = name.toLowerCase().replaceAll("_", "");
@@ -36,6 +42,8 @@ export function registrationRole(node: Node, grammar: Grammar): Role | undefined
     route,
   });
   if (/middleware|interceptor|filter|hook|plugin|migration/.test(method)) return undefined;
+  if (grammar === "ruby" && /^(attr|has|belongs)/.test(method) && RUBY.test(method))
+    return { kind: "declaration", names: args.flatMap((each) => literalOf(each) ?? []) };
   if (
     grammar === "ruby" &&
     receiver === "" &&
@@ -50,7 +58,8 @@ export function registrationRole(node: Node, grammar: Grammar): Role | undefined
     const path = title?.replace(/^[A-Z]+ /, "");
     return role(title, /^(use|mount)$/.test(method) ? `${path}/*` : path);
   }
-  if (TITLED.test(method) && title !== undefined && (hasFunction || /^(on|once|add)/.test(method))) return role(title);
+  if (TITLED.test(method) && title !== undefined && (hasFunction || /^(on|once|add|command)/.test(method)))
+    return role(title);
   if (/^(add)?(argument|option)$/.test(method) && title?.startsWith("-")) return role(title.split(/[ ,]/)[0]);
   if (method.endsWith("listener") && ADDING.test(method)) return role(title);
   if (ADDING.test(method))

@@ -145,6 +145,7 @@ function bindingRole(node: Node, grammar: Grammar): Role {
     labels: isConstant ? numberLabels(values[0]?.text) : [],
     alters: calls.flatMap(alteredBy),
     isInert,
+    hasDefault: grammar === "python" && field(node, "type") !== undefined && field(node, "right") !== undefined,
   };
 }
 

@@ -44,7 +44,9 @@ export function readMarkdown(source: string): Syntax | undefined {
   function rows(text: string, start: number): Syntax[] {
     return [...text.matchAll(/\S.*/g)].map(({ 0: row, index }, number) => {
       const role: Role = { kind: "entry", labels: [`| ${row.replace(/^\|/, "").split("|")[0]?.trim()}`] };
-      return part(source, "row", [start + index, start + index + row.length], { role: number < 2 ? undefined : role });
+      return part(source, `row of ${row.split(/(?<!\\)\|/).length}`, [start + index, start + index + row.length], {
+        role: number < 2 ? undefined : role,
+      });
     });
   }
   let next = 0;

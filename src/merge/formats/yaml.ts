@@ -22,6 +22,8 @@ export function readYaml(source: string): Syntax | undefined {
     const name = plain(key) ?? "<<";
     const child = node && value(node, name);
     const role = name === "<<" ? undefined : keyRole(name, plain(node));
+    // An alias means the latest anchor of its name.
+    role?.labels?.push(...(source.slice(key.range[0], node?.range[1] ?? 0).match(/(?<=\s)&[\w-]+/g) ?? []));
     const end = child?.end ?? key.range[1];
     return part(source, "entry", [key.range[0], end], { children: child && child.start < end ? [child] : [], role });
   }
