@@ -7,7 +7,7 @@ import type grammars from "./grammars.json";
 export type Grammar = keyof typeof grammars;
 
 export const STRING = /^(\w*string(_literal)?|simple_symbol|char(acter)?_literal)$/;
-export const NUMBER = /^(number|integer|float|\w*(int|integer|number|float|real)_literal)$/;
+const NUMBER = /^(number|integer|float|\w*(int|integer|number|float|real)_literal)$/;
 export const NAME =
   /(^|_)identifier(_pattern)?$|^(name|constant|variable_name|(instance|class|global)_variable|this|self)$/;
 export const CALL = /^(\w*call(_expression)?|method_invocation|invocation_expression|macro_invocation)$/;
