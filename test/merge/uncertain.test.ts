@@ -121,7 +121,8 @@ describe("additions whose order changes the meaning go to a session", () => {
 describe("a file is left as git has it", () => {
   refuses([
     ["when a side does not parse", "a.js", `${IMPORTS}function f( {\n`],
-    ["when a side brings an error", "a.js", `${IMPORTS}let y;\nlet z = «1¦1¦1 1»;\n`],
+    ["when it did not parse before", "a.js", `${IMPORTS}let z = 1 1;\n`],
+    ["when a side brings an error", "a.c", "«int a;\n¦int b;\n»int y;\nint z = «1¦1¦1 1»;\n"],
     ["when the result would not", "a.toml", "z = 0\n«a = 1\n¦a.b = 2\n»"],
     ["when its language is unknown", "a.txt", "z\n«a\n¦b\n»"],
     ["when one side changes its line ends", "a.py", "import z«\n¦\r\nimport a\r\n¦\nimport b\n»"],

@@ -59,7 +59,8 @@ export function simulatedEffects({ world, remote, agents }, self) {
       assert(!change.isHalfDone, `a checkpoint of ${finished.id} was taken for finished work`);
       const parent = tipOf(run);
       if (work.start !== parent && world.chance(0.2)) return { type: "conflicted", paths: files };
-      return { type: "stacked", parent, commit: remote.commit(parent, change) };
+      const merged = work.start !== parent && !finished.tries.mismerged && world.chance(0.2) ? files : undefined;
+      return { type: "stacked", parent, commit: remote.commit(parent, change), merged };
     },
 
     async check(_checkout, _run, commit, signal) {

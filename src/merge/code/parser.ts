@@ -50,7 +50,7 @@ export async function codeReader(name: string): Promise<{ read: Reader; close():
     read(source) {
       let root = parse(source);
       if (root?.hasError && withoutGaps(source, grammar) !== source) root = parse(withoutGaps(source, grammar));
-      const flaws = root && flawsOf(root, source);
+      const flaws = root && flawsOf(root, source, grammar);
       return root && flaws && { ...syntaxOf(root, source, grammar), flaws };
     },
     close() {
