@@ -79,3 +79,13 @@ describe("a conflict between two stories", () => {
     expect(p.git("show", `${json.branch}:lib.mjs`).match(/function [AB]/g)).toHaveLength(2);
   });
 });
+
+test("a story is reverted without a session, though another has added a function next to its own", async () => {
+  const p = project({ plan, files, agent: ADD, config: { parallel: 1 } });
+  await p.run();
+  await p.ralph("revert", "A");
+  const { json, statuses } = await p.run();
+  expect(statuses).toEqual({ A: "reverted", B: "done" });
+  expect(kinds(p.sessions())).toEqual(["implement", "implement"]);
+  expect(p.git("show", `${json.branch}:lib.mjs`).match(/function \w+/g)).toEqual(["function zero", "function B"]);
+});
