@@ -114,13 +114,14 @@ export function render(rows: readonly Row[], lists: Three<List>): Versions {
 function spaceBefore(row: Row, previous: Row | undefined, lists: Three<List>): string {
   const item = itemOf(row);
   const other = lists[item.side === "ours" ? "theirs" : "ours"];
-  // The other side has spread the list over several lines.
-  if (other.tail.includes("\n") && !lists[item.side].tail.includes("\n") && lists.base.hasCommas)
-    return (row.from.theirs ?? other.items[0] ?? item).space;
+  const [was, own, now] = [lists.base, lists[item.side], other].map(({ tail }) => tail.includes("\n"));
+  // The other side has spread the list over several lines, or put it on one.
+  if (own === was && now !== was && other.hasCommas && other.items[0])
+    return now || !previous ? other.items[0].space : " ";
   const { base, ours, theirs } = each((side) => {
-    const own = row.from[side];
-    const isAdjacent = previous ? own?.previous && own.previous === previous.from[side] : !own?.previous;
-    return isAdjacent ? own?.space : undefined;
+    const from = row.from[side];
+    const isAdjacent = previous ? from?.previous && from.previous === previous.from[side] : !from?.previous;
+    return isAdjacent ? from?.space : undefined;
   });
   const known = layout({ base, ours, theirs }) ?? ours ?? theirs ?? base;
   if (known !== undefined) return known;

@@ -203,6 +203,12 @@ describe("a merge", () => {
       "class A:\n    z: int\n«    a: int = 1\n¦    b: int\n»",
       "class A:\n    z: int\n    b: int\n    a: int = 1\n",
     ],
+    [
+      "follows the side that put a list on one line",
+      "a.ts",
+      'import {«\n  a,\n  z,\n¦\n  a,\n  b,\n  z,\n¦ a, z »} from "m";\n',
+      'import { a, b, z } from "m";\n',
+    ],
     ["takes edits of two neighbours", "a.yml", "a: «1¦2¦1»\nb: «1¦1¦3»\n", "a: 2\nb: 3\n"],
     [
       "takes a removal beside an addition",
