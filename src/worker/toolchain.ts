@@ -9,6 +9,8 @@ import { textHash } from "../run/hash.ts";
 export interface Tools extends Conventions {
   setup: Step[];
   gates: Step[];
+  /** Scripts that one of the gates runs. */
+  covered: Step[];
   /** Changes whenever a manifest or a lockfile does. */
   setupKey: string;
   /** The files behind that key. */
@@ -61,8 +63,13 @@ export class Toolchain {
   }
 
   async #detect(files: Tree): Promise<Detected> {
-    const [{ setup, gates }, conventions] = await Promise.all([detect(files), conventionsOf(files)]);
-    return { setup, gates: [...gates, ...listedGates(this.listed, gates, files.paths)], ...conventions };
+    const [{ setup, gates, covered }, conventions] = await Promise.all([detect(files), conventionsOf(files)]);
+    return {
+      setup,
+      gates: [...gates, ...listedGates(this.listed, [...gates, ...covered], files.paths)],
+      covered,
+      ...conventions,
+    };
   }
 }
 

@@ -19,6 +19,42 @@ async function chosen(files) {
   };
 }
 
+describe("a script that another gate runs", () => {
+  const gatesOf = async (scripts) => Object.keys((await chosen({ "package.json": pkg(scripts) })).gates);
+
+  test.each([
+    [{ build: "npm run typecheck && vite build", typecheck: "tsc" }, ["build"]],
+    [{ build: "tsc -b && vite build", typecheck: "tsc -b", lint: "eslint ." }, ["build", "lint"]],
+    [{ lint: "eslint . | tee log", pretest: "npm run lint", test: "jest" }, ["test"]],
+    [{ build: "tsc", pretest: "npm run build", test: "jest" }, ["test"]],
+    [{ typecheck: "tsc", lint: "tsc" }, ["typecheck"]],
+    [{ lint: "eslint", test: "jest", check: "npm run lint && knip" }, ["check", "test"]],
+  ])("is no gate: %j", async (scripts, gates) => expect(await gatesOf(scripts)).toEqual(gates));
+
+  test.each([
+    "npm run lint || true",
+    "npm run lint; jest",
+    "npm run lint | tee log",
+    "npm run lint -- --quiet && jest",
+    "cd web && npm run lint",
+    "STRICT=0 npm run lint",
+    "echo 'a && npm run lint && b' && jest",
+    "eslint src && jest",
+  ])("stays one beside `%s`", async (test) => {
+    expect(await gatesOf({ lint: "eslint .", test })).toEqual(["lint", "test"]);
+  });
+
+  test("stays one when it builds what a gate before the other may need", async () => {
+    const scripts = { build: "tsc", lint: "eslint .", pretest: "npm run build", test: "jest" };
+    expect(await gatesOf(scripts)).toEqual(["build", "lint", "test"]);
+  });
+
+  test("does not come back as a Make target", async () => {
+    const files = { "package.json": pkg({ lint: "x", test: "npm run lint && y" }), Makefile: "lint:\n\tnpm run lint" };
+    expect((await chosen(files)).gates).toEqual({ test: "npm run test" });
+  });
+});
+
 describe("setup", () => {
   test.each([
     [{ "package.json": pkg({ test: "node --test" }) }, []],

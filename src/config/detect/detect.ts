@@ -55,12 +55,16 @@ export const MANIFEST_PATHSPECS: string[] = [
   "*/*/*/package.json",
 ].map((pattern) => `:(glob)${pattern}`);
 
-/** Chooses setup and gates for a repository whose config names none. Each list is in the order to run it. */
-export async function detect(tree: Tree): Promise<{ setup: Step[]; gates: Step[] }> {
+/**
+ * Chooses setup and gates for a repository whose config names none. Each list is in the order to run it.
+ * `covered` holds what would be gates, if one of `gates` did not run it already.
+ */
+export async function detect(tree: Tree): Promise<{ setup: Step[]; gates: Step[]; covered: Step[] }> {
   const root = folderOf(tree, ".", tree.paths);
   const subfolders = subfoldersOf(tree);
   const setup = new Map<string, Step>();
   const gates = new Map<string, Step>();
+  const covered = new Map<string, Step>();
   const found: Gate[] = [];
 
   for (const [kind, detector] of Object.entries(DETECTORS)) {
@@ -69,16 +73,16 @@ export async function detect(tree: Tree): Promise<{ setup: Step[]; gates: Step[]
       const project = await detector(folder, others);
       if (!project) continue;
       for (const recipe of project.setup) add(setup, folder.dir, recipe, [recipe.replace(":", " ")]);
-      for (const { task, recipe, member } of project.gates) {
+      for (const { task, recipe, member, isCovered } of project.gates) {
         const dir = [folder.dir, member].filter((part) => part && part !== ".").join("/") || ".";
-        add(gates, dir, recipe, [task, `${kind} ${task}`]);
+        add(isCovered ? covered : gates, dir, recipe, [task, `${kind} ${task}`]);
       }
       found.push(...project.gates);
       // A root manifest without gates often holds only tooling, and the projects are below it.
       if (folder === root && (project.gates.length > 0 || project.workspace || kind === "make")) break;
     }
   }
-  return { setup: [...setup.values()], gates: [...gates.values()] };
+  return { setup: [...setup.values()], gates: [...gates.values()], covered: [...covered.values()] };
 }
 
 export function conventionsOf(tree: Tree): Promise<Conventions> {

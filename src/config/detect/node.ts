@@ -46,6 +46,8 @@ export async function detectNode(folder: Folder): Promise<Project | undefined> {
     return [{ task, recipe: `${runner}:${script}`, script: expand(manifest, script) }];
   });
 
+  markCovered(gates, manifest, manager);
+
   const workspace = members.size > 0;
   if (berry) return { setup: locked ? ["yarn:immutable"] : [], gates, workspace };
   const { dependencies, devDependencies, optionalDependencies, peerDependencies } = manifest;
@@ -119,6 +121,50 @@ function repeatsOthers(manifest: Manifest, name: string): boolean {
     const called = calledBy(action);
     return called.length > 0 && called.every((script) => gateScripts.includes(script) && isGate(manifest, script));
   });
+}
+
+/** Of two gates that run the same, the first stays. A build stays when a gate before the other may need its output. */
+function markCovered(gates: readonly Gate[], manifest: Manifest, manager: Manager): void {
+  const steps = gates.map(({ recipe, script }) =>
+    script === undefined ? [] : certainSteps(manifest, recipe.slice(recipe.indexOf(":") + 1), manager === "npm"),
+  );
+  for (const [index, gate] of [...gates.entries()].reverse()) {
+    const own = steps[index] ?? [];
+    const by = gates.findIndex((other, at) => other !== gate && !other.isCovered && holdsRun(steps[at] ?? [], own));
+    if (own.length === 0 || by < 0) continue;
+    gate.isCovered = gate.task !== "build" || gates.slice(index + 1, by).every(({ isCovered }) => isCovered);
+  }
+}
+
+/**
+ * The commands that must all pass for a script to pass, in order. Only a plain chain of `&&` is taken apart, since
+ * anything else may ignore a failure or change what a command does.
+ */
+function certainSteps(manifest: Manifest, name: string, hasHooks: boolean, callers: string[] = []): string[] {
+  return [`pre${name}`, name, `post${name}`].flatMap((part) => {
+    const script = scriptOf(manifest, part).trim();
+    if (!script) return [];
+    const commands = script.split("&&").map((command) => command.trim());
+    const isPlain = commands.every(
+      (command) =>
+        !/[|&;\n()`#]|^(cd|export|set|exit|exec|source|\.)\s|^\w+=\S*$/.test(command) && hasWholeQuotes(command),
+    );
+    // Other managers may or may not run a hook.
+    if (!isPlain || (part !== name && !hasHooks)) return [`${part}: ${script}`];
+    return commands.flatMap((command) => {
+      const called = /^(?:(?:npm|pnpm|yarn) run|npm(?= test$)|pnpm|yarn) ([\w:-]+)$/.exec(command)?.[1] ?? "";
+      const isScript = scriptOf(manifest, called) && ![...callers, name].includes(called);
+      return isScript ? certainSteps(manifest, called, hasHooks, [...callers, name]) : [command];
+    });
+  });
+}
+
+function holdsRun(steps: readonly string[], run: readonly string[]): boolean {
+  return steps.some((_, start) => run.every((step, at) => steps[start + at] === step));
+}
+
+function hasWholeQuotes(command: string): boolean {
+  return !/["']/.test(command.replace(/"[^"]*"|'[^']*'/g, ""));
 }
 
 function scriptOf({ scripts }: Manifest, name: string): string {

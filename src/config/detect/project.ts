@@ -20,6 +20,8 @@ export interface Gate {
   member?: string;
   /** What the gate runs in turn, when that is known. */
   script?: string;
+  /** Another gate runs all of it, and fails when it does. */
+  isCovered?: boolean;
 }
 
 export interface Project {

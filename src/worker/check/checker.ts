@@ -98,7 +98,12 @@ export class Checker {
     });
     if (results.some(({ ok }) => !ok)) return conclude();
 
-    const site = siteOf(visit, gates, this.#place.config.gates ? [] : detected, true);
+    const site = siteOf(
+      visit,
+      gates,
+      this.#place.config.gates ? [] : await this.#passed(commit, detected, gates),
+      true,
+    );
     const latest = results.filter(({ skipped, kind }) => !skipped && kind === "gate");
     const written = waiting.filter((car): car is Required<SeenCar> => car.written !== undefined);
     const earlier = written.length > 0 ? await this.#testsBefore(visit, gates, latest) : [];
@@ -124,6 +129,12 @@ export class Checker {
     for (const { red: _, ...each } of await findLapsed(others, commit, testsOf(latest), site))
       found.set(each.story, { newGates: [], ...found.get(each.story), ...each });
     return conclude();
+  }
+
+  /** The detected steps that a green run of these gates has passed. */
+  async #passed(commit: string, detected: readonly Step[], gates: readonly Gate[]): Promise<Step[]> {
+    const ran = detected.filter(({ name }) => gates.some((gate) => gate.name === name));
+    return ran.length < detected.length ? ran : [...ran, ...(await this.#toolchain.at(commit)).covered];
   }
 
   /** `isFresh` tells that the setup under them ran on this very commit. */
@@ -191,10 +202,8 @@ export class Checker {
   }
 }
 
-function siteOf(visit: Visit, gates: readonly Gate[], detected: readonly Step[], havePassed = false): Site {
-  const typed = detected
-    .filter(({ name, dir }) => dir === "." && gates.some((gate) => gate.name === name))
-    .map(summaryOf);
+function siteOf(visit: Visit, gates: readonly Gate[], steps: readonly Step[], havePassed = false): Site {
+  const typed = steps.filter(({ dir }) => dir === ".").map(summaryOf);
   const passed = new Set(havePassed ? [...gates.map(({ run }) => run), ...typed].map(spelling) : []);
   return {
     visit,
