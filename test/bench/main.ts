@@ -10,6 +10,7 @@ import { memory } from "./sections/memory.ts";
 import { merge } from "./sections/merge.ts";
 import { handover, plans, scale } from "./sections/overhead.ts";
 import { peer } from "./sections/peer.ts";
+import { PROJECTS, projects } from "./sections/projects.ts";
 import { prompts } from "./sections/prompts.ts";
 import { proof } from "./sections/proof.ts";
 import { cli, headline, simulation } from "./sections/replays.ts";
@@ -23,6 +24,7 @@ const SECTIONS: Record<string, (traces: readonly Trace[]) => string | Promise<st
   cli,
   peer,
   github,
+  projects: () => projects(program.opts().only),
   simulation,
   merge,
   handover,
@@ -50,7 +52,8 @@ interface Options {
   write?: boolean;
 }
 
-function chooseTraces({ traces: named, only }: Options): { traces: Trace[]; source: string } {
+function chooseTraces({ traces: named, only: given }: Options): { traces: Trace[]; source: string } {
+  const only = given && given in PROJECTS ? undefined : given;
   const folder = named ?? (existsSync(USUAL_TRACES) ? USUAL_TRACES : undefined);
   const all = folder ? readTraces(folder) : syntheticTraces(SYNTHETIC_TRACES);
   const traces = all.filter(({ name }) => name === (only ?? name));
@@ -87,7 +90,7 @@ await program
   .name("npm run bench --")
   .addArgument(new Argument("[sections...]", "all of them when none is named").choices(Object.keys(SECTIONS)))
   .option("--traces <folder>", "recorded traces (default: ../shared/traces, or else synthetic ones)")
-  .option("--only <trace>", "replay one trace")
+  .option("--only <name>", "replay one trace, or build one project")
   .option("--write", "put the figures into docs/performance.md")
   .action(bench)
   .parseAsync()
