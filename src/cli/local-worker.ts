@@ -7,7 +7,7 @@ import { recording, replaying } from "../agents/recording.ts";
 import type { Config } from "../config/config.ts";
 import { unpublished } from "../git/published.ts";
 import type { Repository } from "../git/repository.ts";
-import { removeLarge } from "../sandbox/layout.ts";
+import { removeInBackground } from "../sandbox/layout.ts";
 import { withSessionTools } from "../sandbox/session-tools.ts";
 import { redact } from "../secrets/redact.ts";
 import { secretsIn } from "../secrets/values.ts";
@@ -88,7 +88,7 @@ export async function workLocally({
     await sandbox.close();
     // Removal can take minutes, so the result does not wait for it, and later work takes another folder.
     await rm(own, { force: true });
-    removeLarge(root).catch((error: Error) => console.error(`${root} could not be removed: ${error.message}`));
+    removeInBackground(root);
   }
 }
 

@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
@@ -9,6 +10,7 @@ import { execute } from "./trusted.ts";
 const FIRST_PORT = 20_000;
 const PORTS_PER_SEAT = 100;
 const PORT_RANGES = 127;
+const REMOVAL_PATIENCE_MS = 1000;
 
 /** Below a seat's cache. What it holds is found only from the path at which it was made. */
 export const NAMED_AFTER_PATH = "virtualenvs";
@@ -110,6 +112,19 @@ export async function remove(folder: string): Promise<void> {
 export async function removeLarge(folder: string): Promise<void> {
   await execute("/bin/rm", ["-rf", "--", folder], { env: {} });
   await remove(folder);
+}
+
+/** This process waits a moment for it before it exits, and then leaves the rest to go on without it. */
+export function removeInBackground(folder: string): void {
+  const script = 'rm -rf -- "$1" || { chmod -R u+rwx "$1"; rm -rf -- "$1"; }';
+  const removal = spawn("/bin/sh", ["-c", script, "ralph", folder], {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: "ignore",
+  });
+  removal.on("error", () => {});
+  setTimeout(() => removal.unref(), REMOVAL_PATIENCE_MS).unref();
 }
 
 export async function empty(folder: string): Promise<void> {

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rename } from "node:fs/promises";
+import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
+import pLimit from "p-limit";
 import { holdsFolder } from "../../git/folder.ts";
 import { empty, NAMED_AFTER_PATH, removeLarge } from "../../sandbox/layout.ts";
 import { COPY, runScript } from "../../sandbox/own-folders.ts";
@@ -9,6 +11,9 @@ import { findNaming, replacePath } from "./relocate.ts";
 import type { Setup } from "./setup.ts";
 
 type Part = "checkout" | "home" | "cache";
+
+/** More at once would only make the first seat wait as long as the last. */
+const inTurn = pLimit(availableParallelism());
 
 /** What a setup left in its seat's checkout, home and cache, in a folder that no seat can reach. */
 export class SetupResult {
@@ -51,7 +56,7 @@ export class SetupResult {
 
   /** For a seat whose checkout is filled, and holds nothing else. */
   copyTo(seat: Seat): Promise<void> {
-    return this.#give(seat, ["checkout", "home", "cache"]);
+    return inTurn(() => this.#give(seat, ["checkout", "home", "cache"]));
   }
 
   /** For a seat that has a copy, and whose home has been emptied. */

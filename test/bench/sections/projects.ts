@@ -67,7 +67,8 @@ createRoot(document.getElementById("root")!).render(pages.map((Page, key) => <Pa
 `,
   },
   stock: {
-    command: "npm install --cache cache --no-omit-lockfile-registry-resolved --no-audit --no-fund && rm -r node_modules",
+    command:
+      "npm install --cache cache --no-omit-lockfile-registry-resolved --no-audit --no-fund && rm -r node_modules",
     locks: ["package-lock.json"],
   },
   setup: (stock) => `npm ci --offline --cache '${stock}/cache' --logs-max 0 --no-audit --no-fund`,
