@@ -21,7 +21,7 @@ interface Project {
   storySeconds: number;
   /** With its dependencies, at exact versions. Its gates are detected. */
   files: Files;
-  /** Downloads those once, into the folder that it runs in, and leaves these lockfiles. */
+  /** Gets those once, into the folder that it runs in, and leaves these lockfiles. */
   stock?: { command: string; locks: string[] };
   /** Installs them from that folder. */
   setup: (stock: string) => string;
@@ -101,28 +101,35 @@ const python: Project = {
 
 const GO_TEST = `package shop
 
-import (
-	"testing"
-
-	"github.com/google/go-cmp/cmp"
-)
+import "testing"
 
 func TestPrice$N(t *testing.T) {
-	if diff := cmp.Diff($N, Price$N(1)); diff != "" {
-		t.Error(diff)
+	if Price$N(1) != $N*100 {
+		t.Fail()
 	}
 }`;
-const GO_CODE = "package shop\n\nfunc Price$N(count int) int { return count * $N }";
+const GO_CODE =
+  'package shop\n\nimport "example.com/money"\n\nfunc Price$N(count int) int { return money.Cents(count * $N) }';
+/** Publishes the project's dependency in a folder that Go takes for a module proxy. */
+const PUBLISH_MONEY = `set -e
+source=example.com/money@v1.0.0 versions=proxy/example.com/money/@v
+mkdir -p $source $versions
+echo 'module example.com/money' | tee $source/go.mod > $versions/v1.0.0.mod
+printf 'package money\\nfunc Cents(dollars int) int { return dollars * 100 }\\n' > $source/money.go
+echo '{"Version":"v1.0.0"}' > $versions/v1.0.0.info
+python3 -c 'import sys, zipfile; z = zipfile.ZipFile(sys.argv[1], "w"); [z.write(f) for f in sys.argv[2:]]' $versions/v1.0.0.zip $source/*
+rm -r example.com
+GOPROXY="file://$PWD/proxy" GOSUMDB=off GOMODCACHE="$PWD/.cache" GOFLAGS=-modcacherw go mod tidy`;
 
 const go: Project = {
   storySeconds: 15,
   files: {
-    "go.mod": "module shop\n\ngo 1.26\n\nrequire github.com/google/go-cmp v0.7.0\n",
+    "go.mod": "module shop\n\ngo 1.26\n\nrequire example.com/money v1.0.0\n",
     "price0.go": GO_CODE.replaceAll("$N", "0"),
     "price0_test.go": GO_TEST.replaceAll("$N", "0"),
   },
-  stock: { command: 'GOMODCACHE="$PWD/cache" GOFLAGS=-modcacherw go mod tidy', locks: ["go.sum"] },
-  setup: (stock) => `GOPROXY='file://${stock}/cache/cache/download' go mod download`,
+  stock: { command: PUBLISH_MONEY, locks: ["go.sum"] },
+  setup: (stock) => `GOPROXY='file://${stock}/proxy' go mod download`,
   story: { "price$N.go": GO_CODE, "price$N_test.go": GO_TEST },
   isSetUp: "GOPROXY=off go list -deps -test > /dev/null",
 };
