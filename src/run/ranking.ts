@@ -1,4 +1,4 @@
-import { reservesTip } from "./board.ts";
+import { boardOf, reservesTip } from "./board.ts";
 import type { Change, Run } from "./run.ts";
 import type { Task } from "./schedule.ts";
 import { asStory, changesOf, dependantsOf, isIn, isSettled } from "./stories.ts";
@@ -8,6 +8,18 @@ import { asStory, changesOf, dependantsOf, isIn, isSettled } from "./stories.ts"
  * plan's order. Among equal chains, the story that would share the fewest files with work under way goes first.
  */
 export function ranked(run: Run, tasks: readonly Task[]): Task[] {
+  // Two resolutions of one file would conflict with each other, and one of them would be paid for twice.
+  const resolving = new Set(boardOf(run).running.flatMap(conflictsOf));
+  return byUrgency(run, tasks).filter(
+    ({ change }) => !change || take(resolving, conflictsOf(change)) === 0 || reservesTip(change),
+  );
+}
+
+function conflictsOf({ tries }: Change): string[] {
+  return tries.conflict?.paths ?? [];
+}
+
+function byUrgency(run: Run, tasks: readonly Task[]): Task[] {
   if (tasks.length < 2) return [...tasks];
   const chain = chainLength(run);
   // Work in hand goes stale as the tip moves. But it is short, so the last fresh starts should not wait behind it.

@@ -15,7 +15,7 @@ function order(stories, slots = 1) {
   }));
   const ready = all.filter(({ progress, needs }) => progress.state === "pending" && needs.length === 0);
   const tasks = ready.map((change) => ({ kind: "implement", change }));
-  return ranked({ stories: all, chores: [], leases: { workers: [{ slots }] } }, tasks)
+  return ranked({ stories: all, chores: [], questions: [], holds: {}, leases: { workers: [{ slots }] } }, tasks)
     .map(({ change }) => change.id)
     .join("");
 }
@@ -30,6 +30,13 @@ test("a settled story does not lengthen a chain", () => {
 
 test("whoever holds the tip goes first, then work in hand", () => {
   expect(order({ A: {}, B: { needs: ["A"] }, C: inHand, D: { ...inHand, tries: { conflicts: 2 } } })).toBe("DCA");
+});
+
+test("a conflict waits while another in the same file is being resolved", () => {
+  const conflictIn = (...paths) => ({ ...inHand, tries: { conflicts: 1, conflict: { paths } } });
+  const running = { progress: { state: "running" }, attempts: [{ kind: "resolve" }] };
+  expect(order({ A: conflictIn("a"), B: conflictIn("b", "a"), C: conflictIn("c") })).toBe("AC");
+  expect(order({ A: { ...conflictIn("a"), ...running }, B: conflictIn("a"), C: {} })).toBe("C");
 });
 
 test("the last fresh starts go before work in hand, unless more waits for that", () => {
