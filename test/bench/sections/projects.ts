@@ -130,7 +130,7 @@ const go: Project = {
   },
   stock: { command: PUBLISH_MONEY, locks: ["go.sum"] },
   setup: (stock) => `GOPROXY='file://${stock}/proxy' go mod download`,
-  story: { "price$N.go": GO_CODE, "price$N_test.go": GO_TEST },
+  story: { "price$N.go": GO_CODE, "price$N-cents_test.go": GO_TEST },
   isSetUp: "GOPROXY=off go list -deps -test > /dev/null",
 };
 
