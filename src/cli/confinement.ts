@@ -30,6 +30,7 @@ interface Site {
   readable?: string[];
   /** The commit whose files say which registries the user's logins are for. */
   base?: string;
+  isProven?: boolean;
 }
 
 /** Whether this config's seats will be confined. Where they cannot be, a terminal asks once, and anything else stops. */
@@ -54,11 +55,12 @@ export async function settleConfinement(home: Home, config: Config, { json }: Fo
   return false;
 }
 
+/** `isConfined` is what `settleConfinement` gave. */
 export async function openSeats(site: Site, isConfined: boolean): Promise<LocalSandbox> {
   const { home, config, root, agentEnv = environment } = site;
   const openPlain = () => openSandbox({ root, env: agentEnv, gateEnv: environment, freshHome: false });
   if (!isConfined) return openPlain();
-  const sandbox = await confined(site, join(home.folder, "caches"));
+  const sandbox = await confined({ ...site, isProven: true }, join(home.folder, "caches"));
   if ("error" in sandbox) throw new BadInput(problemText(sandbox.error));
   if (confinesAll(config)) return sandbox;
   const plain = await openPlain();
@@ -77,7 +79,7 @@ function confinesAll(config: Config): boolean {
   return config.isolation || everyAgent(config).every(isModel);
 }
 
-async function confined({ home, config, root, agentEnv, readable = [], base }: Site, caches: string) {
+async function confined({ home, config, root, agentEnv, readable = [], base, isProven }: Site, caches: string) {
   const socket = environment.DOCKER_HOST?.replace("unix://", "") ?? DOCKER_PATH;
   const borrowed = textOf(join(home.gitFolder, "objects/info/alternates"))?.split("\n").filter(isAbsolute) ?? [];
   return openLocalSandbox({
@@ -91,6 +93,7 @@ async function confined({ home, config, root, agentEnv, readable = [], base }: S
     keepsPaths: !confinesAll(config),
     project: home.top,
     caches,
+    isProven,
     npmrcs: base ? await npmrcsAt(home, base) : [],
     credentials: config.credentials,
   });

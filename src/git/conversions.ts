@@ -6,7 +6,8 @@ import { blobId, type IndexEntries } from "./index-file.ts";
 import { type GitCall, objectId, type Repository } from "./repository.ts";
 
 export const ATTRIBUTES = ".gitattributes";
-const LARGEST_FILE = 100 * 2 ** 20;
+/** GitHub refuses a push that holds a larger file. */
+export const LARGEST_FILE = 100 * 2 ** 20;
 
 /** Differs whenever the rules do by which git converts files. */
 export function attributesOf(entries: IndexEntries): string {

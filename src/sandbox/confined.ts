@@ -22,6 +22,8 @@ export interface Options {
   docker?: string;
   /** Programs outside the seats work in their folders too, so each seat must see its own where they are. */
   keepsPaths?: boolean;
+  /** This process has just run the self-test with the same settings. */
+  isProven?: boolean;
   /** Without it, seats are in the job's own network. `env` says how the job reaches other machines. */
   network?: { hosts: readonly string[]; env: Env } & Pick<Policy, "project">;
 }
@@ -93,11 +95,13 @@ export async function openConfinedSandbox({ env, gateEnv, ...options }: Options,
     }
   }
 
-  await inSpareSeat("self-test", (seat) => method.test(seat, root));
+  if (!options.isProven) await inSpareSeat("self-test", (seat) => method.test(seat, root));
   const seats = new Map<number, ConfinedSeat>();
   return {
     async seat(role, index) {
       if (index >= LAST_INDEX) throw new Error(`An isolated sandbox has at most ${LAST_INDEX} seats.`);
+      // A checkout that was picked up is opened again for work.
+      await seats.get(index)?.close();
       const seat = await openSeat(`${role}-${index}`, role, index);
       seats.set(index, seat);
       return seat;

@@ -21,6 +21,10 @@ export interface Share {
   writable: boolean;
   /** Other mounts and links may lie in it. Only for a folder in which no process is at work. */
   isHolder?: boolean;
+  /** The options of an overlay, which takes the place of `source`. */
+  layers?: string;
+  /** A path in the seat, below a shorter target, which takes the place of `source`. */
+  from?: string;
 }
 
 /** For a seat that sees its folders elsewhere: the checkout's own path, and `../exchange` from it, still hold. */
@@ -54,12 +58,14 @@ export function writeMounts(control: string, view: View, shares: readonly Share[
   }
   rmSync(skeleton, { recursive: true, force: true });
   mkdirSync(skeleton);
+  const blank = join(control, "blank");
+  writeFileSync(blank, "");
 
   for (const [path, shown] of view.paths) {
     // Nor may it leave out the mounts below a folder. The view puts a read-only one on top of each.
     if (shown) mounts.set(path, bind(path, isRootless ? `r${READ_ONLY}` : READ_ONLY));
     else if (!view.paths.get(nearest(view.paths, dirname(path)))) continue;
-    else if (!statSync(path).isDirectory()) mounts.set(path, bind("/dev/null", READ_ONLY));
+    else if (!statSync(path).isDirectory()) mounts.set(path, bind(blank, READ_ONLY));
     else {
       const name = `.covers/${mounts.size}`;
       const cover = join(skeleton, name);
@@ -70,10 +76,12 @@ export function writeMounts(control: string, view: View, shares: readonly Share[
   for (const device of DEVICES) mounts.set(device, bind(device, isRootless ? "bind,ro" : "bind"));
   mounts.set("/proc", { source: "proc", type: "proc", options: "nosuid,nodev,noexec", isFolder: true });
   mounts.set("/dev/pts", { source: "devpts", type: "devpts", options: "newinstance,ptmxmode=666", isFolder: true });
-  for (const { source, target, writable, isHolder } of shares) {
+  for (const { source, target, writable, isHolder, layers, from } of shares) {
     mounts.set(target, {
       ...bind(source, writable ? "bind,nosuid,nodev" : READ_ONLY),
       ...(isHolder && { cover: source }),
+      ...(layers && { source: "ralph", type: "overlay", options: `nosuid,nodev,${layers}` }),
+      ...(from && { source: root + from }),
     });
   }
 
@@ -99,7 +107,7 @@ export function writeMounts(control: string, view: View, shares: readonly Share[
 }
 
 /** Follows no link below `base`, where a seat may have left one. */
-function makeFolder(base: string, below: string): string {
+export function makeFolder(base: string, below: string): string {
   if (below === ".") return base;
   const place = join(makeFolder(base, dirname(below)), basename(below));
   if (!lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) {

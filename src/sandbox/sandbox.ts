@@ -73,6 +73,8 @@ export interface Seat {
   run(launch: Launch): Promise<Exit>;
   /** Empties what one job could leave for the next outside the checkout. */
   refresh(): Promise<void>;
+  /** Drops what it has downloaded on top of the base commit's caches. */
+  forgetDownloads?(): Promise<void>;
   /** Copies its own home and cache to `home` and `cache` in a folder of the harness's. */
   copyOut(folder: string): Promise<void>;
   /** Moves what such a folder holds into them, in place of whatever has the same name. */

@@ -16,6 +16,11 @@ const scanners = rules.filter(({ meta }) => !/filter-comments|basicauth|database
 /** In `host:80?to=me@example.com` a port follows the colon, and no password. */
 const URL_PASSWORD = /(?<=:\/\/[^\s:/@"'`]{0,100}):(?!\d{1,5}[?#,;)])([^\s/"'`]{1,200})@([\w-]+)((?:\.[\w-]+)*)/g;
 const LOOPBACK = /^(?:127\.[\d.]+|0\.0\.0\.0|.*\.localhost|host\.docker\.internal)$/;
+/** secretlint has no rule for Google's keys, and has Stripe's only in releases that need Node 22. */
+const MORE_KINDS = {
+  stripe: /\b[rs]k_live_[A-Za-z\d]{24,}/g,
+  google: /\b(?:AIza[\w-]{35}|GOCSPX-[\w-]{28})(?![\w-])/g,
+};
 const SAMPLE_TOKEN = /x{16}|[_-]your[_-]/i;
 
 /** What secretlint's rules recognise, and passwords in URLs that lead to another machine. Each is given once. */
@@ -35,6 +40,9 @@ export function credentialsIn(content: string): Credential[] {
     };
     void create(context as never, {}).file?.(source as never);
   }
+  for (const [kind, pattern] of Object.entries(MORE_KINDS))
+    for (const [text] of content.matchAll(pattern))
+      if (!SAMPLE_TOKEN.test(text)) found.set(text, { text, masked: MASK, kind });
   for (const [text, password = "", name, domain] of content.matchAll(URL_PASSWORD))
     if (domain && !LOOPBACK.test(name + domain) && !isPlaceholder(password))
       found.set(text, { text, masked: `:${MASK}@${name}${domain}`, kind: "a password in a URL" });

@@ -153,7 +153,7 @@ export class Checkout {
   async #discardSetup(): Promise<void> {
     this.#setup = undefined;
     this.#copyOf = undefined;
-    await this.workspace.discardInstalled();
+    await Promise.all([this.workspace.discardInstalled(), this.seat.forgetDownloads?.()]);
   }
 
   /** Leaves no part of a copy that failed. */

@@ -1,9 +1,9 @@
 import { errand } from "../agents/errands.ts";
+import { LARGEST_FILE } from "../git/conversions.ts";
 import { mayCarryOn } from "../run/checkpoints.ts";
 import { goalAsStory } from "../run/planning.ts";
 import type { Attempt, Change } from "../run/run.ts";
 import { changesOf } from "../run/stories.ts";
-import { LARGEST_FILE } from "./attempt/changes.ts";
 import { examineDescription, giveOrder, openSessionIn, takeDescription } from "./attempt/checkpoints.ts";
 import type { Workplace } from "./workplace.ts";
 

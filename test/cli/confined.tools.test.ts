@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { cliNamed, modelFor, REAL_CLIS } from "../agents/real-clis.ts";
@@ -9,7 +10,8 @@ import { startRegistry } from "../samples/services.ts";
 import { scratch, sleeper } from "../sandbox/scene.ts";
 import { SAY_DONE } from "../support/claims.ts";
 import { inTurn } from "../support/model/script.ts";
-import { project, RALPH } from "../support/project.ts";
+import { prd, project, RALPH } from "../support/project.ts";
+import { serveLocally } from "../web/served.ts";
 
 /** Leaves what it could see of the user's in `seen`. */
 const PRY = 'rm -r ~/letters; { cat ~/.aws/credentials; echo "$CLOUD_PIN"; } >seen 2>/dev/null';
@@ -113,6 +115,69 @@ test("a confined agent ends with a Ralph that is killed", async () => {
   await it.until(count);
   child.kill("SIGKILL");
   await expect.poll(count, { timeout: 30_000 }).toBe(0);
+});
+
+test("a confined Claude Code carries on from the files that it had when Ralph was killed", async () => {
+  let isKilled = false;
+  const begun = Promise.withResolvers();
+  const finish = inTurn({ shell: `echo whole >>cart; ${SAY_DONE}` });
+  const it = await signedIn(cliNamed("claude"), (request) => {
+    if (isKilled) return finish(request);
+    if (request.turn === 0) return { shell: "echo half >cart" };
+    begun.resolve();
+    return { hang: true };
+  });
+  const { child, ended } = it.start("run", it.planPath);
+  await begun.promise;
+  await it.until(async () => (await it.ralph("status", "--json")).json.stories[0].status === "running");
+  child.kill("SIGKILL");
+  await ended;
+  isKilled = true;
+  expect(it.git("show", `${(await it.run()).json.branch}:cart`)).toBe("half\nwhole");
+});
+
+test("with `docker: true` confined gates reach the socket, and agents do not", async () => {
+  const socket = join(scratch(), "socket");
+  const engine = createServer((connection) => connection.end("engine"));
+  await once(engine.listen(socket), "listening");
+  onTestFinished(() => void engine.close());
+  const gates = { test: `node -e 'net.connect(process.env.DOCKER_HOST.slice(7)).pipe(process.stdout)' | grep engine` };
+  const agent = { command: '{ echo "host:$DOCKER_HOST"; ls /var/run; } >seen; true' };
+  const it = project({ config: { agent, gates, isolation: true, docker: true } });
+  it.env.DOCKER_HOST = `unix://${socket}`;
+  expect(it.git("show", `${(await it.run()).json.branch}:seen`)).toBe("host:");
+});
+
+describe("a run that the dashboard starts", () => {
+  const RUN = "/api/runs/sample";
+  async function started(command, config) {
+    const files = { "prd.json": prd({ A: [] }) };
+    const it = withPrivateFiles({ files, config: { agent: { command }, isolation: true, ...config } });
+    it.env.DB_PASSWORD = "K3ep-Me-Out";
+    const { api } = await serveLocally(it);
+    await api.post("/api/runs", { path: "prd.json" });
+    await api.until(RUN, "done");
+    return { it, api, run: await api.read(RUN) };
+  }
+
+  test("is confined", async () => {
+    const { it, run } = await started(PRY);
+    expect(it.git("show", `${run.branch}:seen`)).toBe("");
+    expect(it.hasLetters()).toBe(true);
+  });
+
+  test("shows no secret anywhere in the API", async () => {
+    const say = `echo "said $DB_PASSWORD ghp_$(printf aB3d%.0s 1 2 3 4 5 6 7 8 9)"`;
+    const command = `${say}; touch A; printf '{"status":"done","summary":"%s"}' "$(${say})" >"$RALPH_RESULT"`;
+    const { api } = await started(command, { env: ["DB_PASSWORD"], gates: { test: say } });
+    const attempt = `/attempts/${(await api.read(`${RUN}/attempts`)).items[0].id}`;
+    const parts = ["", "/events?follow=false", "/attempts", "/notices", "/report", `${attempt}/diff`];
+    const shown = JSON.stringify(await Promise.all(parts.map((part) => api.read(RUN + part))));
+    expect(shown).toContain("said *** ***");
+    expect(shown).not.toMatch(/K3ep|ghp_aB3d/);
+    const { log } = await api.read(`${RUN}${attempt}/transcript`);
+    expect(log).toContain("said *** ***");
+  });
 });
 
 describe("on a machine that cannot confine", () => {

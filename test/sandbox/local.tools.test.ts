@@ -2,8 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { belongingsOf } from "../../src/agents/belongings.ts";
+import { canLayer } from "../../src/sandbox/local/caches.ts";
 import { openLocalSandbox } from "../../src/sandbox/local/sandbox.ts";
 import { patiently, testSeats } from "./contract.ts";
 import { scratch, sh } from "./scene.ts";
@@ -108,12 +109,37 @@ test("a seat gets only the variables that tools need and the config lists", asyn
   expect((await sh(seat, "echo $GH_TOKEN $LANG $WORD")).tail).toBe("C listed\n");
 });
 
-test("a download lasts for later runs' seats of the same role", async () => {
-  const caches = scratch();
-  await sh(await seatAt(scratch(), { caches }), 'touch "$XDG_CACHE_HOME/package"');
-  const later = await open({ caches });
-  expect((await sh(await later.seat("agent", 1), 'ls "$XDG_CACHE_HOME"')).tail).toBe("package\n");
-  expect((await sh(await later.seat("gate", 2), 'ls "$XDG_CACHE_HOME"')).tail).toBe("");
+describe("a cache", () => {
+  beforeEach(async ({ skip }) => skip(!(await canLayer(scratch(), scratch())), "This machine has no overlays."));
+  const read = async (seat) => (await sh(seat, 'cd "$XDG_CACHE_HOME"; cat *')).tail;
+  async function afterStory() {
+    const caches = scratch();
+    const sandbox = await open({ caches });
+    const seat = await sandbox.seat("gate", 0);
+    await sh(seat, 'echo base >"$XDG_CACHE_HOME/package"', { isObserved: true });
+    await sh(seat, 'cd "$XDG_CACHE_HOME"; echo changed >>package; echo added >second');
+    return { caches, sandbox, seat };
+  }
+
+  test("gives other seats and later runs what the base commit downloaded, and nothing of a story's", async () => {
+    const { caches, sandbox } = await afterStory();
+    expect(await read(await sandbox.seat("gate", 1))).toBe("base\n");
+    expect(await read(await seatAt(scratch(), { caches }))).toBe("base\n");
+  });
+
+  test("keeps a story's downloads in its seat until setup starts afresh", async () => {
+    const { seat } = await afterStory();
+    expect(await read(seat)).toBe("base\nchanged\nadded\n");
+    await seat.forgetDownloads();
+    expect(await read(seat)).toBe("base\n");
+  });
+
+  test("is not written through a link that a seat left in its layer's place", async () => {
+    const [{ seat }, ELSEWHERE] = [await afterStory(), scratch()];
+    await sh(seat, 'cd ../cache; mv downloads gone; ln -s "$ELSEWHERE" downloads', { env: { ELSEWHERE } });
+    expect((await sh(seat, 'touch "$XDG_CACHE_HOME/more"')).code).toBe(0);
+    expect(readdirSync(ELSEWHERE)).toEqual([]);
+  });
 });
 
 describe("a CLI's login", () => {

@@ -63,6 +63,18 @@ test("an AWS key is masked, and its name is kept", () => {
   expect(redact(`aws_secret_access_key = ${"aB3d".repeat(10)}`)).toBe("aws_secret_access_key = ***");
 });
 
+test.each([
+  ["sk_live_", 24, true],
+  ["rk_live_", 99, true],
+  ["AIza", 35, true],
+  ["GOCSPX-", 28, true],
+  ["pk_live_", 24, false],
+  ["AIza", 60, false],
+])("%s and %i more characters is a key: %s", (start, length, isKey) => {
+  const text = start + "aB3".repeat(40).slice(0, length);
+  expect(redact(`"${text}"`)).toBe(`"${isKey ? "***" : text}"`);
+});
+
 test("a credential that a log repeats is found once", () => {
   expect(credentialsIn("postgres://shop:s3cret@db.example.com\n".repeat(3))).toHaveLength(1);
 });

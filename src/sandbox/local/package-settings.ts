@@ -8,6 +8,7 @@ import { declaredIn, loginInAddress, npmLogin, npmSettings, PLACEHOLDER } from "
 import { type Detours, openRegistryProxies } from "../registries/proxy.ts";
 import type { Copy, Env } from "../sandbox.ts";
 import { textOf } from "../trusted.ts";
+import { PNPM_STORE } from "./toolchains.ts";
 
 const SECRET_KEY =
   /token|password|passphrase|ident$|^(http-basic|bearer|.*-oauth)$|^BUNDLE_(?!(BUILD|MIRROR|LOCAL)__|GEM__[A-Z]+$).*__/i;
@@ -19,6 +20,8 @@ const NPM_UNUSABLE = /^(cache|prefix|store-dir|(https?-)?proxy)$/;
 const REGISTRY_VARIABLE =
   /^((npm_config|YARN|COREPACK)_\w*(registry|registry_server|offline)|(PIP|UV)_\w*(INDEX|INDEX_URL|TRUSTED_HOST)|GO(PROXY|SUMDB|PRIVATE|NOPROXY|NOSUMDB|FLAGS))$/i;
 
+const PNPM_SETTINGS = ".config/pnpm/rc";
+
 const asIs = (text: string) => text;
 const lines = (text: string) => text.replace(/^.*(_auth|_password).*$/gm, "");
 const toml = withoutSecretKeys(parseToml, toToml);
@@ -27,7 +30,7 @@ const yaml = withoutSecretKeys(parseYaml, toYaml);
 /** Where package managers learn of a mirror or a private registry, each with what takes the logins out of it. */
 const SETTINGS: Record<string, (text: string) => string> = {
   ".yarnrc": lines,
-  ".config/pnpm/rc": lines,
+  [PNPM_SETTINGS]: lines,
   ".yarnrc.yml": yaml,
   ".bunfig.toml": toml,
   ".config/pip/pip.conf": asIs,
@@ -119,6 +122,9 @@ export async function openPackageSettings({
   const { localised, detours, close } = await openRegistryProxies(registries, env, trust);
   const forSeats = (text: string) => text.replace(ADDRESS, (it) => localised(it.replace(/(?<=\/\/)[^/]*@/, "")));
 
+  const copies = new Map(files.map(({ path, safe }) => [path, forSeats(safe)]));
+  if (!named.includes(join(home, PNPM_SETTINGS)))
+    copies.set(PNPM_SETTINGS, `${copies.get(PNPM_SETTINGS) ?? ""}\nstore-dir=${join(home, PNPM_STORE)}\n`);
   const held = [...npmSettings(npmrcs)].flatMap(([key, value]) =>
     npmLogins.get(key)?.length ? [...value.matchAll(VARIABLE)].map(([, name]) => [name, PLACEHOLDER]) : [],
   );
@@ -132,7 +138,7 @@ export async function openPackageSettings({
       ...held,
       ...registries.flatMap(({ url, addressIn }) => addressIn.map((name) => [name, localised(url.href)])),
     ]),
-    copies: files.map(({ path, safe }) => ({ path, read: () => forSeats(safe) })),
+    copies: [...copies].map(([path, text]) => ({ path, read: () => text })),
     readable: cafile ? [cafile] : [],
     hidden: globals,
     hosts: [...addresses, ...(detours?.origins.map(({ local }) => local) ?? [])].flatMap(hostsIn),
@@ -148,10 +154,10 @@ export async function openPackageSettings({
 }
 
 function withoutNpmLogins(text: string): string {
-  const keyOf = (line: string) => line.replace(/^[\s#;]+|\s*=.*/gs, "");
+  const keyOf = (line: string) => line.replace(/^\s+|\s*=.*/gs, "");
   return text
     .split("\n")
-    .filter((line) => !NPM_SECRET.test(keyOf(line)) && !NPM_UNUSABLE.test(keyOf(line)))
+    .filter((line) => !/^\s*[#;]/.test(line) && !NPM_SECRET.test(keyOf(line)) && !NPM_UNUSABLE.test(keyOf(line)))
     .join("\n");
 }
 

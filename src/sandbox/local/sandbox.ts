@@ -5,12 +5,12 @@ import type { Detours } from "../registries/proxy.ts";
 import type { Env, Sandbox } from "../sandbox.ts";
 import { selfTest } from "../self-test.ts";
 import { planView } from "../view.ts";
-import { Downloads } from "./downloads.ts";
+import { canLayer } from "./caches.ts";
 import { openPackageSettings } from "./package-settings.ts";
 import { openLocalSeat } from "./seat.ts";
 import { toolchainsOf } from "./toolchains.ts";
 
-interface LocalOptions extends Pick<Options, "root" | "readable" | "docker" | "keepsPaths"> {
+interface LocalOptions extends Pick<Options, "root" | "readable" | "docker" | "keepsPaths" | "isProven"> {
   /** The user's own, of which a seat gets what its tools need. */
   env: Env;
   /** What the config passes on besides. A path in one of these is shown, read-only. */
@@ -45,6 +45,7 @@ async function open(given: LocalOptions): Promise<LocalSandbox> {
   const home = own.HOME && own.HOME !== "/" && existsSync(own.HOME) ? realpathSync(own.HOME) : "/home/ralph";
   const tools = toolchainsOf(own, home);
   const named = Object.values(listed).filter((value) => value.startsWith("/"));
+  const lasting = (await canLayer(options.root, caches)) ? caches : undefined;
   const packages = await openPackageSettings({ env: own, home, npmrcs, credentials, named });
   const { copies, withheld, detours } = packages;
   const gateEnv = { ...tools.env, ...packages.env, ...listed };
@@ -60,8 +61,6 @@ async function open(given: LocalOptions): Promise<LocalSandbox> {
   if (process.getuid?.() === 0) hidden.push(...rootsOwn("/etc"));
   const viewFor = ({ PATH = "" }: Env) => planView({ path: PATH, readable, hidden, personal: [home, project] });
 
-  const downloads = new Downloads(caches);
-
   const sandbox = await openConfinedSandbox(
     {
       ...options,
@@ -71,7 +70,7 @@ async function open(given: LocalOptions): Promise<LocalSandbox> {
       network: network === "open" ? undefined : { hosts: [...network, ...packages.hosts], env: own, project },
     },
     {
-      open: (place) => openLocalSeat(place, { view: viewFor(place.env), home, downloads, copies, withheld }),
+      open: (place) => openLocalSeat(place, { view: viewFor(place.env), home, lasting, copies, withheld }),
       test(seat, root) {
         const shown = [...viewFor(gateEnv).paths].filter(([path, isShown]) => isShown && statSync(path).isDirectory());
         const paths = { readable: shown.map(([path]) => path).filter(isForAll), hidden: [home, project, root] };

@@ -11,9 +11,9 @@ import { ownFolders } from "../own-folders.ts";
 import { family, listProcesses } from "../processes.ts";
 import type { Copy, Launch } from "../sandbox.ts";
 import { isShown, type View } from "../view.ts";
+import { Caches } from "./caches.ts";
 import { lend } from "./copies.ts";
-import type { Downloads } from "./downloads.ts";
-import { CACHES, GENERAL_CACHE } from "./toolchains.ts";
+import { CACHES, GENERAL_CACHE, PNPM_STORE } from "./toolchains.ts";
 
 /** What root is called inside, since some programs refuse to run as root. */
 const ROOT_STAND_IN = "60600";
@@ -23,14 +23,15 @@ interface Furnishing {
   view: View;
   /** The path of the user's home. A folder of the seat's takes its place, so that paths in their settings hold. */
   home: string;
-  downloads: Downloads;
+  /** Where the base commit's downloads last from run to run, if this machine can lay a seat's own over them. */
+  lasting?: string;
   copies: Copy[];
   /** The user's files with a registry's login that seats do without. */
   withheld: string[];
 }
 
 export async function openLocalSeat(place: Place, { view, home, ...given }: Furnishing): Promise<ConfinedSeat> {
-  const { root, folder, role, index, docker, policy } = place;
+  const { root, folder, index, docker, policy } = place;
   const folders = foldersOf(folder, join(folder, "temp"));
   const { checkout, exchange } = folders;
   const control = join(folder, "control");
@@ -40,17 +41,15 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
     ? { name: "ralph", uid: ROOT_STAND_IN, gid: ROOT_STAND_IN, home }
     : { name: userName(), uid: String(process.getuid?.()), gid: String(process.getgid?.()), home };
   const needed = [...view.paths.keys(), ...view.links.keys()];
-  const caches = CACHES.map((path) => ({
-    source: join(given.downloads.folderOf(role), encodeURIComponent(path)),
-    target: join(home, path),
-    writable: true,
-  })).filter(({ target }) => !isShown(view, target) && !needed.some((path) => path.startsWith(`${target}/`)));
+  const targets = CACHES.map((path) => [encodeURIComponent(path), join(home, path)] as const).filter(
+    ([, target]) => !isShown(view, target) && !needed.some((path) => path.startsWith(`${target}/`)),
+  );
 
   async function refresh() {
     await Promise.all([exchange, folders.home, folders.temp].map(empty));
   }
-  const kept = [checkout, ...caches.map(({ source }) => source)];
-  await Promise.all([refresh(), empty(control), ...kept.map((path) => mkdir(path, { recursive: true }))]);
+  await Promise.all([refresh(), empty(control), mkdir(checkout, { recursive: true })]);
+  const caches = new Caches({ cache: folders.cache, control, lasting: given.lasting }, new Map(targets));
   const launches = await openLaunches({
     control,
     checkout: seen.checkout,
@@ -61,6 +60,7 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
       HOME: home,
       XDG_CACHE_HOME: join(home, GENERAL_CACHE),
       npm_config_cache: join(home, GENERAL_CACHE, "npm"),
+      pnpm_config_store_dir: join(home, PNPM_STORE),
       // Go would leave folders in the cache that `rm -r` cannot remove.
       GOFLAGS: `${place.env.GOFLAGS ?? ""} -modcacherw`.trim(),
       USER: user.name,
@@ -85,7 +85,6 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
     })),
     { source: exchange, target: exchange, writable: true },
     ...(docker ? [{ source: docker, target: DOCKER_PATH, writable: true }] : []),
-    ...caches,
     ...launches.shares,
   ];
 
@@ -96,7 +95,9 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
       const own = shown.map(({ source, target }) => ({ source, target: resolve(home, target), writable: false }));
       const allLinks = new Map(withLinks(view, folders, seen).links);
       for (const [path, target] of Object.entries(links)) allLinks.set(path, resolve(home, target));
-      writeMounts(control, { ...view, links: allLinks }, [...own, ...shares], { isRootless: true });
+      writeMounts(control, { ...view, links: allLinks }, [...own, ...shares, ...caches.sharesFor(launch)], {
+        isRootless: true,
+      });
       for (const copy of [...given.copies, ...copies]) lent.push(lend(folders.home, copy));
       const exit = await launches.run({ ...launch, env: { ...env, ...launch.env } });
       if (!launch.isObserved || !exit.code || given.withheld.length === 0) return exit;
@@ -115,14 +116,8 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
     workdir: seen.checkout,
     exchange,
     hasOwnHome: true,
-    copyOut(to) {
-      given.downloads.noteSetup();
-      return ownParts.copyOut(to);
-    },
-    async moveIn(from) {
-      await ownParts.moveIn(from);
-      if (role === "agent") await given.downloads.handOn(run, caches);
-    },
+    ...ownParts,
+    forgetDownloads: () => caches.forget(),
     refresh,
     run,
     holding: async (sockets) =>
@@ -132,7 +127,7 @@ export async function openLocalSeat(place: Place, { view, home, ...given }: Furn
             family(await listProcesses(), ({ pid }) => pid === launches.pid()),
             sockets,
           ),
-    close: launches.close,
+    close: () => launches.close().finally(() => caches.close()),
   };
 }
 

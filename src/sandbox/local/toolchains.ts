@@ -4,10 +4,12 @@ import { toolchains } from "../layout.ts";
 import type { Env } from "../sandbox.ts";
 
 export const GENERAL_CACHE = ".cache/ralph";
+/** Unless told, pnpm keeps its store in the checkout, as it cannot link from one mount to another. */
+export const PNPM_STORE = `${GENERAL_CACHE}/pnpm-store`;
 /** Below a seat's home. These outlive it. */
 export const CACHES = [
   GENERAL_CACHE,
-  ...[".yarn/berry", ".bun/install/cache", ".local/share/pnpm/store", ".cache/puppeteer"],
+  ...[".yarn/berry", ".bun/install/cache", ".cache/puppeteer"],
   ...[".local/share/uv", ".local/share/virtualenvs", ".cargo/registry", ".cargo/git", "go/pkg"],
   ...[".m2/repository", ".m2/wrapper", ".gradle/caches", ".gradle/wrapper", ".nuget/packages"],
 ];

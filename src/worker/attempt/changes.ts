@@ -3,6 +3,7 @@ import { lstatSync, rmSync, writeFileSync } from "node:fs";
 import { readlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import picomatch from "picomatch";
+import { LARGEST_FILE } from "../../git/conversions.ts";
 import { replay } from "../../git/replay.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { AttemptEnd, Outcome } from "../../run/events.ts";
@@ -16,8 +17,6 @@ import type { Workplace } from "../workplace.ts";
 import type { Author, StoryAssignment } from "./assignment.ts";
 import { type Leak, leakAdvice, leakIn } from "./leaks.ts";
 
-/** GitHub refuses a push that holds a larger file. */
-export const LARGEST_FILE = 100 * 2 ** 20;
 const LARGEST_PATCH = 30_000;
 const ENCRYPTING_FILTER = /crypt|sops|secret|vault|strongbox|(?:^|[-_])(?:age|gpg)/i;
 const ALWAYS_PROTECTED = [".github/**", "**/CODEOWNERS"];

@@ -5,6 +5,7 @@ import { quote } from "shell-quote";
 import * as z from "zod";
 import { parseJson } from "../../agents/watcher.ts";
 import { withPatch } from "../../git/changes.ts";
+import { LARGEST_FILE } from "../../git/conversions.ts";
 import { DESCRIPTION_FILE, ORDER_FILE, type Order } from "../../run/checkpoints.ts";
 import type { Checkpoint } from "../../run/run.ts";
 import { FILES_REMEMBERED } from "../../run/stories.ts";
@@ -15,7 +16,7 @@ import { sessionFileOf } from "../checkout.ts";
 import { messageOf } from "../wording.ts";
 import type { Workplace } from "../workplace.ts";
 import type { Author, StoryAssignment } from "./assignment.ts";
-import { LARGEST_FILE, type Opening } from "./changes.ts";
+import type { Opening } from "./changes.ts";
 import { pushablePart } from "./pushable.ts";
 
 /** A file that keeps changing is pushed again each time, so a large one waits for its session's end. */

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { changedEntries, filtersIn, withEntries, withFilesFrom } from "../../git/changes.ts";
+import { LARGEST_FILE } from "../../git/conversions.ts";
 import type { Author } from "./assignment.ts";
-import { findLeftOut, isUnpushable, LARGEST_FILE } from "./changes.ts";
+import { findLeftOut, isUnpushable } from "./changes.ts";
 
 const [ABSENT, LINK, SUBMODULE] = ["000000", "120000", "160000"];
 
