@@ -1,6 +1,8 @@
+import { LRUCache } from "lru-cache";
 import { withEntries } from "../git/changes.ts";
 import { type Replayed, replay } from "../git/replay.ts";
 import type { Repository } from "../git/repository.ts";
+import type { Merged } from "../merge/merge.ts";
 import { each, LARGEST_FILE, SIDES, type Three } from "../merge/versions.ts";
 import type { Change } from "../run/run.ts";
 import { isLockfile } from "./conflicts.ts";
@@ -16,6 +18,9 @@ interface Stage {
   id: string;
 }
 
+/** A `resolve` attempt meets the files that stacking has just tried to merge. */
+const recent = new LRUCache<string, Partial<Merged>>({ max: 16 });
+
 /**
  * Replays a change's work on `tip`, and merges by syntax what git cannot. In a file that still conflicts, only what is
  * uncertain has markers.
@@ -26,11 +31,8 @@ export async function replayMerging(repository: Repository, change: Change, tip:
   const entries = [];
   for (const path of replayed.conflicts) {
     const stages = isLockfile(path) || change.tries.mismerged?.includes(path) ? undefined : stagesOf(replayed, path);
-    const texts = stages && (await textsOf(repository, stages, replayed.tree, path));
-    if (!stages || !texts) continue;
-    const { mergeFile } = await import("../merge/merge.ts");
-    const { text, left } = (await mergeFile(path, texts)) ?? {};
-    if (text === undefined) continue;
+    const { text, left } = stages ? await mergeStages(repository, stages, replayed.tree, path) : {};
+    if (!stages || text === undefined) continue;
     const store = (input: string) => repository.id(["hash-object", "-w", "--stdin", "--no-filters"], { input });
     const { mode } = stages.ours.mode === stages.base.mode ? stages.theirs : stages.ours;
     entries.push(`${mode} ${await store(text)}\t${path}`);
@@ -43,6 +45,23 @@ export async function replayMerging(repository: Repository, change: Change, tip:
   if (entries.length > 0) result.tree = await withEntries(repository, replayed.tree, entries);
   result.conflicts = replayed.conflicts.filter((path) => !result.merged.includes(path));
   return result;
+}
+
+async function mergeStages(
+  repository: Repository,
+  stages: Three<Stage>,
+  tree: string,
+  path: string,
+): Promise<Partial<Merged>> {
+  const key = [path, ...SIDES.map((side) => stages[side].id)].join("\0");
+  const known = recent.get(key);
+  if (known) return known;
+  const texts = await textsOf(repository, stages, tree, path);
+  if (!texts) return {};
+  const { mergeFile } = await import("../merge/merge.ts");
+  const merged = (await mergeFile(path, texts)) ?? {};
+  recent.set(key, merged);
+  return merged;
 }
 
 function pathOf(stage: string): string {

@@ -1,11 +1,12 @@
 import { isSetting } from "../../proof/check-files.ts";
-import { isForTests, languageOf } from "../../proof/files.ts";
+import { isForTests, isNamedAsTest, languageOf } from "../../proof/files.ts";
 import { lostTests } from "../../proof/lost-tests.ts";
 import type { Observed, RanTest } from "../../proof/test-list.ts";
 import type { Gate } from "../../run/gates.ts";
 import type { Change, Work } from "../../run/run.ts";
 import { excerpt } from "../checkout.ts";
 import { type CheckFile, pathsOf, withBroken, withOldChecks } from "./check-files.ts";
+import { testFinder } from "./trials.ts";
 import { testsOf, type Visit } from "./visit.ts";
 
 const MOST_NAMED = 15;
@@ -126,7 +127,11 @@ async function bluntedGates(
   const hasList = latest.some(({ ran }) => ran);
   const holdsOnlyTests = ({ path, mixed }: CheckFile) =>
     listed.has(path) || /[.](?:rs|md)$/.test(path) || (mixed && path.endsWith(".py")) || (hasList && isForTests(path));
-  if (changed.every(holdsOnlyTests)) return [];
+  const findTest = testFinder(visit.place, work.start, gates.map(({ run }) => run).join("\n"));
+  // Had a gate run such a file, its runner would have listed the tests.
+  const isUnused = async ({ path }: CheckFile) => isNamedAsTest(path) && typeof (await findTest(path)) === "object";
+  const others = changed.filter((file) => !holdsOnlyTests(file));
+  if ((await Promise.all(others.map(isUnused))).every(Boolean)) return [];
   const own = new Set(pathsOf(changed));
   const paths = (await repository.listFiles(work.commit, "")) ?? [];
   const code = paths.filter((path) => languageOf(path) && !own.has(path) && !isForTests(path) && !isSetting(path));
