@@ -48,7 +48,7 @@ describe("what setup built from the sources", () => {
       const p = project({
         plan: prd({ A: [], B: ["A"], C: ["B"] }),
         agent: `echo $RALPH_STORY | tee -a src/a.txt src/$RALPH_STORY.txt $RALPH_STORY.json`,
-        config: { setup: `${setup} && echo ran >> "$NOTES/setups"`, parallel: 1 },
+        config: { setup: `${setup} && mkdir -p node_modules && echo ran >> "$NOTES/setups"`, parallel: 1 },
         files: { ...files, ...manifest({}) },
       });
       expect((await p.run()).code).toBe(0);
