@@ -88,7 +88,7 @@ describe("a setup that fails on the base", () => {
 test("the install for a changed manifest starts from the shared one, and the last check's from nothing", async () => {
   const manifest = (more) => ({
     name: "shop",
-    scripts: { postinstall: 'echo >> node_modules/runs; wc -l < node_modules/runs | xargs >> "$NOTES/runs"' },
+    scripts: { postinstall: 'echo >> .runs; wc -l < .runs | xargs >> "$NOTES/runs"' },
     dependencies: { one: "file:one", ...more },
   });
   const library = (name) => JSON.stringify({ name, version: "1.0.0" });
