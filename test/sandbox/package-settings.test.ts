@@ -70,3 +70,8 @@ test.each([
   expect(hosts).toEqual(["mirror.test"]);
   expect(withheld).toEqual([source]);
 });
+
+test("seats get the keys that Corepack checks a mirror's packages with", async () => {
+  const mirror = { COREPACK_NPM_REGISTRY: "https://npm.example.com", COREPACK_INTEGRITY_KEYS: '{"npm":[]}' };
+  expect((await settingsWith("a", "", { env: mirror })).env).toMatchObject(mirror);
+});

@@ -18,7 +18,7 @@ const NPM_SECRET = /(^|:)(_authToken|_auth|_password|key)$/;
 /** The user's folders and web proxy are out of a seat's reach. */
 const NPM_UNUSABLE = /^(cache|prefix|store-dir|(https?-)?proxy)$/;
 const REGISTRY_VARIABLE =
-  /^((npm_config|YARN|COREPACK)_\w*(registry|registry_server|offline)|(PIP|UV)_\w*(INDEX|INDEX_URL|TRUSTED_HOST)|GO(PROXY|SUMDB|PRIVATE|NOPROXY|NOSUMDB|FLAGS))$/i;
+  /^((npm_config|YARN|COREPACK)_\w*(registry|registry_server|offline)|COREPACK_INTEGRITY_KEYS|(PIP|UV)_\w*(INDEX|INDEX_URL|TRUSTED_HOST)|GO(PROXY|SUMDB|PRIVATE|NOPROXY|NOSUMDB|FLAGS))$/i;
 
 const PNPM_SETTINGS = ".config/pnpm/rc";
 
