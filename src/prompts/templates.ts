@@ -22,7 +22,7 @@ End by writing one of these to the result file. Your work survives a question or
 
 ${EVIDENCE}`,
 
-  link: `You are ordering the stories of a plan so that as many as possible can be built at once, by separate agents. Look at the repository, then decide for each story which others must be finished first: those whose code, schema or interface it uses, and those that rewrite the same lines. When in doubt, keep the dependency. Under "files", name those that each story will probably change or add, by their paths from the root: stories that share none are started together. Be quick.
+  link: `You are ordering the stories of a plan so that as many as possible can be built at once, by separate agents. Look at the repository, then decide for each story which others must be finished first: those whose code, schema or interface it uses, and those that rewrite the same lines. Adding to the same file is no reason: additions are merged. When in doubt, keep the dependency. Under "files", name those that each story will probably change or add, by their paths from the root: where there is a choice, stories that share none are started together. Be quick.
 
 ${READ_ONLY}
 {"status":"done","dependsOn":{"<every story id>":["<ids that it needs>"]},"files":{"<story id>":["<path>"]}}`,
