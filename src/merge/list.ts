@@ -130,11 +130,14 @@ function spaceBefore(row: Row, previous: Row | undefined, lists: Three<List>): s
   return item.previous || followsBlankLine(item) ? item.space : (item.next?.space ?? lineBreakBefore(item));
 }
 
-/** Both sides began a group of imports at one place. */
+/** Both sides began a group of imports, or a list in a document, at one place. */
 function joinsGroup(item: Item, previous: Item): boolean {
   let first = previous;
   while (first.previous && !first.previous.origin && first.side !== "base") first = first.previous;
-  return item.role.kind === "import" && previous.role.kind === "import" && first.space === item.space;
+  const isListItem = (each?: Item) => each?.node.type === "listItem";
+  const areImports = item.role.kind === "import" && previous.role.kind === "import";
+  const beginList = [item, previous].every(isListItem) && !isListItem(first.previous);
+  return (areImports || beginList) && first.space === item.space;
 }
 
 /** What stands between the start of its line and it, if only white space does. */

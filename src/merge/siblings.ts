@@ -13,7 +13,7 @@ import {
 } from "./list.ts";
 import { checkRemovals, commentsOn, repeats, rivalsIn, sameFrame } from "./names.ts";
 import { arrange, commute, leadsOn } from "./order.ts";
-import type { Syntax } from "./syntax.ts";
+import { type Syntax, textOf } from "./syntax.ts";
 import { each, isSettled, regions, SIDES, settle, type Three, Uncertain, type Versions } from "./versions.ts";
 
 /** One file's merge, as it goes. */
@@ -102,6 +102,7 @@ function settleRivals(rivals: [Item, Item][], placeOf: (item: Item) => number, m
     const isTwin = isTogether && !second.origin && wholeText(first) === wholeText(second);
     if (repeats(second, first) || (isImport && absorb(first, second, merging))) drop(second);
     else if (isImport && repeats(first, second)) drop(first);
+    else if (isTogether && gather(first, second, merging)) drop(second);
     else if (!isTogether) throw new Uncertain("Both sides define one name.");
     else if (!isTwin) disputed.add(first);
   }
@@ -126,10 +127,37 @@ function absorb(kept: Item, other: Item, merging: Merging): boolean {
   )
     return false;
   const [ours, theirs] = frames;
-  const names = mergeSiblings({ base: { ...ours, end: ours.start, children: () => [] }, ours, theirs }, merging);
-  if (!names || !isSettled(names)) return false;
-  kept.text = source.slice(start, ours.start) + names.ours + source.slice(ours.end, end);
+  const names = united(ours, theirs, merging);
+  if (names === undefined) return false;
+  kept.text = source.slice(start, ours.start) + names + source.slice(ours.end, end);
   return true;
+}
+
+/** Adds to one new group the items of its namesake. */
+function gather(kept: Item, other: Item, merging: Merging): boolean {
+  const isNewGroup = (item: Item) => item.role.isGroup && !item.origin && item.text === textOf(item.node);
+  const isAlike = isNewGroup(kept) && isNewGroup(other) && other.after === kept.after && commentsOn(other).length === 0;
+  const text = isAlike ? united(kept.node, other.node, { ...merging, added: [] }) : undefined;
+  if (text !== undefined) kept.text = text;
+  return text !== undefined;
+}
+
+/** Two new nodes as one, with the items of both. Nothing, if they differ outside their lists. */
+function united(ours: Syntax, theirs: Syntax, merging: Merging): string | undefined {
+  if (ours.list && theirs.list) {
+    const items = mergeSiblings({ base: { ...ours, end: ours.start, children: () => [] }, ours, theirs }, merging);
+    return items && isSettled(items) ? items.ours : undefined;
+  }
+  const [frame, otherFrame] = [frameOf(ours), frameOf(theirs)];
+  if (frame.join("\0") !== otherFrame.join("\0")) return undefined;
+  const parts = ours.children().map((child, index) => united(child, theirs.children()[index] as Syntax, merging));
+  return parts.includes(undefined) ? undefined : frame.map((text, index) => text + (parts[index] ?? "")).join("");
+}
+
+/** The texts before, between and after its children. */
+function frameOf({ source, start, end, children }: Syntax): string[] {
+  const all = children();
+  return [...all, undefined].map((child, index) => source.slice(all[index - 1]?.end ?? start, child?.start ?? end));
 }
 
 /** What becomes of a stretch in which no item is kept by both sides. Nothing, if that is not certain. */

@@ -54,6 +54,8 @@ export interface Role {
   uses?(): string[];
   /** Those that running it may alter. */
   alters?: string[];
+  /** It only gathers its items, so two of one name are the same one. */
+  isGroup?: boolean;
   /** It is a field with a default, which may have to follow those without. */
   hasDefault?: boolean;
   /** Running it reads nothing and alters nothing. */

@@ -228,6 +228,32 @@ describe("a merge", () => {
       "\uFEFFusing A;\r\n«using B; // b\r\n¦using C;\r\n»",
       "\uFEFFusing A;\r\nusing B; // b\r\nusing C;\r\n",
     ],
+    [
+      "has the headings that both add to a changelog once",
+      "CHANGELOG.md",
+      "# Log\n\n«## Unreleased\n\n### Added\n\n- a\n\n¦## Unreleased\n\n### Added\n\n- b\n\n### Fixed\n\n- c\n\n»## 1.0\n",
+      "# Log\n\n## Unreleased\n\n### Added\n\n- a\n- b\n\n### Fixed\n\n- c\n\n## 1.0\n",
+    ],
+    ["makes one list of the two that the sides begin", "a.md", "# A\n«\n- a\n¦\n- b\n»", "# A\n\n- a\n- b\n"],
+    ["keeps a loose list loose", "a.md", "- z\n«\n- a\n¦\n- b\n»", "- z\n\n- a\n\n- b\n"],
+    [
+      "gathers a package's first dependencies",
+      "package.json",
+      '{\n«  "dependencies": {\n    "a": "1.0"\n  },\n¦  "dependencies": {\n    "b": "1.0"\n  },\n»  "name": "z"\n}\n',
+      '{\n  "dependencies": {\n    "a": "1.0",\n    "b": "1.0"\n  },\n  "name": "z"\n}\n',
+    ],
+    [
+      "keeps whole the items of a changelog in reStructuredText",
+      "CHANGES.rst",
+      "2.0\n---\n\n-   Z\n«-   A\n    :pr:`1`\n¦-   B\n\n    -   C\n»\n1.0\n---\n",
+      "2.0\n---\n\n-   Z\n-   A\n    :pr:`1`\n-   B\n\n    -   C\n\n1.0\n---\n",
+    ],
+    [
+      "adds items to a changelog in plain text",
+      "History",
+      "1.0\r\n\r\n«  * a\r\n¦  * b\r\n»  * z",
+      "1.0\r\n\r\n  * a\r\n  * b\r\n  * z",
+    ],
     ["adds no final newline", "a.py", "z = 'é😀'«\na = 'a'¦\nb = 'b'»", "z = 'é😀'\na = 'a'\nb = 'b'"],
   ])("%s", async (_, path, text, expected) => {
     expect(await merged(path, text)).toBe(expected);

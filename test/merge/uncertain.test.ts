@@ -112,6 +112,13 @@ describe("additions whose order changes the meaning go to a session", () => {
     ["a shorthand and its part", "a.css", ".z {\n«  margin-top: 0;\n¦  margin: 1px;\n»}\n"],
     ["steps", "a.yml", "steps:\n  - run: z\n«  - run: a\n¦  - run: b\n»"],
     ["migrations", "a.js", 'const migrations = [\n  "z",\n«  "a",\n¦  "b",\n»];\n'],
+    ["a release and an item", "CHANGES.rst", "Next\n----\n\n«2.0\n---\n\n¦- b\n»- z\n"],
+    ["two releases of one number", "CHANGELOG.md", "# Log\n«\n## 2.0\n\n- a\n¦\n## 2.0\n\n- b\n»"],
+    [
+      "two versions of a first dependency",
+      "package.json",
+      '{\n«  "dependencies": { "a": "1.0" },\n¦  "dependencies": { "a": "2.0" },\n»  "name": "z"\n}\n',
+    ],
     ["numbered items", "a.md", "1. z\n«2. a\n¦2. b\n»"],
     ["exceptions to patterns", ".gitignore", "z\n«*.log\n¦!a.log\n»"],
     ["two comments on one thing", "a.js", "let y;\n«// One.\n¦// Two.\n»let z;\n"],

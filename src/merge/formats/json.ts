@@ -3,6 +3,8 @@ import { isOrdered, keyRole, recordRole, stringRole } from "../data.ts";
 import { COMMENT, part, type Role, type Syntax } from "../syntax.ts";
 import { withComments } from "./comments.ts";
 
+const DEPENDENCIES = /^(d|devD|peerD|optionalD)ependencies$/;
+
 export function readJson(source: string): Syntax | undefined {
   let document: ReturnType<typeof parse>;
   try {
@@ -25,7 +27,7 @@ export function readJson(source: string): Syntax | undefined {
     );
   }
   function member(node: MemberNode): Syntax {
-    const role = keyRole(keyOf(node), plain(node.value));
+    const role = { ...keyRole(keyOf(node), plain(node.value)), isGroup: DEPENDENCIES.test(keyOf(node)) };
     return part(source, "member", rangeOf(node), { children: [value(node.value, keyOf(node))], role });
   }
   function value(node: ValueNode, owner: string, role?: Role): Syntax {

@@ -8,6 +8,7 @@ import { COMMENT, part, type Role, type Syntax } from "../syntax.ts";
 const LARGEST_DOCUMENT = 128 * 1024;
 const FRONT_MATTER = /^(---|\+\+\+)\r?\n[\s\S]*?\n\1(?=\r?\n|$)/;
 const TABLE = /^.*\|.*\r?\n[ \t|:]*-[-\s|:]*$/m;
+const CHANGELOG_HEADING = /^\[?(unreleased|added|changed|deprecated|removed|fixed|security)\]?$/i;
 
 /** A document is a tree of sections. Each holds blocks, of which a list's items and a table's rows are each one. */
 export function readMarkdown(source: string): Syntax | undefined {
@@ -65,7 +66,12 @@ export function readMarkdown(source: string): Syntax | undefined {
     const children = contents(heading.depth, end);
     const title = plainText(heading);
     const number = /^(?:\p{L}+[ -])?\d+(?:\.\d+)*/u.exec(title)?.[0];
-    const role: Role = { kind: "entry", names: [`# ${title}`], labels: number ? [number] : [] };
+    const role: Role = {
+      kind: "entry",
+      names: [`# ${title}`],
+      labels: number ? [number] : [],
+      isGroup: CHANGELOG_HEADING.test(title),
+    };
     return { ...part(source, "section", [start, end], { children, role }), end: children.at(-1)?.end ?? end };
   }
   return { ...part(source, "file", [0, 0], { children: contents(0, matter.length) }), end: source.length };

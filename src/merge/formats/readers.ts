@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Reader } from "../syntax.ts";
+import { readChangelog } from "./changelog.ts";
 import { readJson } from "./json.ts";
 import { readModules, readPatterns, readRequirements, readSettings } from "./line-lists.ts";
 import { readMarkdown } from "./markdown.ts";
@@ -11,6 +12,7 @@ const FORMATS: [RegExp, Reader][] = [
   [/\.ya?ml$/, readYaml],
   [/\.toml$/, readToml],
   [/\.(md|markdown)$/, readMarkdown],
+  [/^(changes|changelog|history|news)(\.rst|\.txt)?$/i, readChangelog],
   [/^\.\w+ignore$/, readPatterns],
   [/^requirements.*\.txt$/, readRequirements],
   [/^go\.mod$/, readModules],
