@@ -2,6 +2,8 @@ import { holdsOf } from "../run/holds.ts";
 import type { Question, Run, RunStory } from "../run/run.ts";
 import { namesOf, redResults } from "../run/verdicts.ts";
 
+const MOST_PATHS = 3;
+
 /** Plain lines on what changed from one moment of a run to the next, for a log or a terminal. */
 export function narrate(before: Run, after: Run): string[] {
   const lines: string[] = [];
@@ -35,7 +37,7 @@ function storyLine(earlier: RunStory | undefined, story: RunStory, asked: readon
     case "running":
       return `${attempt?.kind} started: ${story.title}`;
     case "queued":
-      return "is waiting for the gates";
+      return `is waiting for the gates${story.work?.merged ? `, with ${fewPaths(story.work.merged.paths)} merged by syntax` : ""}`;
     case "done": {
       const { commit, gates } = progress.landing;
       return `done (${commit.slice(0, 7)}), ${gates.length > 0 ? `passed ${gates.join(", ")}` : "with no gate to verify it"}`;
@@ -52,12 +54,18 @@ function storyLine(earlier: RunStory | undefined, story: RunStory, asked: readon
       return `BLOCKED: ${progress.reason}`;
     case "pending":
       if (earlier?.progress.state === "queued" && story.tries.conflict)
-        return `failed its checks as merged by syntax, so it conflicts in ${story.tries.conflict.paths.slice(0, 3).join(", ")}`;
+        return `failed its checks as merged by syntax, so it conflicts in ${fewPaths(story.tries.conflict.paths)}`;
       if (earlier?.progress.state === "finished" && story.tries.conflict)
-        return `conflicts in ${story.tries.conflict.paths.slice(0, 3).join(", ")}`;
+        return `conflicts in ${fewPaths(story.tries.conflict.paths)}`;
       if (asked.some((question) => question.story === story.id)) return undefined;
       return earlier && attempt?.detail ? `will be tried again: ${attempt.detail}` : undefined;
     default:
       return undefined;
   }
+}
+
+function fewPaths(paths: readonly string[]): string {
+  return (
+    paths.slice(0, MOST_PATHS).join(", ") + (paths.length > MOST_PATHS ? ` and ${paths.length - MOST_PATHS} more` : "")
+  );
 }

@@ -13,8 +13,9 @@ const kinds = (sessions) => sessions.map((line) => line.split(" ")[0]);
 describe("a conflict between two stories", () => {
   test("is merged by syntax without a session, when each adds a function", async () => {
     const p = project({ plan, files, agent: `${TOGETHER}; ${ADD}`, config: { gates: { test: "node lib.mjs" } } });
-    const { code, json } = await p.run();
+    const { code, json, stderr } = await p.run();
     expect(code).toBe(0);
+    expect(stderr).toContain("with lib.mjs merged by syntax");
     expect(kinds(p.sessions())).toEqual(["implement", "implement"]);
     expect(
       p
@@ -35,6 +36,25 @@ describe("a conflict between two stories", () => {
     expect(await p.run()).toMatchObject({ code: 0, statuses: { A: "done", B: "done" } });
     expect(kinds(p.sessions())).toEqual(["implement", "implement", "resolve"]);
     expect(p.note("prompt-A-2") ?? p.note("prompt-B-2")).toMatch(/<<<<<<< .*too many/s);
+  });
+
+  test.each([
+    ["is formatted without a session, when only its layout is red", "true", []],
+    ["goes to a resolve attempt, when it is red also once formatted", "! grep -q '[AB],$' list.mjs", ["resolve"]],
+  ])("%s", async (_, test, resolves) => {
+    const p = project({
+      plan,
+      files: { "list.mjs": "import { z } from 'z';\n" },
+      agent: `if [ $RALPH_KIND = resolve ]; then git checkout --ours list.mjs; touch resolved
+        else ${TOGETHER}; sed "s/z }/z, $RALPH_STORY }/" list.mjs > new; mv new list.mjs; fi`,
+      config: {
+        format: `perl -pi -e 's/, /,\\n/g if length > 27' list.mjs`,
+        gates: { test: `! grep -q '.\\{27\\}' list.mjs && ${test}` },
+        limits: { attempts: 1 },
+      },
+    });
+    expect(await p.run()).toMatchObject({ code: 0, statuses: { A: "done", B: "done" } });
+    expect(kinds(p.sessions())).toEqual(["implement", "implement", ...resolves]);
   });
 
   test("goes to a resolve attempt when the other story's evidence fails on the merge", async () => {

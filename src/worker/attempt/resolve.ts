@@ -1,11 +1,12 @@
 import { resumedResolvePrompt, storyPrompt } from "../../prompts/story.ts";
 import type { AttemptEnd } from "../../run/events.ts";
-import { choreKind, tipOf } from "../../run/stories.ts";
+import { choreKind, isChore, tipOf } from "../../run/stories.ts";
 import { hunksOf, isLockfile, relock, withMarkers } from "../conflicts.ts";
 import { replayMerging } from "../syntax-merge.ts";
 import { messageOf } from "../wording.ts";
 import type { StoryAssignment } from "./assignment.ts";
 import { collectChanges, commitChanges } from "./changes.ts";
+import { formatStory } from "./format.ts";
 import { runSession, type SessionEnd } from "./session.ts";
 
 /** Only a resolution that is accepted is kept, so no marker can become part of the story's work. */
@@ -17,6 +18,8 @@ export async function attemptResolve(assignment: StoryAssignment): Promise<Attem
   const { tree, conflicts, stages, merged } = await replayMerging(place.repository, story, start);
   const unneeded: AttemptEnd = { outcome: { as: "unneeded" }, spend: { usd: 0 } };
   if (conflicts.length === 0) return unneeded;
+  const formatted = await formatMerge(assignment, start);
+  if (formatted) return { ...unneeded, ...formatted };
   // After a failure, the lockfiles too go to the agent.
   const lockfiles = story.tries.conflict?.failures ? [] : conflicts.filter(isLockfile);
   const paths = conflicts.filter((path) => !lockfiles.includes(path));
@@ -62,4 +65,26 @@ export async function attemptResolve(assignment: StoryAssignment): Promise<Attem
     changedChecks: session?.result.changedChecks,
     outcome: { as: session ? "changed" : "unneeded" },
   };
+}
+
+/**
+ * A merge by syntax can be red only for its layout, such as a line that has grown too long. So the first red one gets
+ * a second chance, if the project's formatter changes it.
+ */
+async function formatMerge(assignment: StoryAssignment, start: string) {
+  const { place, checkout, run, signal } = assignment;
+  const { change: story } = assignment.task;
+  const { conflict, mismerged } = story.tries;
+  if (isChore(story) || !conflict?.red || conflict.failures > 0 || mismerged?.length !== conflict.paths.length)
+    return undefined;
+  const afresh = { ...story, tries: { ...story.tries, mismerged: [] } };
+  const { tree, conflicts, merged } = await replayMerging(place.repository, afresh, start);
+  if (conflicts.length > 0) return undefined;
+  await checkout.prepare({ head: start, tree }, signal, story.id);
+  const { formatters } = await checkout.toolchain.at(place.config.setup === "" ? run.base.commit : tree);
+  const opening = { start, tree };
+  await formatStory(assignment, formatters, opening);
+  const collected = await collectChanges(assignment, opening);
+  if (collected.violation || collected.tree === tree) return undefined;
+  return { ...(await commitChanges(assignment, opening, collected, messageOf(place, story))), merged };
 }
