@@ -38,3 +38,18 @@ test("with the App, a label leads through a red gate and its repair to a ready p
   expect(jobs[0].log.join("\n")).toContain("forged by US-001");
   expect(jobs[0].log.join("\n")).not.toContain("##[error]");
 });
+
+test("a base that conflicts only by an added function is merged in by syntax, with no session", async () => {
+  const lib = (...names) => names.map((name) => `export function ${name}() {\n  return 1;\n}\n`).join("\n");
+  const world = await scene(`printf '${lib("old", "story")}' > lib.js`, { files: { "lib.js": lib("old") } });
+  const { repo, github, maintainer } = world;
+  world.labelled("Shop", prdOf("Cart"));
+  await world.readyPull();
+  await github.settled();
+  maintainer.push(repo, { files: { "lib.js": lib("old", "base") } });
+  await github.settled();
+
+  const { branch, chores } = world.savedRun();
+  expect(chores).toMatchObject([{ kind: "merge", progress: { state: "done" }, attempts: [] }]);
+  expect(repo.file("lib.js", branch)).toBe(lib("old", "story", "base"));
+});
