@@ -4,7 +4,7 @@ import type { Role } from "./syntax.ts";
 
 /** Lists under these names are carried out, or searched, from first to last. */
 const ORDERED =
-  /(step|script|command|cmd|run|arg|argv|entrypoint|task|stage|phase|middleware|interceptor|pipeline|chain|migration|transform|loader|order|priorit(y|ie)|sequence|queue|fallback|extend)e?s?(_?(list|classes))?$/i;
+  /(step|script|command|cmd|run|arg|argv|entrypoint|task|stage|phase|middleware|interceptor|pipeline|chain|migration|transform|loader|order|priorit(y|ie)|sequence|queue|fallback|extend|rule|override)e?s?(_?(list|classes))?$/i;
 const IDENTIFYING = /^(id|key|name|path|url|slug|value|version|code|label|title)$/i;
 const NUMBER = /^[-+]?(\d[\d_]*|0x[\da-f_]+|1\s*<<\s*\d+)$/i;
 

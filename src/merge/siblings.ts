@@ -47,13 +47,22 @@ export function mergeSiblings(nodes: Three<Syntax>, merging: Merging): Versions 
   for (const { shared } of cuts) for (const item of shared ? entangledWith(shared) : []) disputed.add(item);
   const rows = cuts.flatMap(({ between, shared }) => {
     const isDisputed = [...between.ours, ...between.theirs].some((item) => disputed.has(item));
-    const items = isDisputed ? undefined : mergeBetween(between, dropped, lists);
+    const arranged = isDisputed ? undefined : mergeBetween(between, dropped, lists);
+    const items = arranged && buriesHeader(arranged) ? undefined : arranged;
     merging.added.push(...(items ?? []).map(({ text }) => text));
     if (!items && (between.base.length === 0 || isDisputed)) merging.isRefused = true;
     const open = () => SIDES.flatMap((side) => between[side].map((item) => ({ ...rowOf(item), only: side })));
     return [...(items?.map(rowOf) ?? open()), ...(shared ? [mergeShared(shared, disputed, merging)] : [])];
   });
   return render(rows, lists);
+}
+
+/** A comment that opens its file, and is not on a new definition, may work only there, as `@ts-nocheck` does. */
+function buriesHeader(items: readonly Item[]): boolean {
+  const header = items.slice(1).find((item) => isComment(item) && item.node.start === 0);
+  if (!header) return false;
+  const definitions = items.filter((item) => !isComment(item) && item.role.kind !== "import");
+  return header.text.startsWith("#!") || !definitions.flatMap(commentsOn).includes(header);
 }
 
 /** Values on one line whose places matter, such as a pair of coordinates, are one expression. */

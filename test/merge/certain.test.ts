@@ -254,6 +254,12 @@ describe("a merge", () => {
       "1.0\r\n\r\n«  * a\r\n¦  * b\r\n»  * z",
       "1.0\r\n\r\n  * a\r\n  * b\r\n  * z",
     ],
+    [
+      "adds entry points to a package",
+      "package.json",
+      '{ "exports": {\n  ".": "z"«,\n  "./a": "a"¦,\n  "./b": "b"»\n} }\n',
+      '{ "exports": {\n  ".": "z",\n  "./a": "a",\n  "./b": "b"\n} }\n',
+    ],
     ["adds no final newline", "a.py", "z = 'é😀'«\na = 'a'¦\nb = 'b'»", "z = 'é😀'\na = 'a'\nb = 'b'"],
   ])("%s", async (_, path, text, expected) => {
     expect(await merged(path, text)).toBe(expected);

@@ -3,6 +3,7 @@ import { isOrdered, keyRole, recordRole, stringRole } from "../data.ts";
 import { COMMENT, part, type Role, type Syntax } from "../syntax.ts";
 import { withComments } from "./comments.ts";
 
+const ENTRY_POINT = /^(exports$|\.$|\.\/|#)/;
 const DEPENDENCIES = /^(d|devD|peerD|optionalD)ependencies$/;
 
 export function readJson(source: string): Syntax | undefined {
@@ -26,16 +27,20 @@ export function readJson(source: string): Syntax | undefined {
       node.members.flatMap((each) => ("value" in each.value ? [[keyOf(each), `${each.value.value}`]] : [])),
     );
   }
-  function member(node: MemberNode): Syntax {
-    const role = { ...keyRole(keyOf(node), plain(node.value)), isGroup: DEPENDENCIES.test(keyOf(node)) };
-    return part(source, "member", rangeOf(node), { children: [value(node.value, keyOf(node))], role });
+  function member(node: MemberNode, owner: string): Syntax {
+    const key = keyOf(node);
+    // Of the conditions of a package's entry point, the first that holds wins.
+    const isCondition = ENTRY_POINT.test(owner) && !ENTRY_POINT.test(key);
+    const family = isCondition ? "condition" : undefined;
+    const role = { ...keyRole(key, plain(node.value)), isGroup: DEPENDENCIES.test(key), family };
+    return part(source, "member", rangeOf(node), { children: [value(node.value, isCondition ? owner : key)], role });
   }
   function value(node: ValueNode, owner: string, role?: Role): Syntax {
     const [start, end] = rangeOf(node);
     if (node.type !== "Object" && node.type !== "Array") return part(source, node.type, [start, end], { role });
     const items =
       node.type === "Object"
-        ? node.members.map(member)
+        ? node.members.map((each) => member(each, owner))
         : node.elements.map((each) => value(each.value, owner, isOrdered(owner) ? undefined : itemRole(each.value)));
     const inside = [start + 1, end - 1] as const;
     const list = part(source, "list", inside, { children: withComments(items, comments, inside), list: "commas" });

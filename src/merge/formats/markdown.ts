@@ -8,6 +8,7 @@ import { COMMENT, part, type Role, type Syntax } from "../syntax.ts";
 const LARGEST_DOCUMENT = 128 * 1024;
 const FRONT_MATTER = /^(---|\+\+\+)\r?\n[\s\S]*?\n\1(?=\r?\n|$)/;
 const TABLE = /^.*\|.*\r?\n[ \t|:]*-[-\s|:]*$/m;
+const RELEASE = /^\[?(unreleased|(version |v)?\d+\.\d)/i;
 const CHANGELOG_HEADING = /^\[?(unreleased|added|changed|deprecated|removed|fixed|security)\]?$/i;
 
 /** A document is a tree of sections. Each holds blocks, of which a list's items and a table's rows are each one. */
@@ -71,6 +72,7 @@ export function readMarkdown(source: string): Syntax | undefined {
       names: [`# ${title}`],
       labels: number ? [number] : [],
       isGroup: CHANGELOG_HEADING.test(title),
+      family: RELEASE.test(title) ? "release" : undefined,
     };
     return { ...part(source, "section", [start, end], { children, role }), end: children.at(-1)?.end ?? end };
   }
