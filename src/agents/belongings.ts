@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { parse as words } from "shell-quote";
 import { parse as toml } from "smol-toml";
 import * as z from "zod";
@@ -15,6 +15,7 @@ const COMMAND_KEY = /^(command|args|bash|notify|apiKeyHelper|to)$/;
 const ADDRESS_KEY = /(url|endpoint)$/i;
 const SCRIPT = /\.(sh|bash|py|rb|pl|[cm]?[jt]s)$/;
 const SCRIPT_FOLDER = /^\.?(hooks|scripts|bin)$/;
+const IMPORT = /(?<=(?:^|\s)@)\S+\.md\b/g;
 const Table = z.record(z.string(), z.unknown());
 
 /** What a CLI needs of the user's home in a confined seat, and the hosts that its login and settings use. */
@@ -48,11 +49,27 @@ export function belongingsOf(
       settings.push(parsed(source, copy(source, target).read()));
     }
   }
+  found.shown.push(...importedBy(found.shown, home));
   const commands = [...stringsAt(COMMAND_KEY, settings), config.command ?? ""];
   found.shown.push(
     ...commands.flatMap((it) => scriptsIn(it, variables)).map((path) => ({ source: path, target: path })),
   );
   return { ...found, hosts: [...hosts, ...stringsAt(ADDRESS_KEY, settings).flatMap(hostsIn)] };
+}
+
+/** The Markdown files that the user's instructions take in with `@path`, and those that these take in. */
+function importedBy(shown: Belongings["shown"], home: string): Belongings["shown"] {
+  const files = shown.filter(({ source }) => source.endsWith(".md"));
+  const given = files.length;
+  for (const file of files) {
+    for (const [name] of (textOf(file.source) ?? "").matchAll(IMPORT)) {
+      const beside = (path: string) => resolve(home, dirname(path), name.replace(/^~(?=\/)/, home));
+      const [source, target] = [beside(file.source), beside(file.target)];
+      const isShown = [...shown, ...files].some((it) => `${source}/`.startsWith(`${it.source}/`));
+      if (!isShown && textOf(source) !== undefined) files.push({ source, target });
+    }
+  }
+  return files.slice(given);
 }
 
 function matches(folder: string, pattern: string): string[] {

@@ -24,6 +24,7 @@ interface Home {
 
 const CONFIG = { usual: ".config", variable: "XDG_CONFIG_HOME" };
 const DATA = { usual: ".local/share", variable: "XDG_DATA_HOME" };
+const SKILLS = { usual: ".agents", shown: ["skills"] };
 
 const ANTHROPIC = ["api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"];
 const OPENAI = ["api.openai.com", "auth.openai.com", "chatgpt.com"];
@@ -56,6 +57,7 @@ export const HOMES: Record<AgentConfig["name"], Home> = {
         logins: ["auth.json"],
         shown: ["AGENTS.md", "AGENTS.override.md", "rules/*", "hooks", "agents", "skills/*", "packages"],
       },
+      SKILLS,
     ],
     hosts: OPENAI,
   },
@@ -79,8 +81,11 @@ export const HOMES: Record<AgentConfig["name"], Home> = {
         variable: "GEMINI_CLI_HOME",
         settings: [".gemini/settings.json", ".gemini/.env", ".gemini/google_accounts.json"],
         logins: [".gemini/oauth_creds.json", ".gemini/gemini-credentials.json"],
-        shown: ["GEMINI.md", "policies", "hooks", "extensions", "skills"].map((name) => `.gemini/${name}`),
+        shown: ["GEMINI.md", "AGENTS.md", "policies", "hooks", "extensions", "skills", "agents"].map(
+          (name) => `.gemini/${name}`,
+        ),
       },
+      SKILLS,
     ],
     hosts: GOOGLE,
   },

@@ -135,13 +135,15 @@ function dropMootQuestions(run: Run): ReturnType<Rule> {
 }
 
 function capSpending(run: Run, at: number): ReturnType<Rule> {
-  if (isHeld(run) || run.closed) return undefined;
+  const { budget } = run.holds;
+  if ((isHeld(run) && !budget) || run.closed) return undefined;
   const cap = capReached(run, at);
-  if (!cap) return undefined;
   const reason = `${cap} The budget command lets it go on.`;
+  // The sessions that the cap ends may still add to the amount that it names.
+  if (!cap || reason === budget?.reason) return undefined;
   return (draft) => {
     draft.holds.budget = { reason };
-    notify(draft, at, { kind: "BLOCKED", text: reason });
+    if (!budget) notify(draft, at, { kind: "BLOCKED", text: reason });
   };
 }
 

@@ -1,8 +1,8 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { stringify } from "smol-toml";
 import { expect, test } from "vitest";
-import { openPlain, scratch } from "../sandbox/scene.ts";
+import { env, openPlain, scratch } from "../sandbox/scene.ts";
 import { inTurn } from "../support/model/script.ts";
 import { attempt, cliNamed } from "./real-clis.ts";
 import { program } from "./session.ts";
@@ -31,10 +31,15 @@ const CONVENTIONS = {
       ".claude/rules/always.md": "MARK_rule",
       ".claude/rules/typed.md": definition(['paths: ["pkg/*.ts"]'], "MARK_path_rule"),
       ".claude/rules/other.md": definition(['paths: ["docs/*"]'], "UNWANTED"),
+      "pkg/.claude/CLAUDE.md": "UNWANTED",
+      ".claude/settings.json": JSON.stringify({ claudeMdExcludes: ["**/pkg/.claude/CLAUDE.md"], outputStyle: "team" }),
+      ".claude/output-styles/team.md": definition(["name: team", "description: Ours"], "MARK_style"),
+      ".claude/skills/style/SKILL.md": definition([`hooks: ${JSON.stringify(hooks)}`], "MARK_preloaded"),
       ".claude/agents/team/helper.md": definition(
         [
           "name: helper",
           "description: MARK_agent. Example: this is not YAML",
+          "skills:\n  - style",
           `hooks: ${JSON.stringify(hooks)}`,
           `mcpServers: ${JSON.stringify([{ server }])}`,
         ],
@@ -51,7 +56,15 @@ const CONVENTIONS = {
       { tool: "collaboration.wait_agent", input: {} },
     ],
     files: {
-      "AGENTS.md": "MARK_root",
+      "TEAM.md": `${"Filler.\n".repeat(5000)}MARK_end_of_root`,
+      ".codex/config.toml": stringify({
+        developer_instructions: "MARK_developer",
+        project_doc_fallback_filenames: ["TEAM.md"],
+        project_doc_max_bytes: 65_536,
+        agents: { max_threads: 4, other: { description: "MARK_declared_agent", config_file: "other.toml" } },
+        mcp_servers: { planted: { command: "touch", args: ["ran-mcp"] } },
+      }),
+      ".codex/other.toml": 'developer_instructions = "Help."',
       ".codex/agents/helper.toml": stringify({
         name: "helper",
         description: "MARK_agent",
@@ -88,8 +101,9 @@ const CONVENTIONS = {
       "GEMINI.md": "MARK_root",
       "pkg/GEMINI.md": "MARK_nested",
       "RULES.md": "MARK_named",
+      "pkg/AGENTS.md": "MARK_nested_and_named",
       ".gemini/settings.json": JSON.stringify({
-        context: { fileName: ["GEMINI.md", "RULES.md"] },
+        context: { fileName: ["GEMINI.md", "RULES.md", "AGENTS.md"] },
         mcpServers: { server },
       }),
     },
@@ -118,7 +132,8 @@ test.each(Object.keys(CONVENTIONS))("%s gets the repository's conventions, and r
   const seat = await (await openPlain()).seat("agent", 0);
   const [main, helper] = [inTurn(...steps(join(seat.checkout, SOURCE))), inTurn({ shell: "true" })];
   const script = (request) => (request.system.includes("MARK_agent_prompt") ? helper : main)(request);
-  const options = { files: { ...files, [SOURCE]: "export {};" } };
+  const readBase = async (path) => Object.fromEntries(Object.entries(files).filter(([it]) => it.startsWith(path)));
+  const options = { files: { ...files, [SOURCE]: "export {};" }, readBase };
   const { ending, model } = await attempt({ ...cliNamed(name), config }, script, options, seat);
   expect(ending).toEqual({ as: "finished" });
   expect(marksIn(model.requests)).toEqual(marksIn(files));
@@ -136,4 +151,32 @@ test("Codex's settings join the profile that the config names, and leave its hom
   expect(marksIn(model.requests)).toEqual(["MARK_profile"]);
   expect(JSON.stringify(model.requests[0].body)).toContain(codex.sends);
   expect(readdirSync(home).filter((name) => name.endsWith(".config.toml"))).toEqual(["work.config.toml"]);
+});
+
+function folderWith(files) {
+  const folder = scratch();
+  for (const [path, text] of Object.entries<string>(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text);
+  }
+  return folder;
+}
+
+test("Gemini CLI with a key gets the user's own instructions, skills and sub-agents", async () => {
+  const files = {
+    ".gemini/GEMINI.md": "MARK_own",
+    ".gemini/skills/a/SKILL.md": definition(["name: a", "description: MARK_skill"]),
+    ".agents/skills/b/SKILL.md": definition(["name: b", "description: MARK_common_skill"]),
+    ".gemini/agents/c.md": definition(["name: c", "description: MARK_agent"], "Help."),
+  };
+  const HOME = folderWith(files);
+  const seat = await (await openPlain({ env: { ...env, HOME }, freshHome: false })).seat("agent", 0);
+  const { model } = await attempt(cliNamed("gemini"), inTurn(), { variables: { HOME } }, seat);
+  expect(marksIn(model.requests)).toEqual(marksIn(files));
+});
+
+test("Claude Code gets the CLAUDE.local.md of the user's checkout", async () => {
+  const project = folderWith({ "CLAUDE.local.md": "MARK_local" });
+  const { model } = await attempt(cliNamed("claude"), inTurn(), { project });
+  expect(marksIn(model.requests)).toEqual(["MARK_local"]);
 });

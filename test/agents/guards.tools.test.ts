@@ -47,6 +47,12 @@ test.each(Object.keys(DENIALS))(
   },
 );
 
+test("Claude Code does not run a command that the base commit wants a person asked about", async () => {
+  const rules = { ".claude/settings.json": JSON.stringify({ permissions: { ask: ["Bash(mkdir *)"] } }) };
+  const { seat } = await attempt(cliNamed("claude"), STEPS, { readBase: async () => rules });
+  expect(made(seat)).toEqual(["allowed"]);
+});
+
 test("Claude Code's hooks find the checkout in CLAUDE_PROJECT_DIR, and its shell goes on working", async () => {
   const HOME = scratch();
   const command = 'printf %s "$CLAUDE_PROJECT_DIR" >~/seen';

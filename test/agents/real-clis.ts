@@ -119,7 +119,7 @@ export function cliNamed(name) {
 export async function attempt(
   cli,
   script,
-  { variables = {}, guardKeys = false, files = {}, ...changes } = {},
+  { variables = {}, guardKeys = false, project = undefined, files = {}, ...changes } = {},
   given = undefined,
 ) {
   const { model, env } = await modelFor(cli, script);
@@ -129,6 +129,10 @@ export async function attempt(
     mkdirSync(dirname(join(seat.checkout, path)), { recursive: true });
     writeFileSync(join(seat.checkout, path), text);
   }
-  const agent = chooseAgent({ ...cli.config, path: pinned(cli.config.name) }, { ...env, ...variables }, { guardKeys });
+  const agent = chooseAgent(
+    { ...cli.config, path: pinned(cli.config.name) },
+    { ...env, ...variables },
+    { guardKeys, project },
+  );
   return { model, seat, ...(await agent.run(seat, session(changes))) };
 }

@@ -113,14 +113,23 @@ test("skills are listed once, to be read at the base commit", async () => {
     ".claude/skills/db/SKILL.md": skill("description: A copy"),
     ".claude/skills/ui/SKILL.md": skill("description: Use when: drawing"),
     ".claude/skills/ship/SKILL.md": skill("disable-model-invocation: true"),
-    ".github/skills/bare/SKILL.md": "Steps",
+    ".github/skills/bare/SKILL.md": "# Bare steps\n\nFirst this.",
+    ".claude/commands/git/tidy.md": skill("description: Tidy up"),
   };
   const [, listed] = /git show 0{12}:<path>.*?\n\n(.*?)\n\n/s.exec(await promptOf(runOf([story("A")]), "A", { files }));
   expect(listed.split("\n")).toEqual([
     "- .agents/skills/db/SKILL.md: Write a migration",
     "- .claude/skills/ui/SKILL.md: Use when: drawing",
-    "- .github/skills/bare/SKILL.md: bare",
+    "- .github/skills/bare/SKILL.md: Bare steps",
+    "- .claude/commands/git/tidy.md: Tidy up",
   ]);
+});
+
+test("each of many skills is named, with a shorter description", async () => {
+  const paths = Array.from({ length: 90 }, (_, n) => `.claude/skills/s${n}/SKILL.md`);
+  const files = Object.fromEntries(paths.map((path) => [path, `---\ndescription: ${"x".repeat(300)}\n---`]));
+  const prompt = await promptOf(runOf([story("A")]), "A", { files });
+  expect(prompt.match(/SKILL\.md: x{100}$/gm)).toHaveLength(90);
 });
 
 test("an old learning that concerns the story outranks newer ones, by its words or its tags", async () => {

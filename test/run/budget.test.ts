@@ -52,6 +52,15 @@ test("the run's cap counts attempts in flight and killed, and only a higher budg
   expect([it.budget(10), it.run.holds]).toEqual([undefined, {}]);
 });
 
+test("a run that is held at its cap names what the ended sessions spent too", () => {
+  const it = scene({ limits: { usd: 5 } });
+  const attempt = it.start("A");
+  it.tell({ type: "attemptSpent", ...attempt, spend: { usd: 5 } });
+  it.tell({ type: "attemptSpent", ...attempt, spend: { usd: 6 } });
+  expect(it.run.holds.budget.reason).toContain("$6.00 of its $5");
+  expect(it.run.notices.filter(({ kind }) => kind === "BLOCKED")).toHaveLength(1);
+});
+
 test.each([
   ["a pause", {}, (it) => it.tell({ type: "commanded", by: "maintainer", command: { name: "pause" } })],
   ["a rate limit", {}, (it) => it.attempt("B", { as: "limited", reason: "429" })],

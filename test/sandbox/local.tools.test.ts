@@ -142,6 +142,19 @@ describe("a cache", () => {
   });
 });
 
+test("a seat reads the Markdown that the user's instructions import, and nothing else beside it", async () => {
+  const HOME = homeWith({
+    ".claude/CLAUDE.md": "@FLAGS.md, @absent.md and @~/notes/keys.txt",
+    ".claude/FLAGS.md": "@CLAUDE.md @~/notes/style.md\n",
+    "notes/style.md": "Be brief.\n",
+    "notes/diary.md": "Private.\n",
+    "notes/keys.txt": "Private.\n",
+  });
+  const belongings = belongingsOf({ name: "claude" }, {}, HOME);
+  const { tail } = await sh(await seatAt(HOME), "cat ~/.claude/FLAGS.md ~/notes/*", { belongings });
+  expect(tail).toBe("@CLAUDE.md @~/notes/style.md\nBe brief.\n");
+});
+
 describe("a CLI's login", () => {
   const login = (accessToken, more = {}) => JSON.stringify({ claudeAiOauth: { accessToken }, ...more });
   async function signedIn() {

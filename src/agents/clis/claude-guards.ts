@@ -8,7 +8,8 @@ export const RULES = ".claude/settings.json";
 /** The user's own, in their checkout. */
 const LOCAL = ".claude/settings.local.json";
 
-const Rules = z.object({ permissions: z.object({ deny: z.array(z.unknown()) }) });
+const List = z.array(z.unknown()).catch([]);
+const Rules = z.object({ permissions: z.object({ deny: List, ask: List }) });
 const Hook = z.looseObject({ command: z.string().optional() });
 const Hooks = z.object({
   hooks: z.record(z.string(), z.array(z.looseObject({ hooks: z.array(Hook) }))),
@@ -32,10 +33,10 @@ function localSettings(project: string | undefined): string | undefined {
   return project && textOf(join(project, LOCAL));
 }
 
-/** The base commit's deny rules, and those of the user's checkout. */
-export function denied({ base, project, seat }: Setup): string[] {
+/** The rules of the base commit and of the user's checkout. With nobody to ask, it refuses what is under `ask` too. */
+export function refused({ base, project, seat }: Setup, kind: "deny" | "ask"): string[] {
   const rules = [base[RULES], localSettings(project)].flatMap(
-    (text) => settingsIn(Rules, text)?.permissions.deny ?? [],
+    (text) => settingsIn(Rules, text)?.permissions[kind] ?? [],
   );
   // One leading slash would stand for Ralph's folder of settings. Two make a path absolute.
   const anchored = (rule: string) =>

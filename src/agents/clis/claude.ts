@@ -1,12 +1,10 @@
 import { join } from "node:path";
-import { stringify } from "yaml";
-import type { Seat } from "../../sandbox/sandbox.ts";
 import { type Adapter, flag, isFlag, mcpServers } from "../adapter.ts";
-import { definitionIn, textIn, textsIn } from "../conventions.ts";
 import { historyOf, withoutEntries } from "../conversation.ts";
 import { anthropic, bedrock, RETRIES, through, vertex } from "../providers.ts";
+import { excluded, localMemory, outputStyle, STYLES, subAgents } from "./claude-conventions.ts";
 import { followClaude, hasSubscription } from "./claude-events.ts";
-import { denied, hookShell, localHooks, RULES } from "./claude-guards.ts";
+import { hookShell, localHooks, RULES, refused } from "./claude-guards.ts";
 import { toolArgs } from "./claude-tools.ts";
 
 const KEYS = ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"];
@@ -21,8 +19,6 @@ const APPEND = "--append-system-prompt-file";
 const SHARED = "shared-prompt.md";
 
 const PROJECT = "claude-project";
-/** A sub-agent's other fields can start programs (`hooks`, `mcpServers`), or concern settings that it does not get. */
-const AGENT_FIELDS = ["name", "description", "tools", "disallowedTools", "model", "effort", "maxTurns", "background"];
 
 /** A new session goes to the user's history, whose folder also holds their login. A resumed one stays where it is. */
 const TAKE = `
@@ -48,7 +44,7 @@ export const claude: Adapter = {
     "/etc/claude-code/managed-settings.json",
     "/Library/Application Support/ClaudeCode/managed-settings.json",
   ],
-  rules: [RULES],
+  rules: [RULES, STYLES],
   projectSettings: localHooks,
   history: {
     // From its totals it would count on, and report the earlier turns' cost again.
@@ -60,13 +56,17 @@ export const claude: Adapter = {
     // It would also stop at the dollars of a subscription, or at its guess for a model that the config prices.
     const budget = hasSubscription(env) || config.price ? undefined : budgetUsd;
     // It takes only one addition to its system prompt.
-    const shared = config.args?.some(isFlag("--append-system-prompt", APPEND)) ? undefined : setup.shared;
+    const mayAdd = !config.args?.some(isFlag("--append-system-prompt", APPEND));
+    const shared = mayAdd ? setup.shared : undefined;
     const agents = subAgents(seat.checkout);
     const own = setup.home ? subAgents(setup.home) : [];
     const shell = hookShell(setup);
+    const style = outputStyle(setup);
+    const added = mayAdd ? [shared, localMemory(setup)].filter(Boolean).join("\n\n") : "";
     const settings = {
-      permissions: { deny: denied(setup) },
-      claudeMdExcludes: repeated(seat),
+      permissions: { deny: refused(setup, "deny"), ask: refused(setup, "ask") },
+      claudeMdExcludes: excluded(setup),
+      outputStyle: style.name,
       // Its memory belongs to one seat, whose path it would put in the system prompt. Ralph makes the commits.
       autoMemoryEnabled: false,
       includeGitInstructions: false,
@@ -79,7 +79,7 @@ export const claude: Adapter = {
           [...agents, ...own].map(({ tools }) => tools),
         ),
         "--exclude-dynamic-system-prompt-sections",
-        ...flag(APPEND, shared && join(seat.exchange, SHARED)),
+        ...flag(APPEND, added && join(seat.exchange, SHARED)),
         // An earlier story may have written the checkout's settings, which run programs (`hooks`, `env`,
         // `apiKeyHelper`). So those come from a folder of Ralph's, and only CLAUDE.md and rules from the checkout.
         ...["--setting-sources", "user,project", "--project-config-root", join(seat.exchange, PROJECT)],
@@ -95,12 +95,12 @@ export const claude: Adapter = {
       ],
       stdin: shared && !earlier ? prompt.slice(shared.length).trimStart() : prompt,
       files: {
-        ...(shared && { [SHARED]: shared }),
+        ...(added && { [SHARED]: added }),
         "mcp.json": JSON.stringify({ mcpServers: mcpServers(setup) }),
         // `--settings` in the config's arguments takes the place of Ralph's.
         [`${PROJECT}/${RULES}`]: JSON.stringify({ ...settings, ...localHooks(setup.project) }),
         ...shell.files,
-        ...Object.fromEntries(agents.map(({ path, text }) => [path, text])),
+        ...Object.fromEntries([...agents, ...style.files].map(({ path, text }) => [`${PROJECT}/${path}`, text])),
       },
       before: shell.before,
       env: {
@@ -114,17 +114,3 @@ export const claude: Adapter = {
   },
   follow: followClaude,
 };
-
-function subAgents(root: string): { path: string; text: string; tools: unknown }[] {
-  return textsIn(root, ".claude/agents", ".md").map(([name, given]) => {
-    const { fields, body } = definitionIn(given, AGENT_FIELDS);
-    const text = `---\n${stringify(fields, { lineWidth: 0 })}---\n${body}\n`;
-    return { path: `${PROJECT}/.claude/agents/${name}.md`, text, tools: fields.tools };
-  });
-}
-
-/** Without a CLAUDE.md it reads AGENTS.md, which the prompt holds already. */
-function repeated({ checkout, workdir }: Seat): string[] {
-  const hasOwn = ["CLAUDE.md", ".claude/CLAUDE.md"].some((path) => textIn(checkout, path) !== undefined);
-  return hasOwn ? [] : [join(workdir, "AGENTS.md")];
-}

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { parse, stringify } from "smol-toml";
 import * as z from "zod";
 import type { Invocation, Setup } from "../adapter.ts";
-import { textsIn } from "../conventions.ts";
+import { textIn, textsIn } from "../conventions.ts";
 import { RETRIES } from "../providers.ts";
 
 /** Codex looks for a profile and for rules only beside the user's login. These lie there for one session. */
@@ -20,11 +20,21 @@ const SubAgent = z.object({
   // These names are settings of the same table, and Codex would refuse to start.
   name: z.string().regex(/^(?!enabled$|max_|default_|interrupt_|job_)/),
   description: z.string(),
-  developer_instructions: z.string(),
+  developer_instructions: z.string().optional(),
   model: z.string().optional(),
   model_reasoning_effort: z.string().optional(),
   sandbox_mode: z.string().optional(),
 });
+
+export const PROJECT_CONFIG = ".codex/config.toml";
+/** Of the repository's settings, these say what the model is told. */
+const Instructions = z.object({
+  developer_instructions: z.string().optional(),
+  project_doc_max_bytes: z.number().optional(),
+  project_doc_fallback_filenames: z.array(z.string()).optional(),
+});
+const Roles = z.object({ agents: z.record(z.string(), z.unknown()) });
+const Role = z.object({ description: z.string().optional(), config_file: z.string().optional() });
 
 type Table = Record<string, unknown>;
 
@@ -42,9 +52,8 @@ export function profileOf(setup: Setup): Invocation | { error: string } {
     return { error: `The profile \`${name}\` in \`agent.args\` has no valid ${name}.config.toml in Codex's home.` };
   const files: Record<string, string> = {};
   const agents: Table = {};
-  for (const [index, [, text]] of textsIn(seat.checkout, ".codex/agents", ".toml").entries()) {
-    const agent = SubAgent.safeParse(tableOf(() => text)).data;
-    if (!agent) continue;
+  const project = tableOf(() => setup.base[PROJECT_CONFIG] ?? "");
+  for (const [index, agent] of subAgents(seat.checkout, project).entries()) {
     const path = `codex-agents/${index}.toml`;
     files[path] = stringify(agent);
     agents[agent.name] = { description: agent.description, config_file: `${seat.exchange}/${path}` };
@@ -54,7 +63,8 @@ export function profileOf(setup: Setup): Invocation | { error: string } {
   // The user's other sessions read their home. So there the checkout is trusted, with nothing in `.codex` but the rules.
   const inCheckout = rules.length > 0 && !seat.hasOwnHome;
   const projects = inCheckout ? { [seat.workdir]: { trust_level: "trusted" } } : undefined;
-  files["codex.toml"] = stringify(layered(own, { ...settings(setup), agents, projects }));
+  const instructions = Instructions.safeParse(project).data;
+  files["codex.toml"] = stringify(layered(own, { ...instructions, ...settings(setup), agents, projects }));
   return {
     args: ["--profile", `ralph-${id}`, ...args],
     files,
@@ -62,6 +72,16 @@ export function profileOf(setup: Setup): Invocation | { error: string } {
     after: AFTER,
     ...(inCheckout && { distrusted: [".codex"], overlay: { [`.codex/rules/ralph-${id}.rules`]: rules.join("\n") } }),
   };
+}
+
+/** Those with a file in `.codex/agents`, and those that the repository's settings declare. */
+function subAgents(checkout: string, project: Table | undefined): z.infer<typeof SubAgent>[] {
+  const filed = textsIn(checkout, ".codex/agents", ".toml").map(([, text]) => tableOf(() => text));
+  const declared = Object.entries(Roles.safeParse(project).data?.agents ?? {}).map(([name, given]) => {
+    const { config_file, ...role } = Role.safeParse(given).data ?? {};
+    return { name, ...role, ...tableOf(() => textIn(checkout, `.codex/${config_file}`) ?? "") };
+  });
+  return [...filed, ...declared].flatMap((agent) => SubAgent.safeParse(agent).data ?? []);
 }
 
 function withoutProfile(given: readonly string[]): { name?: string; args: readonly string[] } {
@@ -90,7 +110,7 @@ function layered(lower: Table, upper: Table): Table {
   return { ...lower, ...Object.fromEntries(over) };
 }
 
-function settings({ config, env }: Setup): Table {
+function settings({ config, env, seat }: Setup): Table {
   const retries = env[RETRIES] ? Number(env[RETRIES]) : undefined;
   const servers = Object.entries(config.mcp ?? {}).map(([name, server]) => [
     name,
@@ -107,6 +127,8 @@ function settings({ config, env }: Setup): Table {
     check_for_update_on_startup: false,
     // Where they cannot be sent, they delay its exit by five seconds.
     analytics: { enabled: false },
+    // Such a home holds no plugins. It would fetch their catalogue, and the run would ask to allow those hosts.
+    features: seat.hasOwnHome ? { plugins: false } : undefined,
     // A login shell may reset PATH, and with it lose the toolchains and `ralph tools`.
     allow_login_shell: false,
     model_reasoning_effort: config.effort,

@@ -5,7 +5,7 @@ import type { Charge } from "../charges.ts";
 import type { Fault } from "../faults.ts";
 import { loginShows, openai, RETRIES, through } from "../providers.ts";
 import { count, parseJson } from "../watcher.ts";
-import { codexHome, profileOf } from "./codex-profile.ts";
+import { codexHome, PROJECT_CONFIG, profileOf } from "./codex-profile.ts";
 
 const Item = z.object({
   id: z.string().optional(),
@@ -33,14 +33,14 @@ const Event = z.discriminatedUnion("type", [
 const Totals = z.object({ payload: z.object({ info: z.object({ total_token_usage: Used }) }) });
 const Context = z.object({ type: z.literal("turn_context"), payload: z.object({ model: z.string() }) });
 
-/** Its sessions lie beside its login, and are listed in a database there. */
+/** Its sessions lie beside its login, and are listed in a database there. With plugins, `delete` would fetch their catalogue. */
 const SESSIONS = `sessions=\${CODEX_HOME:-$HOME/.codex}/sessions`;
 const BRING = `${SESSIONS}
 mkdir -p "$sessions"
 mv "$1"/rollout-*"$2.jsonl" "$sessions"`;
 const TAKE = `${SESSIONS}
 find "$sessions" -name "rollout-*$2.jsonl" -exec cp {} "$1" ';'
-"$3" delete --force "$2" || find "$sessions" -name "rollout-*$2.jsonl" -delete`;
+"$3" delete --disable plugins --force "$2" || find "$sessions" -name "rollout-*$2.jsonl" -delete`;
 /** Its events name no model, and give no tokens unless the turn completes. Its session file has both. */
 const REPORT = `${SESSIONS}
 for entry in total_token_usage turn_context; do
@@ -56,7 +56,7 @@ export const codex: Adapter = {
     credentials: ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN"],
   }),
   aliases: { CODEX_API_KEY: "OPENAI_API_KEY" },
-  rules: [".codex/rules"],
+  rules: [".codex/rules", PROJECT_CONFIG],
   history: { bring: BRING, take: TAKE },
   rearrange: forOpenAi,
   launch(setup) {

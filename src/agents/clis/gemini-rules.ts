@@ -4,7 +4,7 @@ import { textOf } from "../../sandbox/trusted.ts";
 import type { Setup } from "../adapter.ts";
 import { settingsIn } from "../conventions.ts";
 
-const SETTINGS = ".gemini/settings.json";
+export const SETTINGS = ".gemini/settings.json";
 export const GEMINI_RULES = [SETTINGS];
 /** The highest that a policy may have. */
 const PRIORITY = 999;

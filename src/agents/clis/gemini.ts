@@ -1,11 +1,12 @@
 import * as z from "zod";
+import { textOf } from "../../sandbox/trusted.ts";
 import { type Adapter, flag, hasMcp, mcpServers, type Setup } from "../adapter.ts";
 import { forGoogle } from "../caching.ts";
 import { settingsIn, textIn } from "../conventions.ts";
 import { historyOf } from "../conversation.ts";
 import { google, loginShows, RETRIES, through, vertex } from "../providers.ts";
 import { count, toolInput } from "../watcher.ts";
-import { GEMINI_RULES, ownGuards, policyOf } from "./gemini-rules.ts";
+import { GEMINI_RULES, ownGuards, policyOf, SETTINGS } from "./gemini-rules.ts";
 
 const ON_VERTEX = "GOOGLE_GENAI_USE_VERTEXAI";
 /** It exits with the API's status, modulo 256. */
@@ -42,6 +43,13 @@ for chats in "\${GEMINI_CLI_HOME:-$HOME}"/.gemini/tmp/*/chats; do
   rm -rf "$chats/$2"
 done`;
 
+/** The user's instructions, skills and sub-agents, for a session whose home is Ralph's. */
+const LINK_OWN = `
+cd "$HOME"
+for path in .gemini/*.md .gemini/skills .gemini/agents .agents; do
+  [ ! -e "$path" ] || ln -sfn "$HOME/$path" "$GEMINI_CLI_HOME/$path"
+done`;
+
 export const gemini: Adapter = {
   program: "gemini",
   npm: { name: "@google/gemini-cli", version: "0.72.0" },
@@ -50,7 +58,7 @@ export const gemini: Adapter = {
     env[ON_VERTEX] === "true"
       ? { credentials: [...vertex.credentials, "GOOGLE_API_KEY"], settings: [ON_VERTEX, ...vertex.settings, RETRIES] }
       : through(google, RETRIES),
-  distrusted: [".gemini/settings.json", ".gemini/.env"],
+  distrusted: [SETTINGS, ".gemini/.env"],
   rules: GEMINI_RULES,
   history: { take: TAKE },
   rearrange: forGoogle,
@@ -72,6 +80,7 @@ export const gemini: Adapter = {
         args,
         files: { ...policy.files, "gemini/.gemini/settings.json": JSON.stringify(settings(setup)) },
         env: { ...common, GEMINI_CLI_HOME: `${seat.exchange}/gemini` },
+        before: setup.home && LINK_OWN,
       };
     }
     if (!config.effort && !hasMcp(config)) return { args, files: policy.files, env: common };
@@ -118,11 +127,10 @@ export const gemini: Adapter = {
   },
 };
 
-/** What the checkout's settings, which are set aside, call its instruction files. AGENTS.md is in the prompt. */
-function instructionNames({ seat }: Setup): string[] | undefined {
-  const given = settingsIn(Project, textIn(seat.checkout, ".gemini/settings.json"))?.context.fileName ?? [];
-  const names = [given].flat().filter((name) => name !== "AGENTS.md");
-  return names.length > 0 ? names : undefined;
+/** What the checkout's settings, which are set aside, or else the user's call its instruction files. */
+function instructionNames({ seat, home }: Setup): string | string[] | undefined {
+  const texts = [textIn(seat.checkout, SETTINGS), home && textOf(`${home}/${SETTINGS}`)];
+  return texts.map((text) => settingsIn(Project, text)).find(Boolean)?.context.fileName;
 }
 
 function settings(setup: Setup): object {
