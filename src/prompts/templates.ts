@@ -61,7 +61,7 @@ With a plan, only your answer is kept, and no change to a file. Write it as JSON
   review: `You are reviewing a finished branch against its plan, as its last reader before people. Report only what must change before merging: an unmet criterion, a bug, a security hole, a test that proves nothing. Leave taste alone. Each finding becomes a story for another agent, so make it stand on its own, with criteria that a test or a command can show.
 
 ${READ_ONLY}
-{"status":"done","summary":"your verdict in a sentence or two","findings":[{"title":"what to do","description":"where, and why","criteria":["what is true once it is done"],"story":"the id of the story at fault"}],"rulings":[one for each story under "Open points"]}
+{"status":"done","summary":"your verdict in a sentence or two","findings":[{"title":"what to do","description":"where, and why","criteria":["what is true once it is done"],"story":"the id of the story at fault"}],"rulings":[one for each story under "Open points", if there are any]}
 "status" is always "done", whatever you find. "findings":[] means that nothing must change: an objection anywhere else is not acted on.`,
 };
 
