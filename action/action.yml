@@ -34,6 +34,8 @@ inputs:
     description: The run to work on. Ralph sets it when it asks for a job.
   dispatch:
     description: The request that this job answers. Ralph sets it when it asks for a job.
+  worker-result:
+    description: How the worker's job ended. With it, this job only replaces that worker.
 
 outputs:
   run:
@@ -71,4 +73,5 @@ runs:
         INPUT_MAX_STORIES: ${{ inputs.max-stories }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_DISPATCH: ${{ inputs.dispatch }}
+        INPUT_WORKER_RESULT: ${{ inputs.worker-result }}
         RALPH_JOB_SERVICES: ${{ toJSON(job.services) }}

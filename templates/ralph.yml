@@ -1,4 +1,4 @@
-# Copy this file to .github/workflows/ralph.yml on your default branch, and add the secret ANTHROPIC_API_KEY.
+# Copy the files of this folder to .github/workflows/ on your default branch, and add the secret ANTHROPIC_API_KEY.
 # Replace _OWNER_ and COMMIT with your copy of Ralph. With the Ralph App, also set the repository variable RALPH_APP_URL.
 name: Ralph
 # Ralph finds the job that it asked for by this name.
@@ -40,13 +40,11 @@ on:
   pull_request_review:
     types: [submitted]
   push:
-    branches: [main, master, "ralph/**"] # your default branch, and Ralph's
+    branches: ["ralph/**"]
   workflow_run: # zizmor: ignore[dangerous-triggers] The job `event` checks out and runs none of the repository's code.
     workflows: ["*"]
     types: [completed]
     branches: ["ralph/**"]
-  schedule:
-    - cron: "23 * * * *"
 
 permissions: {}
 # A dispatched job could otherwise write caches that your other workflows trust.
@@ -58,15 +56,18 @@ jobs:
     if: github.event_name == 'workflow_dispatch'
     runs-on: ${{ vars.RALPH_RUNS_ON || 'ubuntu-latest' }}
     permissions:
-      actions: write # to ask for the next job
+      actions: write # to ask for the next job, and to enable Ralph's other workflows
       checks: write # to show the gates
       contents: write # to push the branch and the run's state
       id-token: write # to prove itself to the App; without the App, delete this line
       issues: write # to comment and label
       pull-requests: write # to open the pull request
+    outputs:
+      status: ${{ steps.ralph.outputs.status }}
     steps:
       # Install what your project needs here, such as a version of Python. No checkout is needed.
       - uses: &ralph _OWNER_/ralph/action@COMMIT # zizmor: ignore[unpinned-uses]
+        id: ralph
         with:
           app-url: ${{ vars.RALPH_APP_URL }}
           webhook-url: ${{ secrets.RALPH_WEBHOOK_URL }} # zizmor: ignore[secrets-outside-env]
@@ -98,9 +99,12 @@ jobs:
   # Records what happened and asks for a worker. It has no concurrency group, which would drop events.
   event:
     name: Record the event
+    # It also replaces a worker that died, which is one that gave no status.
+    needs: work
     # These filters only save minutes. The action checks who may do what.
     if: >-
-      github.event_name != 'workflow_dispatch' && !vars.RALPH_APP_URL
+      always() && !vars.RALPH_APP_URL
+      && (github.event_name != 'workflow_dispatch' || (needs.work.result != 'success' && !needs.work.outputs.status))
       && (github.event_name != 'issues' || contains(toJSON(github.event.issue.labels.*.name), 'ralph') || github.event.label.name == 'ralph')
       && (github.event_name != 'issue_comment' || contains(toJSON(github.event.issue.labels.*.name), 'ralph') || contains(github.event.comment.body, 'ralph') || github.event.issue.user.type == 'Bot')
       && (!github.event.pull_request || (github.event.pull_request.head.repo.full_name == github.repository && (github.event.pull_request.user.type == 'Bot' || startsWith(github.event.pull_request.head.ref, 'ralph') || contains(toJSON(github.event.pull_request.labels.*.name), 'ralph') || github.event.label.name == 'ralph')))
@@ -110,7 +114,7 @@ jobs:
     runs-on: ${{ vars.RALPH_RUNS_ON || 'ubuntu-latest' }}
     timeout-minutes: 10
     permissions:
-      actions: write # to ask for a worker
+      actions: write # to ask for a worker, and to enable Ralph's other workflows
       checks: write # to update the run's check
       contents: write # to save the run's state
       issues: write # to comment and label
@@ -119,4 +123,5 @@ jobs:
     steps:
       - uses: *ralph
         with:
+          worker-result: ${{ needs.work.result }}
           webhook-url: ${{ secrets.RALPH_WEBHOOK_URL }} # zizmor: ignore[secrets-outside-env]

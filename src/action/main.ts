@@ -1,20 +1,27 @@
 import { readFile } from "node:fs/promises";
 import { setFailed } from "@actions/core";
-import { handleEvent } from "../github/handle.ts";
-import { sweep } from "../github/sweep.ts";
+import { runEventJob } from "../github/event-job.ts";
+import { watched } from "../github/watch.ts";
 import { logText } from "../report/text.ts";
 import { jobAccess } from "./access.ts";
 import { runDispatched } from "./dispatched.ts";
-import { type Job, readJob } from "./job.ts";
+import { input, type Job, readJob } from "./job.ts";
 import { jobLog } from "./journal.ts";
+import { namedIssue } from "./request.ts";
 
-/** Without the App, a job does what the App would: it records the event and asks for a worker. */
 async function record(job: Job): Promise<void> {
   if (job.appUrl) return jobLog.note("The Ralph App handles this event.");
   const { hub } = jobAccess(job);
   const { name, path } = job.event;
-  if (name === "schedule") await sweep(hub);
-  else await handleEvent(hub, { name, payload: JSON.parse(await readFile(path, "utf8")) });
+  await runEventJob(hub, job.id, { name, payload: JSON.parse(await readFile(path, "utf8")) });
+}
+
+async function work(job: Job, signal: AbortSignal): Promise<void> {
+  if (job.appUrl) return runDispatched(job, signal);
+  await watched(jobAccess(job).hub, namedIssue(), async (hub) => {
+    await hub.askForSweep?.();
+    await runDispatched(job, signal);
+  });
 }
 
 /** A cancel sends SIGINT, then SIGTERM, and kills after ten seconds: time enough to save the work. */
@@ -26,7 +33,8 @@ function cancellation(): AbortSignal {
 
 try {
   const job = readJob(process.env);
-  await (job.event.name === "workflow_dispatch" ? runDispatched(job, cancellation()) : record(job));
+  const isWorker = job.event.name === "workflow_dispatch" && !input("worker-result");
+  await (isWorker ? work(job, cancellation()) : record(job));
 } catch (error) {
   setFailed(logText(String(error)));
 }

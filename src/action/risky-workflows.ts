@@ -4,6 +4,7 @@ import { isMapping } from "../config/values.ts";
 import { textsAt } from "../git/changes.ts";
 import { fetchMissing, remoteRefs } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
+import { WORKFLOW_FILES, workflowPath } from "../github/workflow.ts";
 import type { Run } from "../run/run.ts";
 
 /** Events that Ralph's pushes and pull request cause, directly or through another workflow. */
@@ -11,7 +12,7 @@ const CAUSED = ["push", "create", "pull_request", "pull_request_target", "workfl
 const USES_SECRETS = /\$\{\{(?:(?!\}\})[\s\S])*?\bsecrets\b(?!\.GITHUB_TOKEN\b)|^\s*secrets:\s*["']?inherit/im;
 
 const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
-const OWN_WORKFLOW = ".github/workflows/ralph.yml";
+const OWN_WORKFLOWS = WORKFLOW_FILES.map(workflowPath);
 
 /**
  * The workflows that a push of this commit would start with secrets or write permissions. A pull request also starts
@@ -23,7 +24,7 @@ export async function riskyWorkflows(repository: Repository, run: Run, commit: s
   const risky = new Set<string>();
   for (const each of new Set([commit, ...base])) {
     for (const [path, text] of Object.entries(await textsAt(repository, each, ".github/workflows")))
-      if (WORKFLOW.test(path) && path !== OWN_WORKFLOW && isRiskyWorkflow(text, run.branch)) risky.add(path);
+      if (WORKFLOW.test(path) && !OWN_WORKFLOWS.includes(path) && isRiskyWorkflow(text, run.branch)) risky.add(path);
   }
   return [...risky];
 }

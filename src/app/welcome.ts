@@ -2,7 +2,7 @@ import { type Hub, where } from "../github/client.ts";
 import { isOwn, marker } from "../github/comments.ts";
 import { createLabels, START_LABEL } from "../github/labels.ts";
 import { createOnce } from "../github/retry.ts";
-import { WORKFLOW_PATH } from "../github/workflow.ts";
+import { isEnterprise, WORKFLOW_PATH } from "../github/workflow.ts";
 import { type ActionSource, usesOf } from "../setup/origin.ts";
 import { workflowText } from "../setup/workflow.ts";
 import { read } from "../store/rest.ts";
@@ -17,7 +17,8 @@ export interface Welcome {
 /** Opens one set-up issue in a repository without the workflow. A pull request would need the `workflows` permission. */
 export async function welcome(hub: Hub, given: Welcome): Promise<void> {
   const { issues, repos } = hub.octokit;
-  const { data: repository } = await repos.get(where(hub));
+  const reply = await repos.get(where(hub));
+  const repository = reply.data;
   if (repository.archived || !repository.has_issues) return;
   if ((await read(hub, repository.default_branch, WORKFLOW_PATH)) !== undefined) return;
   async function find(): Promise<number | undefined> {
@@ -26,11 +27,12 @@ export async function welcome(hub: Hub, given: Welcome): Promise<void> {
   }
   if (await find()) return;
   await createLabels(hub);
-  const issue = { ...where(hub), title: "Set up Ralph", body: MARK + steps(hub, repository.default_branch, given) };
+  const body = MARK + steps(hub, repository.default_branch, isEnterprise(reply), given);
+  const issue = { ...where(hub), title: "Set up Ralph", body };
   await createOnce(async () => (await issues.create(issue)).data.number, find);
 }
 
-function steps({ url }: Hub, defaultBranch: string, { appUrl, action }: Welcome): string {
+function steps({ url }: Hub, defaultBranch: string, isEnterprise: boolean, { appUrl, action }: Welcome): string {
   const editor = `${url}/new/${encodeURIComponent(defaultBranch)}?filename=${WORKFLOW_PATH}`;
   const source = action ? `${action.owner}/${action.repo}@${action.ref}` : "OWNER/REPO@COMMIT";
   const byHand = action
@@ -40,7 +42,7 @@ function steps({ url }: Hub, defaultBranch: string, { appUrl, action }: Welcome)
     ? `<details><summary><code>${WORKFLOW_PATH}</code></summary>
 
 \`\`\`yaml
-${workflowText({ uses: usesOf(action), defaultBranch, appUrl })}\`\`\`
+${workflowText({ uses: usesOf(action), defaultBranch, appUrl, isEnterprise })}\`\`\`
 
 </details>
 

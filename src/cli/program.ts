@@ -88,6 +88,7 @@ command("init", "Set Ralph up in this repository")
   .option("--prompts", "also copy the prompt templates, which then replace Ralph's")
   .option("--config <file>", "a ralph-orchestrator config to convert, instead of ./ralph.yml")
   .option("--force", "overwrite files that exist")
+  .option("--yes", "without asking: upgrade, commit and push, store the key, allow pull requests, and check")
   .action(async (options) => {
     process.exitCode = await (await import("./init/index.ts")).init(options);
   });

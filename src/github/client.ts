@@ -19,6 +19,8 @@ export interface Hub {
   now: () => number;
   /** A Slack-compatible URL that also gets the notices. */
   webhook?: string;
+  /** For work that is left to a sweep, in a job: there none may be due. */
+  askForSweep?: () => Promise<void>;
 }
 
 /** `token` is asked before every request, so it may renew itself. */

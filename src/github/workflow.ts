@@ -2,10 +2,22 @@ import { unless } from "../store/http.ts";
 import { type Hub, where } from "./client.ts";
 
 export const WORKFLOW_FILE = "ralph.yml";
-export const WORKFLOW_PATH = `.github/workflows/${WORKFLOW_FILE}`;
+export const SWEEP_FILE = "ralph-sweep.yml";
+export const WATCH_FILE = "ralph-watch.yml";
+export const WORKFLOW_FILES = [WORKFLOW_FILE, SWEEP_FILE, WATCH_FILE];
+export const WORKFLOW_PATH = workflowPath(WORKFLOW_FILE);
+
+export function workflowPath(file: string): string {
+  return `.github/workflows/${file}`;
+}
 
 export async function defaultBranch(hub: Hub): Promise<string> {
   return (await hub.octokit.repos.get(where(hub))).data.default_branch;
+}
+
+/** Enterprise Server names its version in every reply. */
+export function isEnterprise({ headers }: { headers: object }): boolean {
+  return "x-github-enterprise-version" in headers;
 }
 
 /** Why no worker could be dispatched, if that can be told beforehand. */

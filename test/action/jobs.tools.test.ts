@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -118,4 +118,21 @@ test("without the App, event jobs carry a label and the answer to a DECISION", a
   expect(pull.user.login).toBe("github-actions[bot]");
   expect(pull.body).toContain("Which colour? **Teal** (maintainer)");
   expect(decision.body).toContain("Answered by **maintainer**");
+});
+
+test("without the App, a worker that is killed is replaced without a sweep", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "ralph-killed-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  const world = await scene(`[ -e ${folder}/go ] || sleep 600; ${WRITE_FILE}`, { app: false });
+  world.repo.disabledWorkflows[".github/workflows/ralph-sweep.yml"] = "disabled_manually";
+  world.labelled("Shop", prdOf("Paint it"));
+  const { leases } = await world.github.until(() => {
+    const run = world.savedRun();
+    return run?.stories[0].attempts.length > 0 && run;
+  });
+  world.runner.kill(Number(leases.workers[0].job));
+  writeFileSync(join(folder, "go"), "");
+  await world.readyPull();
+  expect(world.workers()).toHaveLength(2);
+  expect(world.repo.disabledWorkflows).toEqual({});
 });

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { checkWorkflow, parseWorkflow } from "../../src/cli/doctor/workflow.ts";
 import { defaultConfig } from "../../src/config/config.ts";
-import { workflowText } from "../../src/setup/workflow.ts";
-import { checkout, folder, WORKFLOW } from "./setup-scene.ts";
+import { workflowFiles, workflowText } from "../../src/setup/workflow.ts";
+import { checkout, folder } from "./setup-scene.ts";
 
 const PINNED = `forks/ralph/action@${"a".repeat(40)}`;
 
@@ -14,14 +14,14 @@ test("the doctor names what a repository lacks, and is content once that is mend
   const rulesets = [{ name: "Frozen", include: ["ralph/**"], rules: ["update"] }];
   const here = await checkout({}, { allowedActions: "local_only", rulesets });
   const { ralph, repo, admin, github, env } = here;
-  const workflow = workflowText({ uses: `forks/ralph/action@${here.fork.sha()}`, defaultBranch: "trunk" });
-  here.write({ [WORKFLOW]: workflow });
+  const files = workflowFiles({ uses: `forks/ralph/action@${here.fork.sha()}`, defaultBranch: "trunk" });
+  here.write(files);
   const first = await ralph("doctor", "--json");
   const wanted = [/gh label create ralph/, /to trunk/, /gh secret set ANTHROPIC_API_KEY/, /can_approve/, /allow forks/];
   expect([first.code, fixes(first)]).toEqual([1, wanted.map((pattern) => expect.stringMatching(pattern))]);
   expect(fixes(first, "warning").join()).toMatch(/npm install -g.*gates:.*exclude ralph\/\*\*/);
 
-  admin.push(repo, { files: { [WORKFLOW]: workflow } });
+  admin.push(repo, { files });
   admin.label(admin.openIssue(repo, { title: "Cart" }), "ralph");
   Object.assign(repo, { allowedActions: "all", actionsCanCreatePullRequests: true });
   repo.secrets.CLAUDE_CODE_OAUTH_TOKEN = "dummy";

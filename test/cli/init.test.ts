@@ -8,6 +8,7 @@ import { readIssue } from "../../src/plan/issue/read.ts";
 import { TEMPLATES } from "../../src/prompts/templates.ts";
 import { addressOf } from "../../src/setup/origin.ts";
 import { workflowText } from "../../src/setup/workflow.ts";
+import { SHIPPED_WORKFLOWS } from "../support/world.ts";
 import { checkout, folder, WORKFLOW } from "./setup-scene.ts";
 
 const CONFIG = ".github/ralph.yml";
@@ -17,9 +18,10 @@ test("init detects the stack and the agent, pins the action and creates the labe
   const { ralph, read, repo, fork } = await checkout(files);
   const { code, json } = await ralph("init", "--action", "forks/ralph@main", "--prompts", "--json");
   expect([code, json.agent, json.gates, json.secrets[0]]).toEqual([0, "codex", ["npm run test"], "OPENAI_API_KEY"]);
-  const { on, jobs } = parse(read(WORKFLOW));
-  expect(on.push.branches).toEqual(["trunk", "ralph/**"]);
-  for (const job of [jobs.work, jobs.event]) expect(job.steps[0].uses).toBe(`forks/ralph/action@${fork.sha()}`);
+  const [{ jobs }, sweep, watch] = Object.keys(SHIPPED_WORKFLOWS).map((path) => parse(read(path)));
+  expect(watch.on.push.branches).toEqual(["trunk"]);
+  for (const job of [jobs.work, jobs.event, sweep.jobs.event, watch.jobs.event])
+    expect(job.steps[0].uses).toBe(`forks/ralph/action@${fork.sha()}`);
   expect(repo.labels.map(({ name }) => name)).toEqual(["ralph", "ralph:yolo"]);
   expect(JSON.parse(read(`.github/${/\$schema=(.*)/.exec(read(CONFIG))[1]}`)).properties).toHaveProperty("gates");
   expect(read(".github/ralph/prompts/story.md").trim()).toBe(TEMPLATES.story);
@@ -88,10 +90,8 @@ test.each([
 
 test("any branch's name stays text in the workflow", () => {
   const property = fc.property(fc.string({ minLength: 1 }), (defaultBranch) => {
-    expect(parse(workflowText({ uses: "a/b/action@c", defaultBranch })).on.push.branches).toEqual([
-      defaultBranch,
-      "ralph/**",
-    ]);
+    const text = workflowText({ uses: "a/b/action@c", defaultBranch }, "ralph-watch.yml");
+    expect(parse(text).on.push.branches).toEqual([defaultBranch]);
   });
   fc.assert(property, { seed: 1, numRuns: 15, examples: [["$&"], ["1.0"]] });
 });

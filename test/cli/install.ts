@@ -1,9 +1,10 @@
-// Installs Ralph as a user would, from a packed archive and from a git URL, and uses each copy.
+// Installs Ralph as a user would, with each npm, from a release's archive and from a git URL, and uses each copy.
 // It is no test of the offline suites, because npm needs its registry.
 import { deepEqual, equal, match, ok } from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -15,6 +16,7 @@ import { startGitHub } from "../support/github/index.ts";
 const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 const root = mkdtempSync(join(tmpdir(), "ralph-install-"));
 const children = [];
+const NPMS = ["10", "11", "12"];
 
 async function run(command, args, options) {
   return (await promisify(execFile)(command, args, { timeout: 300_000, ...options })).stdout.trim();
@@ -30,17 +32,28 @@ async function cloneFork() {
   return { url: `git+${pathToFileURL(cwd)}`, commit: await run("git", ["rev-parse", "HEAD"], { cwd }) };
 }
 
+/** The archive's address, as a release has one. */
 async function pack() {
   const printed = await run("npm", ["pack", "--silent", "--pack-destination", root], { cwd: PROJECT });
-  return join(root, printed.split("\n").at(-1));
+  const archive = readFileSync(join(root, printed.split("\n").at(-1)));
+  const server = createServer((_, response) => response.end(archive)).unref();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${server.address().port}/ralph.tgz`;
 }
 
-async function install(name, source) {
-  const home = join(root, name);
+/** `instructions` is the file whose `npm install -g` line people copy. */
+async function install(npm, source, instructions) {
+  const home = mkdtempSync(join(root, `npm-${npm}-`));
   const cwd = join(home, "project");
   mkdirSync(cwd, { recursive: true });
   const flags = ["--global", "--prefix", home, "--prefer-offline", "--no-audit", "--no-fund"];
-  await run("npm", ["install", ...flags, source], { cwd });
+  const told = /npm install -g ((?:--\S+ )*)/.exec(readFileSync(join(PROJECT, instructions), "utf8"))[1].match(/\S+/g);
+  // npm 12 needs a newer Node than Ralph does.
+  const PATH = `${PROJECT}.tools/npm/${npm}/node_modules/.bin:${PROJECT}.tools/conda/bin:${process.env.PATH}`;
+  const own = Object.entries(process.env).filter(([name]) => !/^npm_(execpath|config_user_agent)$/.test(name));
+  const options = { cwd, env: { ...Object.fromEntries(own), PATH } };
+  match(await run("npm", ["--version"], options), new RegExp(`^${npm}\\.`));
+  await run("npm", ["install", ...flags, ...(told ?? []), source], options);
   return { cwd, env: { PATH: `${home}/bin:${process.env.PATH}`, HOME: home, GIT_CONFIG_NOSYSTEM: "1" } };
 }
 
@@ -56,11 +69,13 @@ function start(args, stream, options) {
   return { address, stop: () => child.kill() && once(child, "exit") };
 }
 
-async function use(copy, { args, uses }) {
-  const { cwd } = copy;
+async function init(copy, uses, ...args) {
   await run("ralph", ["init", ...args], copy);
-  ok(readFileSync(join(cwd, ".github/workflows/ralph.yml"), "utf8").includes(`uses: ${uses}\n`));
+  ok(readFileSync(join(copy.cwd, ".github/workflows/ralph.yml"), "utf8").includes(`uses: ${uses}\n`));
+}
 
+async function use(copy) {
+  const { cwd } = copy;
   const agent = "agent: {command: ralph tools memory add Learned && echo hello > hello.txt}";
   writeFileSync(join(cwd, ".github/ralph.yml"), `${agent}\ngates: {test: test -d .github}\nreview: false\n`);
   writeFileSync(join(cwd, "plan.md"), "# Greeting\n\n- [ ] Write hello.txt\n");
@@ -96,10 +111,14 @@ async function use(copy, { args, uses }) {
 
 try {
   const { url, commit } = await cloneFork();
-  const [packed, cloned] = await Promise.all([pack().then((file) => install("packed", file)), install("cloned", url)]);
   const uses = `forks/ralph/action@${commit}`;
-  await Promise.all([use(packed, { args: ["--action", uses], uses }), use(cloned, { args: [], uses })]);
-  console.log("init, run, web and serve work from a packed archive and from a git URL.");
+  const archive = await pack();
+  for (const npm of NPMS) {
+    const [packed, cloned] = await Promise.all([install(npm, archive, ".ci/release"), install(npm, url, "README.md")]);
+    await Promise.all([init(packed, uses, "--action", uses), init(cloned, uses)]);
+    if (npm === NPMS.at(-1)) await Promise.all([use(packed), use(cloned)]);
+    console.log(`npm ${npm} installs a working command from an archive and from a git URL.`);
+  }
 } finally {
   for (const child of children) child.kill("SIGKILL");
   rmSync(root, { recursive: true, force: true, maxRetries: 5 });

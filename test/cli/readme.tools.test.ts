@@ -1,4 +1,4 @@
-// Follows the README's own lines. Each `gh` line is done on the local GitHub, and `claude` is a stand-in.
+// Follows the README's own lines. `gh` and `claude` are stand-ins, and the issue is opened on the local GitHub.
 import { execFile } from "node:child_process";
 import { chmodSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -8,7 +8,7 @@ import { claude } from "../../src/agents/clis/claude.ts";
 import { startGitHub } from "../support/github/index.ts";
 import { processRunner } from "../support/github/runners/process.ts";
 import { projectPath } from "../support/world.ts";
-import { folder } from "./setup-scene.ts";
+import { folder, standInGh } from "./setup-scene.ts";
 
 const PACKAGE = `../node_modules/${claude.npm.name}`;
 const STAND_IN = `#!/bin/sh
@@ -49,7 +49,7 @@ test("the README's lines lead to a branch without GitHub", async () => {
 });
 
 test("the README's lines lead to a pull request, which the terminal follows by its issue's address", async () => {
-  const { sh, ralph, git, env, bin } = emptyFolder();
+  const { sh, ralph, git, env, bin, top, write } = emptyFolder();
   const runner = processRunner({ actions: { "you/ralph/action": projectPath("build/action") }, path: [bin] });
   const github = await startGitHub({ runner });
   onTestFinished(github.close);
@@ -59,15 +59,15 @@ test("the README's lines lead to a pull request, which the terminal follows by i
   git("init", "--initial-branch=main");
   git("remote", "add", "origin", repo.cloneUrl(admin.token));
 
+  await standInGh({ env, top }, { github, repo, admin });
+  env.ANTHROPIC_API_KEY = "sk-ant-dummy";
+  // Isolation needs root.
+  write({ ".github/ralph.yml": "isolation: false\n" });
+
   const standIns = {
-    "npm install -g github:you/ralph": () => {},
-    "export GH_TOKEN=$(gh auth token)": () =>
-      Object.assign(env, { GH_HOST: new URL(github.url).host, GH_ENTERPRISE_TOKEN: admin.token }),
-    // This build names no origin on the local GitHub, and isolation needs root.
-    "ralph init": () => sh("ralph init --action you/ralph@main && echo 'isolation: false' >> .github/ralph.yml"),
-    "gh secret set ANTHROPIC_API_KEY": () => Object.assign(repo.secrets, { ANTHROPIC_API_KEY: "sk-ant-dummy" }),
-    "gh api -X PUT 'repos/{owner}/{repo}/actions/permissions/workflow' -F can_approve_pull_request_reviews=true": () =>
-      Object.assign(repo, { actionsCanCreatePullRequests: true }),
+    "npm install -g --allow-git=all github:you/ralph": () => {},
+    // This build names no origin on the local GitHub.
+    "ralph init": () => sh("ralph init --yes --action you/ralph@main"),
   };
   for (const line of linesUnder("Your first pull request")) {
     const [, label, title, body] = /^gh issue create --label (\S+) --title "(.*)" --body "(.*)"$/.exec(line) ?? [];
@@ -77,6 +77,7 @@ test("the README's lines lead to a pull request, which the terminal follows by i
   await github.settled({ timeout: 200_000 });
   expect(repo.pulls).toMatchObject([{ draft: false, body: expect.stringContaining("It passed the gates") }]);
 
+  env.GH_ENTERPRISE_TOKEN = admin.token;
   const address = `${github.url}/you/hello/issues/1`;
   const [status, report, events, run] = await Promise.all(
     ["status", "report", "events", "run"].map(async (name) => (await ralph(name, address, "--json")).json),

@@ -52,6 +52,8 @@ describe.each(MODES)("the repository's CI, %s", (mode) => {
     world.ci = async (job) => failing(job);
     const { issue } = await world.finished("US-1");
     await world.approveCi();
+    // No workflow hears of a run that a job's token started again.
+    if (mode === MODES[1]) await world.sweep();
     const [repair, ...others] = added(await world.run());
     expect(repair.description).toMatch(/^US-1\.txt:1 no trailing totals$/m);
     expect(repair.description).not.toContain("Cleaning up");

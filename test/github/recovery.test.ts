@@ -8,19 +8,15 @@ import { commentsWith, decisions, MINUTE, MODES, prd, stage, statusOf, WORKFLOW 
 
 describe.each(MODES)("%s", (mode) => {
   test("dead and cancelled jobs are replaced, until the third in a row blocks the run", async () => {
-    const { start, worker, takeJob, maintainer, github, jobs, sweep, say } = await stage({ mode });
+    const { start, worker, takeJob, maintainer, github, jobs, say } = await stage({ mode });
     const issue = await start();
     await (await worker()).end("failure");
-    // The App hears that a job ended; event jobs find out by the hour.
-    if (mode === MODES[1]) await sweep();
     expect(jobs()).toHaveLength(2);
 
     await takeJob();
     maintainer.cancel(jobs()[1]);
     await github.until(() => jobs()[1].status === "completed");
-    await sweep();
     await (await worker()).end("failure");
-    await sweep();
     expect(jobs()).toHaveLength(3);
     expect(commentsWith(issue, "BLOCKED")).toHaveLength(1);
     await say(issue, "/ralph resume");

@@ -3,10 +3,11 @@ import { expect, onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
 import { startApp } from "../../src/app/server.ts";
 import { createOctokit } from "../../src/github/client.ts";
-import { handleEvent } from "../../src/github/handle.ts";
+import { runEventJob } from "../../src/github/event-job.ts";
 import { sweep } from "../../src/github/sweep.ts";
 import { gitHubStore } from "../../src/store/open.ts";
 import { startGitHub } from "../support/github/index.ts";
+import { SHIPPED_WORKFLOWS } from "../support/world.ts";
 import { standIn } from "./stand-in.ts";
 
 export const MODES = ["with the App", "with event jobs"];
@@ -50,7 +51,7 @@ export async function stage({ mode = MODES[0], config = {}, files = {}, env = {}
     await github.close();
   });
   const allFiles = {
-    [WORKFLOW]: shipped("templates/ralph.yml"),
+    ...SHIPPED_WORKFLOWS,
     ".github/ralph.yml": stringify({ gates: { test: "npm test" }, review: false, ...config }),
     ...files,
   };
@@ -82,9 +83,9 @@ export async function stage({ mode = MODES[0], config = {}, files = {}, env = {}
   }
 
   async function runner(job) {
-    if (job.workflowPath !== WORKFLOW) return world.ci(job);
+    if (!(job.workflowPath in SHIPPED_WORKFLOWS)) return world.ci(job);
     if (job.key === "event") {
-      await (job.event.name === "schedule" ? sweep(hub(job)) : handleEvent(hub(job), job.event)).catch((error) => {
+      await runEventJob(hub(job), String(job.runId), job.event).catch((error) => {
         if (!job.signal.aborted) github.violations.push(error.stack);
       });
       return "success";
@@ -97,7 +98,8 @@ export async function stage({ mode = MODES[0], config = {}, files = {}, env = {}
 
   /** Waits until every event has been handled. */
   async function quiet() {
-    const isOver = (run) => run.event === "workflow_dispatch" || run.status === "completed";
+    const isOver = (run) =>
+      run.status === "completed" || (run.event === "workflow_dispatch" && !run.jobs[0]?.conclusion);
     await github.until(() => github.deliveries.every(({ status }) => status) && repo.runs.every(isOver));
     const failed = github.deliveries.filter(({ status }) => ![200, 202, "dropped"].includes(status));
     expect(failed.map(({ name, status }) => `${name}: ${status}`)).toEqual([]);
@@ -160,8 +162,9 @@ export async function stage({ mode = MODES[0], config = {}, files = {}, env = {}
       await worker.leave();
       return { issue, pull: repo.pulls[0] };
     },
-    /** Requests that change something, from the `from`th request on. */
-    writes: (from = 0) => github.requests.slice(from).filter(({ route }) => !/^GET|graphql|access_tokens/.test(route)),
+    /** Requests that change something that people see, from the `from`th request on. */
+    writes: (from = 0) =>
+      github.requests.slice(from).filter(({ route }) => !/^GET|graphql|access_tokens|disable$/.test(route)),
   };
   return world;
 }

@@ -1,12 +1,12 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { startWorld } from "../support/world.ts";
+import { SHIPPED_WORKFLOWS, startWorld } from "../support/world.ts";
 import { openSample } from "./sample.ts";
 
 test("a repository that holds nothing but Ralph's own files is built from a PRD", async () => {
   const { repo, build, savedRun } = await openSample("empty", "An empty repository");
-  expect(repo.paths()).toEqual([".github/ralph.yml", ".github/workflows/ralph.yml"]);
+  expect(repo.paths()).toEqual([".github/ralph.yml", ...Object.keys(SHIPPED_WORKFLOWS).sort()]);
 
   const pull = await build();
   const { branch, stories } = savedRun();

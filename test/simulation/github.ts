@@ -75,7 +75,7 @@ export function createGitHub(world, remote, startJob) {
     for (const [group, methods] of Object.entries(routes)) {
       octokit[group] = {};
       for (const [name, answer] of Object.entries(methods))
-        octokit[group][name] = (query) => self.call(() => ({ data: copy(answer(query)) }));
+        octokit[group][name] = (query) => self.call(() => ({ data: copy(answer(query)), headers: {} }));
     }
     return {
       octokit,

@@ -169,6 +169,21 @@ export const ASSUMPTIONS = {
     const { said } = await probe(scratch);
     deepEqual([said("custom"), said("check")], ["[new reference]", "201"]);
   },
+  async "A job's token can disable its own workflow and go on, and enable it, even twice"(scratch) {
+    equal((await probe(scratch)).said("switched"), "204 disabled_manually, 204 active, 204 active");
+  },
+  async "A disabled workflow starts nothing, and cannot be disabled again"(scratch) {
+    const { api, at, name } = scratch;
+    const workflow = { ...at, workflow_id: PROBE };
+    await probe(scratch);
+    await api.actions.disableWorkflow(workflow);
+    try {
+      await rejects(dispatch(scratch, { name }), REFUSED);
+      await rejects(api.actions.disableWorkflow(workflow), { status: 403 });
+    } finally {
+      await api.actions.enableWorkflow(workflow);
+    }
+  },
   async "A job's token cannot push a change to a workflow"(scratch) {
     match((await probe(scratch)).said("workflow"), /refusing to allow .* without `workflows` permission/);
   },

@@ -19,6 +19,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 5
     permissions:
+      actions: write # to disable and enable this workflow
       checks: write # to make a check run
       contents: write # to push
       id-token: write # to read its own claims
@@ -48,6 +49,14 @@ jobs:
               body: JSON.stringify({ name: "Smoke", head_sha: env.GITHUB_SHA, conclusion: "success" }),
             });
             console.log("probe:check=" + check.status);
+            const workflow = env.GITHUB_API_URL + "/repos/" + env.GITHUB_REPOSITORY + "/actions/workflows/ralph-smoke.yml";
+            const headers = { authorization: "Bearer " + env.TOKEN };
+            const switched = [];
+            for (const verb of ["disable", "enable", "enable"]) {
+              const { status } = await fetch(workflow + "/" + verb, { method: "PUT", headers });
+              switched.push(status + " " + (await (await fetch(workflow, { headers })).json()).state);
+            }
+            console.log("probe:switched=" + switched.join(", "));
             const identity = await fetch(env.ACTIONS_ID_TOKEN_REQUEST_URL + "&audience=smoke", {
               headers: { authorization: "Bearer " + env.ACTIONS_ID_TOKEN_REQUEST_TOKEN },
             });

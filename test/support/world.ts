@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { parse, stringify } from "yaml";
 import { startApp } from "../../src/app/server.ts";
-import { WORKFLOW_PATH } from "../../src/github/workflow.ts";
+import { WORKFLOW_FILES, WORKFLOW_PATH, workflowPath } from "../../src/github/workflow.ts";
 import { decodeRun, RUN_FILE } from "../../src/store/format.ts";
 import { stateRef } from "../../src/store/refs.ts";
 import { startGitHub } from "./github/index.ts";
@@ -15,11 +15,14 @@ export function projectPath(path: string) {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }
 
-const workflow = readFileSync(projectPath("templates/ralph.yml"), "utf8");
+/** By their paths in a user's repository. */
+export const SHIPPED_WORKFLOWS = Object.fromEntries(
+  WORKFLOW_FILES.map((file) => [workflowPath(file), readFileSync(projectPath(`templates/${file}`), "utf8")]),
+);
 /** The workflow as people copied it from the release. */
-const RELEASED_WORKFLOW = readFileSync(projectPath("test/fixtures/workflows/0.1.0.yml"), "utf8");
+export const RELEASED_WORKFLOW = readFileSync(projectPath("test/fixtures/workflows/0.1.0.yml"), "utf8");
 const actions = Object.fromEntries(
-  [workflow, RELEASED_WORKFLOW].map((text) => [
+  [SHIPPED_WORKFLOWS[WORKFLOW_PATH], RELEASED_WORKFLOW].map((text) => [
     parse(text).jobs.work.steps.at(-1).uses.split("@")[0],
     projectPath("build/action"),
   ]),
@@ -44,7 +47,7 @@ export async function startWorld(options: WorldOptions = {}) {
     actionsCanCreatePullRequests: !withApp,
     ...settings,
     files: {
-      [WORKFLOW_PATH]: workflow,
+      ...SHIPPED_WORKFLOWS,
       ".github/ralph.yml": stringify({ sync: "500ms", isolation: false, ...config }),
       ...files,
     },

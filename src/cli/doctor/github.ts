@@ -1,7 +1,7 @@
 import type { Config } from "../../config/config.ts";
 import { type Hub, where } from "../../github/client.ts";
 import { START_LABEL } from "../../github/labels.ts";
-import { WORKFLOW_FILE, WORKFLOW_PATH, workflowFault } from "../../github/workflow.ts";
+import { isEnterprise, WORKFLOW_FILE, WORKFLOW_PATH, workflowFault } from "../../github/workflow.ts";
 import { agentsOf, keysOf } from "../../setup/keys.ts";
 import { parseAction } from "../../setup/origin.ts";
 import { httpStatus, unless } from "../../store/http.ts";
@@ -11,7 +11,7 @@ import { addSecret, LABEL_COMMANDS } from "../init/advice.ts";
 import { type Checkout, connect } from "../init/checkout.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 import { checkMode } from "./mode.ts";
-import type { Workflow, WorkflowReading } from "./workflow.ts";
+import { enterpriseFaults, type Workflow, type WorkflowReading } from "./workflow.ts";
 
 const settings = findingsOf("settings");
 /** The rules that refuse a plain push, or the tidying afterwards. */
@@ -45,6 +45,7 @@ export async function checkGitHub({ address }: Checkout, { config, offline, ...g
   const checks = await Promise.all([
     archived ? [problem(`${name} is archived.`, `gh repo unarchive ${name}`)] : [],
     has_issues ? [] : [problem("Issues are turned off.", `gh repo edit ${name} --enable-issues`)],
+    workflow && isEnterprise(reply) ? enterpriseFaults(workflow) : [],
     attempt("The label", checkLabel(hub)),
     workflow ? attempt("The pushed workflow", checkPushed(hub, default_branch, workflow)) : [],
     workflow ? attempt("The action", checkAction(address.server, workflow)) : [],
@@ -90,13 +91,17 @@ async function checkAction(server: string, { uses }: Workflow): Promise<Finding[
   return [fault(missingAction(action), "Push that commit of Ralph there, or correct the workflow's uses: lines.")];
 }
 
-async function checkSecrets(hub: Hub, { env }: Workflow, config: Config): Promise<Finding[]> {
+export async function secretNames(hub: Hub): Promise<Set<string>> {
   const { actions, paginate } = hub.octokit;
   const query = { ...where(hub), per_page: 100 };
   const own = await paginate(actions.listRepoSecrets, query);
   // A personal account has no organisation to share any.
   const shared = (await unless([404, 422], paginate(actions.listRepoOrganizationSecrets, query))) ?? [];
-  const present = new Set([...own, ...shared].map(({ name }) => name));
+  return new Set([...own, ...shared].map(({ name }) => name));
+}
+
+async function checkSecrets(hub: Hub, { env }: Workflow, config: Config): Promise<Finding[]> {
+  const present = await secretNames(hub);
   /** The secret from which the workflow fills a variable. */
   const sourceOf = (variable: string) => /\bsecrets\.(\w+)/.exec(env[variable] ?? "")?.[1]?.toUpperCase() ?? [];
 

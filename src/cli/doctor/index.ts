@@ -1,6 +1,7 @@
 import type { Config } from "../../config/config.ts";
 import { parseConfig } from "../../config/parse.ts";
 import { type Checkout, findCheckout } from "../init/checkout.ts";
+import { borrowToken } from "../init/gh.ts";
 import { type Format, print } from "../output.ts";
 import { findConfigFile } from "../settings.ts";
 import { type Finding, findingsOf } from "./finding.ts";
@@ -18,16 +19,21 @@ interface DoctorOptions extends Format {
 
 /** Gives the exit code, which is 1 when there is a problem. */
 export async function doctor(options: DoctorOptions): Promise<number> {
-  const findings = await examine(await findCheckout(), options);
-  const problems = findings.filter(({ status }) => status === "problem").length;
-  const scope = findings.some(({ status }) => status === "skipped") ? " in what could be checked" : "";
-  print(options, { ok: problems === 0, findings }, () =>
-    [...findings.map(lineOf), "", `${problems || "No"} problem${problems === 1 ? "" : "s"}${scope}.`].join("\n"),
-  );
-  return problems > 0 ? 1 : 0;
+  const checkout = await findCheckout();
+  if (!options.offline) await borrowToken(checkout.address);
+  const findings = await examine(checkout, options);
+  const ok = findings.every(({ status }) => status !== "problem");
+  print(options, { ok, findings }, () => findingsText(findings));
+  return ok ? 0 : 1;
 }
 
-async function examine(checkout: Checkout, options: DoctorOptions): Promise<Finding[]> {
+export function findingsText(findings: Finding[]): string {
+  const problems = findings.filter(({ status }) => status === "problem").length;
+  const scope = findings.some(({ status }) => status === "skipped") ? " in what could be checked" : "";
+  return [...findings.map(lineOf), "", `${problems || "No"} problem${problems === 1 ? "" : "s"}${scope}.`].join("\n");
+}
+
+export async function examine(checkout: Checkout, options: DoctorOptions): Promise<Finding[]> {
   const { config, finding } = checkConfig(checkout, options.config);
   const workflow = readWorkflow(checkout.top);
   return [

@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { type Hub, where } from "../../github/client.ts";
+import { defaultBranch, SWEEP_FILE, WATCH_FILE, WORKFLOW_PATH, workflowPath } from "../../github/workflow.ts";
 import { unless } from "../../store/http.ts";
+import { read } from "../../store/rest.ts";
 import { ALLOW_PULLS } from "../init/advice.ts";
 import { type Finding, findingsOf } from "./finding.ts";
-import { lacksPermission, mayWrite, type Workflow } from "./workflow.ts";
+import { lacksPermission, mayWrite, UPGRADE, type Workflow } from "./workflow.ts";
 
 const health = z.object({ ok: z.literal(true), registered: z.boolean().default(true) });
 
@@ -14,11 +16,33 @@ export async function checkMode(hub: Hub, workflow: Workflow): Promise<Finding[]
     const lacksIdentity = workflow.takesEvents && !mayWrite(workflow, "id-token");
     return [await checkApp(appUrl), ...(lacksIdentity ? [lacksPermission("id-token")] : [])];
   }
-  const { ok, problem } = findingsOf("settings");
+  const { problem } = findingsOf("settings");
   if (!workflow.takesEvents) {
     const fix = "gh variable set RALPH_APP_URL --body <the App's address>, or delete the workflow and run: ralph init";
     return [problem("Nothing hears labels: the workflow names no App and has no event job.", fix)];
   }
+  return [...(await checkCompanions(hub, workflow)), ...(await checkPulls(hub))];
+}
+
+/** Without the App, something must sweep. */
+async function checkCompanions(hub: Hub, workflow: Workflow): Promise<Finding[]> {
+  const { problem, warning } = findingsOf("workflow");
+  if (workflow.hasSchedule) return [warning(UPGRADE.why, UPGRADE.how)];
+  const branch = await defaultBranch(hub);
+  // The workflow itself has a finding for that.
+  if ((await read(hub, branch, WORKFLOW_PATH)) === undefined) return [];
+  const findings: Finding[] = [];
+  for (const path of [SWEEP_FILE, WATCH_FILE].map(workflowPath)) {
+    const text = await read(hub, branch, path);
+    if (text === undefined) findings.push(problem(`${path} is not on ${branch}.`, "ralph init"));
+    else if (!text.includes(workflow.uses))
+      findings.push(warning(`${path} uses another release of Ralph.`, `Write there: uses: ${workflow.uses}`));
+  }
+  return findings;
+}
+
+async function checkPulls(hub: Hub): Promise<Finding[]> {
+  const { ok, problem } = findingsOf("settings");
   const { data } = await hub.octokit.actions.getGithubActionsDefaultWorkflowPermissionsRepository(where(hub));
   if (data.can_approve_pull_request_reviews) return [ok("Jobs may open pull requests.")];
   const path = `repos/${hub.owner}/${hub.repo}/actions/permissions/workflow`;
@@ -26,7 +50,7 @@ export async function checkMode(hub: Hub, workflow: Workflow): Promise<Finding[]
   return [problem("Jobs may not open pull requests.", fix)];
 }
 
-async function appUrlOf(hub: Hub, workflow: Workflow): Promise<string | undefined> {
+export async function appUrlOf(hub: Hub, workflow: Workflow): Promise<string | undefined> {
   const written = workflow.with["app-url"];
   const variable = /\bvars\.(\w+)/.exec(written ?? "")?.[1]?.toUpperCase();
   if (!variable) return written;

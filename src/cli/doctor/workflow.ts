@@ -3,16 +3,19 @@ import { join } from "node:path";
 import { parseDocument } from "yaml";
 import * as z from "zod";
 import type { Config } from "../../config/config.ts";
-import { WORKFLOW_PATH } from "../../github/workflow.ts";
+import { WORKFLOW_FILE, WORKFLOW_PATH } from "../../github/workflow.ts";
 import { agentsOf, keysOf } from "../../setup/keys.ts";
 import { isPinned, parseAction } from "../../setup/origin.ts";
-import { shipped } from "../../setup/shipped.ts";
-import { passSecret, WORKFLOW_TEMPLATE } from "../../setup/workflow.ts";
+import { passSecret, template } from "../../setup/workflow.ts";
 import type { Checkout } from "../init/checkout.ts";
 import { type Finding, findingsOf } from "./finding.ts";
 
 const { ok, warning, problem } = findingsOf("workflow");
 const REWRITE = `Delete ${WORKFLOW_PATH}, and run: ralph init`;
+export const UPGRADE = {
+  why: `${WORKFLOW_PATH} starts a job every hour, even with no run open, and GitHub may disable it after 60 quiet days.`,
+  how: 'To upgrade it, run "ralph init" in a terminal.',
+};
 /** Ralph sends these with every dispatch, and GitHub refuses an input that is not declared. */
 const OWN_INPUTS = ["run", "dispatch"];
 /** The placeholder in the workflow of 0.1.0. */
@@ -37,6 +40,8 @@ export interface Workflow {
   inputs: string[];
   /** Whether labels and comments start a job, as they must without the App. */
   takesEvents: boolean;
+  hasSchedule: boolean;
+  hasCacheMode: boolean;
   /** Of the worker's step, with what its job and the file give it. */
   uses: string;
   with: Record<string, string>;
@@ -65,6 +70,8 @@ export function parseWorkflow(text: string): Workflow | { error: string } {
     runName: file["run-name"],
     inputs: Object.keys(file.on.workflow_dispatch.inputs),
     takesEvents: "issues" in file.on && "issue_comment" in file.on,
+    hasSchedule: "schedule" in file.on,
+    hasCacheMode: document.has("cache-mode"),
     uses: worker.step.uses ?? "",
     with: worker.step.with,
     env: { ...file.env, ...worker.job.env, ...worker.step.env },
@@ -91,7 +98,7 @@ export function checkWorkflow({ address }: Checkout, workflow: WorkflowReading, 
     return [(address ? problem : warning)(detail, "ralph init")];
   }
   if ("error" in workflow) return [problem(`${WORKFLOW_PATH} ${workflow.error}.`, REWRITE)];
-  const model = parseWorkflow(shipped(WORKFLOW_TEMPLATE)) as Workflow;
+  const model = parseWorkflow(template(WORKFLOW_FILE)) as Workflow;
   const faults = [...wiringFaults(workflow, model), ...(config ? variableFaults(workflow, config) : [])];
   return faults.length > 0 ? faults : [ok(`${WORKFLOW_PATH} has what Ralph needs.`)];
 }
@@ -116,6 +123,14 @@ function* wiringFaults(workflow: Workflow, model: Workflow): Generator<Finding> 
     const isNeeded = (scope === "id-token") !== workflow.takesEvents;
     if (isNeeded && !mayWrite(workflow, scope)) yield lacksPermission(scope);
   }
+}
+
+export function enterpriseFaults({ hasCacheMode, inputs }: Workflow): Finding[] {
+  const fewer = `Delete inputs that you do not use, such as max-stories, from ${WORKFLOW_PATH}.`;
+  return [
+    ...(hasCacheMode ? [problem("Enterprise Server refuses cache-mode.", `Delete it from ${WORKFLOW_PATH}.`)] : []),
+    ...(inputs.length > 10 ? [warning("An older Enterprise Server allows only 10 inputs.", fewer)] : []),
+  ];
 }
 
 export function lacksPermission(scope: string): Finding {

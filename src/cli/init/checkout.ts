@@ -15,6 +15,7 @@ import { hubAt } from "../remote.ts";
 export interface Checkout {
   top: string;
   home?: Home;
+  remote?: string;
   address?: Address;
   /** As far as git knows. */
   defaultBranch: string;
@@ -38,6 +39,7 @@ export async function findCheckout(): Promise<Checkout> {
   return {
     top,
     home,
+    remote,
     address: url ? addressOf(url) : undefined,
     defaultBranch: head?.slice(`${remote}/`.length) || current || "main",
     stack: await detect({ paths, read: (path) => readFile(join(top, path), "utf8").catch(() => undefined) }),

@@ -6,7 +6,7 @@ import { failedServices } from "../ci/services.ts";
 import { failedWorkflows } from "../ci/workflows.ts";
 import type { Hub } from "../client.ts";
 import { pullOf } from "../places.ts";
-import { reply } from "../runs.ts";
+import { markSeen, reply } from "../runs.ts";
 
 /** Looks at the repository's own CI on the branch's newest commit, and asks for a repair of what the run broke. */
 export async function followCi(hub: Hub, ledger: Ledger): Promise<void> {
@@ -22,7 +22,8 @@ async function judge(ledger: Ledger, { key, name, examine }: CiFailure): Promise
   const repairs = run.stories.filter(({ origin }) => origin === "ci");
   if (run.ledger.seen.includes(id) || !repairs.every(isSettled)) return;
   const found = await examine();
-  if (!found) return;
+  // It may have been run again, and a run that has just changed is swept for the result.
+  if (!found) return markSeen(ledger, `${id}:again`);
   if (found === "base") {
     const text = `**${inline(name, 100)}** fails here, but it fails on ${code(run.base.branch)} too, so Ralph leaves it alone.`;
     return reply(ledger, `ci:${key}:base`, text, pullOf(run));

@@ -41,6 +41,7 @@ export async function followPull(hub: Hub, ledger: Ledger): Promise<void> {
     ledger.apply({ type: "pullClosed", merged: pull.merged, comparedWith: run.head, lacking, dropped });
     return;
   }
+  if (hasMoved && pull.mergeable === null) await hub.askForSweep?.();
   // A pull request may lag behind its branch, so it only says when to look.
   if (pull.head.sha !== run.head) await followPush(hub, ledger);
   if (hasMoved && pull.mergeable === false && pull.base.ref === run.base.branch) {

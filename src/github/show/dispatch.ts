@@ -2,7 +2,7 @@ import type { Run } from "../../run/run.ts";
 import { type Hub, where } from "../client.ts";
 import { homeOf } from "../places.ts";
 import { createOnce, isRefusal } from "../retry.ts";
-import { defaultBranch, findJob, WORKFLOW_FILE, WORKFLOW_PATH, workflowFault } from "../workflow.ts";
+import { findJob, isEnterprise, WORKFLOW_FILE, WORKFLOW_PATH, workflowFault } from "../workflow.ts";
 import type { Pass } from "./pass.ts";
 
 export interface StartedJob {
@@ -27,14 +27,16 @@ export async function dispatch({ hub, run, report }: Pass, id: string): Promise<
 }
 
 async function send(hub: Hub, run: Run, id: string): Promise<StartedJob | undefined> {
+  const repository = await hub.octokit.repos.get(where(hub));
   const reply = await hub.octokit.actions.createWorkflowDispatch({
     ...where(hub),
     workflow_id: WORKFLOW_FILE,
-    ref: await defaultBranch(hub),
+    ref: repository.data.default_branch,
     inputs: { run: run.id, dispatch: id, issue: String(homeOf(run) ?? "") },
-    return_run_details: true,
+    // Before 3.21, Enterprise Server refuses the field.
+    ...(!isEnterprise(repository) && { return_run_details: true }),
   });
   const details = reply.data as { workflow_run_id?: number; html_url: string } | undefined;
-  // An older Enterprise Server names no run; the sweeper then finds it by its name.
+  // Without them, the job says which it is, or the sweeper finds it by its name.
   return details?.workflow_run_id ? { job: String(details.workflow_run_id), url: details.html_url } : undefined;
 }

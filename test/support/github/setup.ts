@@ -38,6 +38,7 @@ type Setting =
   | "variables"
   | "protectedBranches"
   | "refusedRefs"
+  | "isEnterprise"
   | "maxFileBytes";
 export type RepoOptions = Partial<
   Pick<Repo, Setting | "actionsCanCreatePullRequests" | "rulesets" | "signingKeys" | "signsCommits" | "allowedActions">
@@ -74,6 +75,7 @@ export function createRepo(state: State, fullName: string, options: RepoOptions 
     checkRuns: [],
     statuses: [],
     runs: [],
+    disabledWorkflows: {},
     ...settings,
   };
   const { gitDir, defaultBranch: branch } = repo;

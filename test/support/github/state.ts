@@ -136,6 +136,8 @@ export type Repo = {
   /** Public SSH keys, by their owner's address. */
   signingKeys?: Record<string, string>;
   signsCommits?: boolean;
+  /** Makes its server an Enterprise Server as old as 3.17. */
+  isEnterprise?: boolean;
   maxFileBytes: number;
   labels: Label[];
   issues: Issue[];
@@ -144,6 +146,8 @@ export type Repo = {
   checkRuns: CheckRun[];
   statuses: CommitStatus[];
   runs: WorkflowRun[];
+  /** The state of each workflow that is not active, by its path. */
+  disabledWorkflows: Record<string, "disabled_manually" | "disabled_inactivity">;
 };
 
 export type RefChange = { ref: string; before?: string; after?: string };

@@ -10,6 +10,7 @@ import { createRun } from "./runs.ts";
 import { type Workflow, workflowsAt } from "./workflows.ts";
 
 const USUAL_PULL_ACTIONS = ["opened", "synchronize", "reopened"];
+const QUIET_MS = 60 * 24 * 3_600_000;
 const SKIP_MARK = /\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|^skip-checks: ?true$/im;
 
 /** Which commit's workflows an event runs. */
@@ -19,13 +20,28 @@ function sourceOf(repo: Repo, { change, pull }: Partial<RepoEvent> = {}) {
   return { ref: `refs/heads/${repo.defaultBranch}`, sha: branchTip(repo), branch: repo.defaultBranch };
 }
 
+/** GitHub's "Disabling and enabling a workflow": nothing triggers a disabled one. */
+function activeWorkflows(repo: Repo, sha: string) {
+  return workflowsAt(repo, sha).filter(({ path }) => !repo.disabledWorkflows[path]);
+}
+
+/** The same page: in a public repository, 60 days without activity disable each workflow that has a schedule, whole. */
+function disableForInactivity({ state, repo }: Scene, sha: string) {
+  const lastPush = state.pushes.findLast((push) => push.repo === repo.fullName)?.at ?? Date.parse(repo.createdAt);
+  if (repo.private || state.now() - lastPush < QUIET_MS) return;
+  for (const { path, triggers } of activeWorkflows(repo, sha))
+    if (triggers.schedule) repo.disabledWorkflows[path] = "disabled_inactivity";
+}
+
 export function startTriggeredRuns(scene: Scene, event: RepoEvent, payload: () => Json) {
   const { repo, credential } = scene;
-  const byJob = credential.kind === "job" && event.name !== "workflow_run";
+  // A run that a job's token started or ran again causes no `workflow_run` either. GitHub's "Triggering a workflow"
+  // lists the exceptions to its rule on that token, and this is not among them; many repositories report the same.
+  const byJob = credential.kind === "job";
   const needsApproval = byJob && event.name === "pull_request" && USUAL_PULL_ACTIONS.includes(event.action ?? "");
   const { sha, ...source } = sourceOf(repo, event);
   if (!sha || (byJob && !needsApproval) || source.ref.startsWith("refs/tags/")) return;
-  for (const workflow of workflowsAt(repo, sha)) {
+  for (const workflow of activeWorkflows(repo, sha)) {
     if (!workflow.triggers[event.name] || !passesFilters(repo, workflow, event, sha, payload)) continue;
     createRun(scene, { workflow, event: event.name, payload: payload(), sha, ...source }, { needsApproval });
   }
@@ -66,7 +82,8 @@ export function fireSchedule(scene: Scene) {
   const { state, repo } = scene;
   const { sha, ...source } = sourceOf(repo);
   if (!sha) return [];
-  return workflowsAt(repo, sha)
+  disableForInactivity(scene, sha);
+  return activeWorkflows(repo, sha)
     .filter(({ triggers }) => triggers.schedule)
     .map((workflow) => {
       const payload = { schedule: workflow.triggers.schedule[0].cron, repository: presentRepo(state, repo) };
@@ -82,7 +99,12 @@ export function dispatch(scene: Scene, path: string, name: string, given: Record
   const workflow = workflowsAt(repo, sha).find((candidate) => candidate.path === path);
   const trigger = workflow?.triggers.workflow_dispatch;
   if (!workflow || !trigger) throw new Refusal(422, "Workflow does not have 'workflow_dispatch' trigger");
+  if (repo.disabledWorkflows[path])
+    throw new Refusal(422, "Cannot trigger a 'workflow_dispatch' on a disabled workflow");
   const declared = trigger.inputs ?? {};
+  // "Workflow syntax", in Enterprise Server's edition, has no `cache-mode` and at most 10 inputs.
+  if (repo.isEnterprise && ("cache-mode" in workflow.document || Object.keys(declared).length > 10))
+    throw new Refusal(422, "Invalid Argument - failed to parse workflow");
   const texts = checkedInputs(declared, given);
   const event = "workflow_dispatch";
   const payload = eventPayload(scene, { name: event, payload: () => ({ inputs: texts, ref, workflow: path }) });

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { announce } from "../events.ts";
 import { followBranch } from "../pulls.ts";
 import { Refusal } from "../refusal.ts";
@@ -5,7 +7,7 @@ import { type Account, type RefChange, type Scene, timestamp } from "../state.ts
 import { commitsBetween, isAncestor } from "./history.ts";
 import { EMPTY_TREE, readCommit, readObject, type Signature, writeCommit, writeObject } from "./objects.ts";
 import { rejectionOf } from "./push-rules.ts";
-import { branchOf, branchTip, resolveCommit, swapRefs } from "./refs.ts";
+import { branchOf, branchTip, listRefs, resolveCommit, swapRefs } from "./refs.ts";
 import { editTree } from "./trees.ts";
 
 export const NO_COMMIT = "0".repeat(40);
@@ -61,6 +63,11 @@ export function refMoved(scene: Scene, change: RefChange, via: "git" | "api") {
   if (change.before === change.after) return;
   state.pushes.push({ ...change, at: state.now(), repo: repo.fullName, actor: actor.login, via });
   const branch = branchOf(change.ref);
+  // "About branches": the first branch of a repository is its default.
+  if (branch && !change.before && listRefs(repo.gitDir, "refs/heads/").length === 1) {
+    repo.defaultBranch = branch;
+    writeFileSync(join(repo.gitDir, "HEAD"), `ref: ${change.ref}\n`);
+  }
   if (branch || change.ref.startsWith("refs/tags/")) {
     announce(scene, { name: "push", change, payload: () => pushPayload(scene, change) });
   }

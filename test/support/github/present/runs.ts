@@ -33,7 +33,7 @@ export function presentCheckRun(scene: Scene, check: CheckRun) {
 export function presentWorkflow({ state, repo }: Scene, { id, name, path }: Workflow) {
   const html_url = htmlUrl(state, repo, `/blob/${repo.defaultBranch}/${path}`);
   const url = apiUrl(state, repo, `/actions/workflows/${id}`);
-  return { id, node_id: `W_${id}`, name, path, state: "active", url, html_url };
+  return { id, node_id: `W_${id}`, name, path, state: repo.disabledWorkflows[path] ?? "active", url, html_url };
 }
 
 export function presentRun(scene: Scene, run: WorkflowRun) {

@@ -47,9 +47,23 @@ function listRuns(call: Call, path?: string) {
 
 function dispatchWorkflow(call: Call) {
   const { ref, inputs = {}, return_run_details } = call.body;
+  // Enterprise Server's OpenAPI has the field from 3.21.
+  if (call.repo.isEnterprise && return_run_details !== undefined)
+    throw new Refusal(422, 'Invalid request.\n\n"return_run_details" is not a permitted key.');
   const { id, url, html_url } = presentRun(call, dispatch(call, workflowOf(call).path, ref, inputs));
   call.reply.status = return_run_details ? 200 : 204;
   return { workflow_run_id: id, run_url: url, html_url };
+}
+
+function enableWorkflow(call: Call) {
+  delete call.repo.disabledWorkflows[workflowOf(call).path];
+}
+
+/** The refusal is as HuGR-dev/corelink-server reports it. */
+function disableWorkflow(call: Call) {
+  const { path } = workflowOf(call);
+  if (call.repo.disabledWorkflows[path]) throw new Refusal(403, "Unable to disable a workflow that is not active.");
+  call.repo.disabledWorkflows[path] = "disabled_manually";
 }
 
 function cancelRun(call: Call) {
@@ -92,6 +106,9 @@ export const actionRoutes: Routes = {
   ),
   [`GET ${ACTIONS}/workflows/{workflow_id}`]: route(READ, (call) => presentWorkflow(call, workflowOf(call))),
   [`POST ${ACTIONS}/workflows/{workflow_id}/dispatches`]: route(WRITE, dispatchWorkflow),
+  // GitHub's "Permissions required for GitHub Apps" lists both under Actions, write.
+  [`PUT ${ACTIONS}/workflows/{workflow_id}/enable`]: route(WRITE, enableWorkflow),
+  [`PUT ${ACTIONS}/workflows/{workflow_id}/disable`]: route(WRITE, disableWorkflow),
   [`GET ${ACTIONS}/workflows/{workflow_id}/runs`]: route(READ, (call) => listRuns(call, workflowOf(call).path)),
   [`GET ${ACTIONS}/runs`]: route(READ, (call) => listRuns(call)),
   [`GET ${ACTIONS}/runs/{run_id}`]: route(READ, (call) => presentRun(call, runOf(call))),

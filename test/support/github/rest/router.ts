@@ -75,7 +75,8 @@ export function perform(state: State, credential: Credential, name: string, give
   const operation = operations[name];
   const params = typed(operation.path, given.params ?? {});
   const repo = "repo" in params ? found(state.repos.get(`${params.owner}/${params.repo}`.toLowerCase())) : undefined;
-  const reply = { status: Number(Object.keys(operation.replies)[0]), headers: {} };
+  const headers = repo?.isEnterprise ? { "x-github-enterprise-version": "3.17.0" } : {};
+  const reply = { status: Number(Object.keys(operation.replies)[0]), headers };
   const scene = { state, credential, repo, actor: credential.account };
   const call = { query: {}, body: {}, ...given, ...scene, params, reply } as Call;
   const route = found(routes[name]);

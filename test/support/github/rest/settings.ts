@@ -38,4 +38,12 @@ export const settingRoutes: Routes = {
     }),
     "admin",
   ),
+  // GitHub's "Permissions required for GitHub Apps": Administration, write. So only a person's `ralph init` calls it.
+  [`PUT ${REPO}/actions/permissions/workflow`]: route(
+    "administration:write",
+    ({ repo, body }) => {
+      repo.actionsCanCreatePullRequests = body.can_approve_pull_request_reviews ?? repo.actionsCanCreatePullRequests;
+    },
+    "admin",
+  ),
 };
