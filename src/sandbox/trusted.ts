@@ -47,6 +47,11 @@ export function textOf(path: string): string | undefined {
 export async function openInEditor(path: string, env: Env): Promise<boolean> {
   // As with git, the variable is a shell command, so it may hold options.
   const editor = env.VISUAL || env.EDITOR || "vi";
-  const [code] = await once(spawn("/bin/sh", ["-c", `${editor} "$1"`, "sh", path], { env, stdio: "inherit" }), "close");
+  return runInTerminal("/bin/sh", ["-c", `${editor} "$1"`, "sh", path], env);
+}
+
+/** Gives the terminal to one of the user's programs until it ends. False when it fails. */
+export async function runInTerminal(command: string, args: readonly string[], env: Env): Promise<boolean> {
+  const [code] = await once(spawn(command, args, { env, stdio: "inherit" }), "close");
   return code === 0;
 }

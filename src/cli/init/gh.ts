@@ -1,6 +1,4 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { execute } from "../../sandbox/trusted.ts";
+import { execute, runInTerminal } from "../../sandbox/trusted.ts";
 import type { Address } from "../../setup/origin.ts";
 import { environment } from "../home.ts";
 
@@ -19,8 +17,7 @@ export async function borrowToken(address: Address | undefined): Promise<void> {
 export async function storeSecret({ server, owner, repo }: Address, name: string, value?: string): Promise<void> {
   const args = ["secret", "set", name, "--repo", `${new URL(server).host}/${owner}/${repo}`];
   if (value === undefined) {
-    const [code] = await once(spawn("gh", args, { env: environment, stdio: "inherit" }), "close");
-    if (code !== 0) throw new Error(`gh did not store ${name}.`);
+    if (!(await runInTerminal("gh", args, environment))) throw new Error(`gh did not store ${name}.`);
     return;
   }
   const { code, stderr } = await execute("gh", args, { env: environment, input: value });
