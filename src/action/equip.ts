@@ -25,7 +25,7 @@ export interface Equipment {
   close(): Promise<void>;
 }
 
-interface Site {
+interface EquipOptions {
   folder: string;
   repository: Repository;
   /** The base commit. */
@@ -33,11 +33,11 @@ interface Site {
 }
 
 /** Installs the agents and the project's tools, and opens the seats. Nothing is spent until all of it works. */
-export async function equip(job: Job, config: Config, site: Site): Promise<Equipment | { error: string }> {
-  const { folder, repository, commit } = site;
+export async function equip(job: Job, config: Config, options: EquipOptions): Promise<Equipment | { error: string }> {
+  const { folder, repository, commit } = options;
   const agents = await equipAgents(job.env, config, folder);
   if ("error" in agents) return agents;
-  const prepared = await prepare(config, job.env, { ...site, folder: join(folder, "prepare") });
+  const prepared = await prepare(config, job.env, { ...options, folder: join(folder, "prepare") });
   if ("error" in prepared) return prepared;
   // A seat sees the whole folder that holds a `bin` on its PATH.
   const tools = join(folder, "tools");

@@ -21,7 +21,7 @@ import { BadInput, type Format } from "./output.ts";
 const AGREED = "unconfined";
 const RESTRICTION = "kernel.apparmor_restrict_unprivileged_userns";
 
-interface Site {
+interface SeatOptions {
   home: Home;
   config: Config;
   root: string;
@@ -56,11 +56,11 @@ export async function settleConfinement(home: Home, config: Config, { json }: Fo
 }
 
 /** `isConfined` is what `settleConfinement` gave. */
-export async function openSeats(site: Site, isConfined: boolean): Promise<LocalSandbox> {
-  const { home, config, root, agentEnv = environment } = site;
+export async function openSeats(options: SeatOptions, isConfined: boolean): Promise<LocalSandbox> {
+  const { home, config, root, agentEnv = environment } = options;
   const openPlain = () => openSandbox({ root, env: agentEnv, gateEnv: environment, freshHome: false });
   if (!isConfined) return openPlain();
-  const sandbox = await confined({ ...site, isProven: true }, join(home.folder, "caches"));
+  const sandbox = await confined({ ...options, isProven: true }, join(home.folder, "caches"));
   if ("error" in sandbox) throw new BadInput(problemText(sandbox.error));
   if (confinesAll(config)) return sandbox;
   const plain = await openPlain();
@@ -79,7 +79,7 @@ function confinesAll(config: Config): boolean {
   return config.isolation || everyAgent(config).every(isModel);
 }
 
-async function confined({ home, config, root, agentEnv, readable = [], base, isProven }: Site, caches: string) {
+async function confined({ home, config, root, agentEnv, readable = [], base, isProven }: SeatOptions, caches: string) {
   const socket = environment.DOCKER_HOST?.replace("unix://", "") ?? DOCKER_PATH;
   const borrowed = textOf(join(home.gitFolder, "objects/info/alternates"))?.split("\n").filter(isAbsolute) ?? [];
   return openLocalSandbox({

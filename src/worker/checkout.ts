@@ -13,7 +13,7 @@ import { withHostsRecorded } from "./hosts.ts";
 import { keepLog, Log } from "./logs.ts";
 import type { Installs } from "./setup/installs.ts";
 import type { SetupResult } from "./setup/result.ts";
-import { differsFor, type Order, type Setup } from "./setup/setup.ts";
+import { differsFor, type SetupRequest, type SetupRun } from "./setup/setup.ts";
 import { scriptOf, type Toolchain } from "./toolchain.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -50,7 +50,7 @@ export class Checkout {
   readonly toolchain: Toolchain;
   readonly #installs: Installs;
   /** The setup whose result the checkout holds. */
-  #setup: Setup | undefined;
+  #setup: SetupRun | undefined;
   /** Absent when that ran here. */
   #copyOf: SetupResult | undefined;
   /** It has held nothing but the base commit. */
@@ -76,16 +76,16 @@ export class Checkout {
    * People are told when the session named `waiting` has to wait for that.
    */
   async prepare(contents: Contents, signal: AbortSignal, waiting?: string): Promise<CommandResult | undefined> {
-    const order = await this.#fill(contents);
-    if (await this.#isWarmFor(order)) return undefined;
+    const request = await this.#fill(contents);
+    if (await this.#isWarmFor(request)) return undefined;
     let isTold = !waiting;
     const onWait = () => {
       if (!isTold) this.#place.journal.note(`${waiting}: setup is running, and the agent starts after it`);
       isTold = true;
     };
     await this.#discardSetup();
-    if (!order.script) return undefined;
-    const shared = await this.#installs.resultFor(order, signal, onWait);
+    if (!request.script) return undefined;
+    const shared = await this.#installs.resultFor(request, signal, onWait);
     // The base's gates are watched for the hosts that they contact, so they must find nothing that a story has made.
     const wouldBlind = !waiting && this.#isOnlyBase && !shared?.setup.isObserved;
     if (shared && !wouldBlind && (await this.#takeCopy(shared, contents))) {
@@ -93,7 +93,9 @@ export class Checkout {
       [this.#setup, this.#copyOf] = [shared.setup, shared];
     } else {
       onWait();
-      await this.#runSetup(order, signal);
+      await this.#runSetup(request, signal);
+      // Setup's `.git` is made to trust the files' times, so it would miss an agent's quick edit.
+      if (waiting) await this.workspace.fill(contents);
     }
     const failure = this.#setup?.failure;
     if (!failure || !waiting || !(await this.#awaitBaseCheck(signal))) return failure;
@@ -102,28 +104,32 @@ export class Checkout {
 
   /** As a newcomer would: setup runs in this very checkout, on this very tree, from nothing. */
   async prepareAfresh(contents: Contents, signal: AbortSignal): Promise<CommandResult | undefined> {
-    const order = await this.#fill(contents);
-    if (!this.#copyOf && this.isSetUpOn(contents.tree) && (await this.#isWarmFor(order))) return undefined;
+    const request = await this.#fill(contents);
+    if (!this.#copyOf && this.isSetUpOn(contents.tree) && (await this.#isWarmFor(request))) return undefined;
     await this.#discardSetup();
-    if (!order.script) return undefined;
-    const { failure } = await this.#runSetup(order, signal);
-    if (!failure) await this.#installs.forgetFailures(order);
+    if (!request.script) return undefined;
+    const { failure } = await this.#runSetup(request, signal);
+    if (!failure) await this.#installs.forgetFailures(request);
     return failure;
   }
 
   /** Runs setup for other checkouts' sake. */
-  async install(order: Order, signal: AbortSignal, seed?: SetupResult): Promise<{ setup: Setup; roots: string[] }> {
-    await this.#fill(order.contents);
+  async install(
+    request: SetupRequest,
+    signal: AbortSignal,
+    seed?: SetupResult,
+  ): Promise<{ setup: SetupRun; roots: string[] }> {
+    await this.#fill(request.contents);
     await this.#discardSetup();
-    return { setup: await this.#runSetup(order, signal, seed), roots: this.workspace.installedRoots };
+    return { setup: await this.#runSetup(request, signal, seed), roots: this.workspace.installedRoots };
   }
 
   /** Whether the checkout holds nothing from a setup on another tree. */
   isSetUpOn(tree: string): boolean {
-    return !this.#setup || (this.#setup.isFromNothing && this.#setup.order.contents.tree === tree);
+    return !this.#setup || (this.#setup.isFromNothing && this.#setup.request.contents.tree === tree);
   }
 
-  async #fill(contents: Contents): Promise<Order> {
+  async #fill(contents: Contents): Promise<SetupRequest> {
     const { config, repository, ledger } = this.#place;
     this.refusedHosts.clear();
     this.#isOnlyBase &&= contents.tree === (await repository.treeOf(ledger.run.base.commit));
@@ -143,10 +149,10 @@ export class Checkout {
     };
   }
 
-  async #isWarmFor({ key, contents }: Order): Promise<boolean> {
+  async #isWarmFor({ key, contents }: SetupRequest): Promise<boolean> {
     const setup = this.#setup;
-    if (!this.workspace.isWarm || setup?.order.key !== key || setup.failure) return false;
-    if (await differsFor(this.#place.repository, setup, [setup.order.contents.tree, contents.tree])) return false;
+    if (!this.workspace.isWarm || setup?.request.key !== key || setup.failure) return false;
+    if (await differsFor(this.#place.repository, setup, [setup.request.contents.tree, contents.tree])) return false;
     return this.#hasCopied(this.#copyOf?.copyHomeTo(this.seat));
   }
 
@@ -175,16 +181,16 @@ export class Checkout {
     }
   }
 
-  async #runSetup(order: Order, signal: AbortSignal, seed?: SetupResult): Promise<Setup> {
-    const { script, contents, manifests } = order;
+  async #runSetup(request: SetupRequest, signal: AbortSignal, seed?: SetupResult): Promise<SetupRun> {
+    const { script, contents, manifests } = request;
     const reads = await this.workspace.watchReads(contents);
-    if (seed && !(await this.#takeCopy(seed, contents))) return this.#runSetup(order, signal);
+    if (seed && !(await this.#takeCopy(seed, contents))) return this.#runSetup(request, signal);
     const result = await this.shell("setup", script, this.#place.config.limits.setup, signal, { isProjects: true });
     const inputs = [reads((path) => manifests.has(path)), ...(seed?.setup.inputs ?? [])];
     // Even a failed setup's files must not be taken for the story's.
     await this.workspace.keepInstalled(contents.tree);
     const failure = result.ok ? undefined : result;
-    this.#setup = { order, inputs, isFromNothing: !seed, isObserved: this.#isOnlyBase, failure };
+    this.#setup = { request, inputs, isFromNothing: !seed, isObserved: this.#isOnlyBase, failure };
     return this.#setup;
   }
 

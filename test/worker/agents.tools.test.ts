@@ -58,7 +58,7 @@ test("`ralph prompt` shows exactly what is then sent", async () => {
   expect((await it.ralph("prompt", "B")).stdout).toBe(json.prompt);
   await it.run("--only", "B");
   expect(json.prompt).toMatch(
-    /^Ours\..*Three spaces.*SKILL.*must pass:\n\n- [^\n]*test\.sh.*Use cents.*feat: add c.*Screenshots/s,
+    /^Ours\..*Three spaces.*SKILL.*must pass in a clean checkout:\n\n- [^\n]*test\.sh.*Use cents.*feat: add c.*Screenshots/s,
   );
   expect(it.note("prompt-B-1").split("\n## The result file")[0]).toBe(json.prompt);
 });
@@ -70,13 +70,15 @@ test("a key that an agent or the setup prints reaches no log, prompt or recordin
     config: { setup: 'echo "$OWN_API_KEY"; exit 1' },
   });
   Object.assign(it.env, { OWN_API_KEY: "a-key-of-some-length" });
+  const asked = await it.run("--verbose");
+  await it.ralph("answer", "Q1", "Waive");
   const { stdout, stderr } = await it.run("--record", folder, "--verbose");
   expect([stderr, it.note("prompt-A-1")]).toEqual([
     expect.stringContaining("saw ***"),
     expect.stringMatching(/Setup failed here.*\*\*\*/s),
   ]);
   const kept = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
-  expect([stdout, stderr, ...kept].join()).not.toContain("a-key-of-some-length");
+  expect([asked.stdout, asked.stderr, stdout, stderr, ...kept].join()).not.toContain("a-key-of-some-length");
 });
 
 test("a recorded run, with a commit, a conflict and a repair, is replayed without its agent", async () => {

@@ -105,3 +105,14 @@ test("the install for a changed manifest starts from the shared one, and the las
   expect((await p.run()).statuses).toEqual({ A: "done", B: "done" });
   expect(p.note("runs")).toBe("1\n2\n1\n");
 });
+
+test("after a setup of its own, an agent's git sees an edit that keeps a file's size and second", async () => {
+  const p = project({
+    files: { "limit.txt": "1\n" },
+    config: { setup: "true $RALPH_SLOT" },
+    agent:
+      'cp -p limit.txt "$NOTES/was"; echo 2 > limit.txt; touch -r "$NOTES/was" limit.txt; git status -s > "$NOTES/status"',
+  });
+  await p.run();
+  expect(p.note("status")).toContain("limit.txt");
+});

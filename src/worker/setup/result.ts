@@ -8,7 +8,7 @@ import { empty, NAMED_AFTER_PATH, removeLarge } from "../../sandbox/layout.ts";
 import { COPY, runScript } from "../../sandbox/own-folders.ts";
 import type { Seat } from "../../sandbox/sandbox.ts";
 import { findNaming, replacePath } from "./relocate.ts";
-import type { Setup } from "./setup.ts";
+import type { SetupRun } from "./setup.ts";
 
 type Part = "checkout" | "home" | "cache";
 
@@ -17,7 +17,7 @@ const inTurn = pLimit(availableParallelism());
 
 /** What a setup left in its seat's checkout, home and cache, in a folder that no seat can reach. */
 export class SetupResult {
-  readonly setup: Setup;
+  readonly setup: SetupRun;
   /** The paths that it made in the checkout. */
   readonly roots: readonly string[];
   readonly #folder: string;
@@ -28,7 +28,7 @@ export class SetupResult {
   #hasHome = false;
   #isGone = false;
 
-  private constructor(setup: Setup, roots: readonly string[], folder: string, seat: Seat) {
+  private constructor(setup: SetupRun, roots: readonly string[], folder: string, seat: Seat) {
     this.setup = setup;
     this.roots = roots;
     this.#folder = folder;
@@ -36,7 +36,7 @@ export class SetupResult {
   }
 
   /** Takes it out of the seat. Throws why it would be of no use to another. */
-  static async take(setup: Setup, roots: readonly string[], seat: Seat, folder: string): Promise<SetupResult> {
+  static async take(setup: SetupRun, roots: readonly string[], seat: Seat, folder: string): Promise<SetupResult> {
     const result = new SetupResult(setup, roots, folder, seat);
     if (roots.length === 0 && !seat.hasOwnHome && !setup.failure)
       throw new Error("whatever it does lies outside the checkout");

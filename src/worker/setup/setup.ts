@@ -4,7 +4,7 @@ import type { Contents } from "../../git/workspace.ts";
 import type { CommandResult } from "../../run/run.ts";
 
 /** A setup that a checkout needs. */
-export interface Order {
+export interface SetupRequest {
   script: string;
   /** Changes with the script, the manifests and the lockfiles. */
   key: string;
@@ -15,8 +15,8 @@ export interface Order {
 }
 
 /** One that has run. */
-export interface Setup {
-  order: Order;
+export interface SetupRun {
+  request: SetupRequest;
   /** What it read besides manifests, and what the setup that it started from read. */
   inputs: readonly SetupInputs[];
   isFromNothing: boolean;
@@ -28,7 +28,7 @@ export interface Setup {
 /** Whether two trees differ in anything that a setup read, or in the way of the paths that it `made`. */
 export async function differsFor(
   repository: Repository,
-  { inputs }: Setup,
+  { inputs }: SetupRun,
   [from, to]: [string, string],
   made: readonly string[] = [],
 ): Promise<boolean> {
