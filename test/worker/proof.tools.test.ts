@@ -199,13 +199,13 @@ test("the last check sets up afresh, as a newcomer would", async () => {
   expect(p.note("setups")).toContain(p.git("rev-parse", json.branch));
 });
 
-test("a story's evidence is tried once, though the check of a longer train meets it meanwhile", async () => {
-  const afterB = 'until [ -e "$NOTES/gate-saw-B" ]; do sleep 0.02; done';
-  const command = `if [ -e A.txt ]; then ${afterB}; else echo without >> "$NOTES/trials"; false; fi`;
+test("a story's evidence is tried once, and the checks that wait for it make way for a newer tip", async () => {
+  const afterD = 'until [ -e "$NOTES/checked-D.txt" ]; do sleep 0.02; done';
+  const command = `if [ -e A.txt ]; then ${afterD}; else echo without >> "$NOTES/trials"; false; fi`;
   const p = project({
-    plan: prd({ A: [], B: ["A"] }),
-    config: { gates: { test: '[ ! -e B.txt ] || touch "$NOTES/gate-saw-B"' } },
-    agent: `write; [ $RALPH_STORY = B ] || ${claim({ command })}`,
+    plan: prd({ A: [], B: ["A"], C: ["B"], D: ["C"] }),
+    config: { gates: { test: 'for file in *; do touch "$NOTES/checked-$file"; done' } },
+    agent: `write; case $RALPH_STORY in A) ${claim({ command })};; B) await checked-A.txt;; C) await checked-B.txt;; D) await checked-C.txt; sleep 0.3;; esac`,
   });
   expect(standings((await p.run()).json)).toEqual(["proven"]);
   expect(p.note("trials")).toBe("without\n");

@@ -72,6 +72,8 @@ export async function peer(traces: readonly Trace[]): Promise<string> {
   const [four, eight] = await replayAll(traces, [4, 8], STORIES_PER_SECOND, replayLocally);
   const [theirFour, theirThree] = await replayAll(traces, [4, 3], STORIES_PER_SECOND, replayPeer);
   const lead = (ours, theirs) => geometricMean(traces.map((_, at) => theirs[at].ms / ours[at].ms));
+  const leadWhereWhole = (ours, theirs) =>
+    geometricMean(traces.flatMap((_, at) => (theirs[at].isWhole ? theirs[at].ms / ours[at].ms : [])));
   const cell = ({ ms, isWhole }) => `${seconds(ms)}${isWhole ? "" : ", incomplete"}`;
   const rows = traces.map(({ name }, at) => [
     name,
@@ -81,7 +83,9 @@ export async function peer(traces: readonly Trace[]): Promise<string> {
   return [
     targets([
       { name: "Against ralph-tui, 4 slots each", value: lead(four, theirFour), show: times, atLeast: 1.3 },
+      { name: "The same, where its branch was whole", value: leadWhereWhole(four, theirFour), show: times },
       { name: "Ralph's 8 slots against its default 3", value: lead(eight, theirThree), show: times, atLeast: 2 },
+      { name: "The same, where its branch was whole", value: leadWhereWhole(eight, theirThree), show: times },
     ]),
     `ralph-tui's result was whole in ${whole} of ${traces.length * 2} replays, and Ralph's in all of them.`,
     table(["Trace", "Ralph, 4", "ralph-tui, 4", "Ralph, 8", "ralph-tui, 3"], rows),
