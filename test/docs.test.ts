@@ -36,6 +36,11 @@ test.each(["README.md", ...TOPICS])("the links and anchors in %s resolve", (page
   expect(broken).toEqual([]);
 });
 
+test("the README's one headline figure is the performance page's", () => {
+  const figuresIn = (page) => proseOf(page).match(/\*\*[\d.]+×\*\*/g);
+  expect(figuresIn("README.md")).toEqual(figuresIn("docs/performance.md"));
+});
+
 test("the README leads to every page", () => {
   expect(linksOf("README.md")).toEqual(expect.arrayContaining(TOPICS));
 });
